@@ -1,0 +1,72 @@
+package dataset
+
+// rowState says what becomes of a row. The zero value is a complete row that follows the one before.
+type rowState uint8
+
+const (
+	begins  rowState = 1 << iota // it is the first of a sequence
+	lacking                      // it lacks a value
+	dropped                      // it is not selected
+)
+
+// cutter divides rows into blocks, and remembers from one call to the next whether a sequence goes on.
+type cutter struct {
+	gap bool // the last row was not a complete one
+}
+
+// blocks passes the rows of all to visit, in the longest runs that their states allow.
+func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) error {
+	for from, to := 0, 0; from < all.Rows; from = to {
+		state := states[from] &^ begins
+		for to = from + 1; to < all.Rows && states[to] == state; {
+			to++
+		}
+		b := all.slice(from, to)
+		b.Start = c.gap || states[from]&begins != 0
+		c.gap = state != 0
+		if state&dropped != 0 {
+			continue
+		}
+		if state&lacking != 0 {
+			b = b.missing()
+		}
+		if err := visit(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// slice returns the rows from one index up to another.
+func (b Block) slice(from, to int) Block {
+	width := len(b.Data) / b.Rows
+	b.Rows, b.Start = to-from, b.Start && from == 0
+	b.Data = b.Data[from*width : to*width : to*width]
+	if b.Labels != nil {
+		b.Labels = b.Labels[from:to:to]
+	}
+	if b.Times != nil {
+		b.Times = b.Times[from:to:to]
+	}
+	return b
+}
+
+// missing returns the block that keeps the place of b's rows.
+func (b Block) missing() Block {
+	b.Data, b.Labels, b.Missing = nil, nil, true
+	return b
+}
+
+// allFinite reports that no value is infinite or NaN. It sums them, which costs a fraction of a test of each; so it
+// also says no where huge values overflow, and the caller must look closer.
+func allFinite(values []float64) bool {
+	var a, b, c, d, e, f, g, h float64
+	for ; len(values) >= 8; values = values[8:] {
+		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
+		e, f, g, h = e+values[4], f+values[5], g+values[6], h+values[7]
+	}
+	for _, v := range values {
+		a += v
+	}
+	return (a+b+c+d+e+f+g+h)*0 == 0
+}

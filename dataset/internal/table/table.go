@@ -1,0 +1,151 @@
+// Package table is what every file format is reduced to: numbered columns, read in chunks of rows.
+package table
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+)
+
+// MaxColumns is the most columns that a table may have.
+const MaxColumns = 1 << 24
+
+// Table is a matrix or a table in a file. It holds no open file; its readers do.
+type Table interface {
+	Describe() *Info
+	Open(ctx context.Context, req Request) (Reader, error)
+}
+
+// Info is what is known of a table before it is read.
+type Info struct {
+	Name   string // for messages
+	Format string // a few words for a summary
+	Width  int
+	Rows   int // 0 if unknown
+	// Columns is nil for an array, whose columns are all numbers and have no names.
+	Columns []Column
+	Named   bool  // the columns have names
+	Shape   []int // of a row, if it has several axes
+	Steps   int   // rows of each trial, if the table consists of trials
+	Notes   []string
+	// Warnings are guesses that a user should check.
+	Warnings []string
+}
+
+// Describe returns i, so that a table need only embed its Info.
+func (i *Info) Describe() *Info { return i }
+
+// Kind is what a column holds.
+type Kind uint8
+
+// The kinds of column.
+const (
+	Number  Kind = iota
+	Counter      // numbers that count rows or tell the time
+	Date         // a calendar date, with or without a time of day
+	Clock        // a time of day
+	Text
+	Empty
+)
+
+// Column describes a column by the table's first rows.
+type Column struct {
+	Name string
+	Kind Kind
+	// Blank is set if those rows hold nothing, or one word over and over: numbers might yet follow.
+	Blank bool
+}
+
+// Column returns column j, counted from 0.
+func (i *Info) Column(j int) Column {
+	if i.Columns == nil {
+		return Column{}
+	}
+	return i.Columns[j]
+}
+
+// Title names column j for a message.
+func (i *Info) Title(j int) string {
+	if name := i.Column(j).Name; name != "" {
+		return fmt.Sprintf("column %d (%s)", j+1, Quote(name))
+	}
+	return fmt.Sprintf("column %d", j+1)
+}
+
+// Quote makes a user's text fit for a message of one line.
+func Quote(text string) string {
+	const most = 60
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "..."
+	}
+	return strconv.Quote(text)
+}
+
+// Request says what to read. Columns are counted from 0.
+type Request struct {
+	Numbers []int // the columns of Chunk.Data, without repeats
+	Keys    []int // the columns of Chunk.Keys
+	// Watch lists blank columns that were left out unasked. A number in one is an error.
+	Watch []int
+	// Wanted, if set, tells whether a row, counted from 0, is of use. A fault in another row is no error.
+	Wanted func(row int) bool
+}
+
+// Reader reads a table once.
+type Reader interface {
+	// Read fills c with at least one row, reusing its memory, or returns io.EOF. Its errors say where they arose.
+	Read(c *Chunk) error
+	Close()
+}
+
+// Chunk is some consecutive rows.
+type Chunk struct {
+	Rows int
+	Data []float64  // Rows x len(Request.Numbers), NaN where a value is missing
+	Keys [][]string // a column of text for each of Request.Keys, "" where a value is missing
+	// Lines holds each row's line in a text file, and is empty for other formats.
+	Lines []int
+	Done  float64 // the share of the table that has been read
+}
+
+// Reset makes room for so many rows of what req asks for.
+func (c *Chunk) Reset(rows int, req *Request) {
+	c.Rows, c.Lines = rows, c.Lines[:0]
+	c.Data = Resize(c.Data, rows*len(req.Numbers))
+	c.Keys = Resize(c.Keys, len(req.Keys))
+	for k := range c.Keys {
+		c.Keys[k] = Resize(c.Keys[k], rows)
+	}
+}
+
+// Truncate keeps the first rows.
+func (c *Chunk) Truncate(rows int) {
+	c.Data = c.Data[:len(c.Data)/c.Rows*rows]
+	for k := range c.Keys {
+		c.Keys[k] = c.Keys[k][:rows]
+	}
+	c.Rows = rows
+}
+
+// ChunkRows returns how many rows of that width to read at once: about 1 MB, which stays in a processor's cache.
+func ChunkRows(width int) int {
+	const values, mostRows = 1 << 17, 1 << 14
+	return min(max(values/max(width, 1), 1), mostRows)
+}
+
+// Resize returns a slice of length n, in the memory of s if that is large enough. Its contents are undefined.
+func Resize[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n)
+	}
+	return s[:n]
+}
+
+// Iota returns 0 to n-1.
+func Iota(n int) []int {
+	s := make([]int, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}

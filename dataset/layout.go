@@ -1,0 +1,86 @@
+package dataset
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+// Layout records how data was read, so that a model can have new data read the same way.
+type Layout struct {
+	// Width is the number of columns in the file.
+	Width int `json:"width"`
+	// Columns lists the selected columns, counted from 1. Nil stands for all of them, in order.
+	Columns []int `json:"columns,omitempty"`
+	// Names holds the names of the selected columns, if they have any.
+	Names []string `json:"names,omitempty"`
+	// Missing is the value that stands for a missing one.
+	Missing string `json:"missing,omitempty"`
+	// Shape is the shape of a row that is a picture, with the last axis varying fastest.
+	Shape []int `json:"shape,omitempty"`
+	// Table is set for a text or Parquet table, whose columns, unlike an array's, tend to have different units.
+	Table bool `json:"table,omitempty"`
+
+	Labels   Key `json:"labels,omitzero"`
+	Sequence Key `json:"sequence,omitzero"`
+	Time     Key `json:"time,omitzero"`
+	// Clock is the column with the time of day, where Time holds only the date.
+	Clock Key `json:"clock,omitzero"`
+
+	// ClassValues holds the value of each class, where the labels are indices.
+	ClassValues []float64 `json:"class_values,omitempty"`
+	// Target is "class", "value", or empty if the user did not say.
+	Target string `json:"target,omitempty"`
+}
+
+// Key says where labels, sequences or times came from. It is zero if there were none, or they had a file of their own.
+type Key struct {
+	// Column counts from 1. If it is 0, Name is that of an array in the same archive, or "file".
+	Column int    `json:"column,omitempty"`
+	Name   string `json:"name,omitempty"`
+}
+
+// Selected returns the width of the rows that were read.
+func (l *Layout) Selected() int {
+	if l.Columns == nil {
+		return l.Width
+	}
+	return len(l.Columns)
+}
+
+// Validate returns an error if no data can have this layout, as when it comes from a damaged file.
+func (l *Layout) Validate() error {
+	sorted := slices.Compact(slices.Sorted(slices.Values(l.Columns)))
+	outside := func(k Key) bool { return k.Column < 0 || k.Column > l.Width }
+	var fault string
+	switch {
+	case l.Width < 1 || l.Width > table.MaxColumns || l.Selected() == 0:
+		fault = "its width is impossible"
+	case len(sorted) != len(l.Columns) || len(sorted) > 0 && (sorted[0] < 1 || sorted[len(sorted)-1] > l.Width):
+		fault = "its columns repeat or lie outside its width"
+	case len(l.Names) != 0 && len(l.Names) != l.Selected():
+		fault = "its names are not as many as its columns"
+	case len(l.Shape) != 0 && shapeSize(l.Shape) != l.Selected():
+		fault = "its shape does not fit its columns"
+	case slices.ContainsFunc([]Key{l.Labels, l.Sequence, l.Time, l.Clock}, outside):
+		fault = "its label, sequence or time column lies outside its width"
+	case l.Target != "" && l.Target != "class" && l.Target != "value":
+		fault = "its target is neither class nor value"
+	case slices.ContainsFunc(l.ClassValues, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }):
+		fault = "a class value is not finite"
+	default:
+		return nil
+	}
+	return errors.New("the model's record of its data is damaged: " + fault)
+}
+
+// indices returns the selected columns, counted from 0.
+func (l *Layout) indices() []int {
+	indices := table.Iota(l.Selected())
+	for i, column := range l.Columns {
+		indices[i] = column - 1
+	}
+	return indices
+}

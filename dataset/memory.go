@@ -1,0 +1,93 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+// memory is the source of matrices that a caller already holds.
+type memory struct {
+	sequences []mat.Matrix
+	labels    []string
+	labelled  bool
+}
+
+func (m *memory) Columns() int {
+	if len(m.sequences) == 0 || m.sequences[0] == nil {
+		return 0
+	}
+	_, columns := m.sequences[0].Dims()
+	return columns
+}
+
+func (m *memory) Scan(ctx context.Context, visit func(Block) error) error {
+	for i, x := range m.sequences {
+		name := fmt.Sprintf("matrix %d", i+1)
+		if x == nil {
+			return fmt.Errorf("%s is nil", name)
+		}
+		switch rows, columns := x.Dims(); {
+		case columns != m.Columns():
+			return fmt.Errorf("%s has %d columns, but matrix 1 has %d", name, columns, m.Columns())
+		case m.labelled && len(m.labels) != rows:
+			return fmt.Errorf("there are %d labels for %d rows", len(m.labels), rows)
+		}
+		if err := m.scanMatrix(ctx, x, name, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *memory) scanMatrix(ctx context.Context, x mat.Matrix, name string, visit func(Block) error) error {
+	rows, width := x.Dims()
+	var (
+		buffer []float64
+		states []rowState
+		cut    = cutter{gap: true}
+	)
+	for first, step := 0, table.ChunkRows(width); first < rows; first += step {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		all := Block{Rows: min(step, rows-first), Name: name}
+		all.Data = rowsOf(x, first, all.Rows, &buffer)
+		if m.labelled {
+			all.Labels = m.labels[first : first+all.Rows]
+		}
+		states = table.Resize(states, all.Rows)
+		clear(states)
+		if !allFinite(all.Data) {
+			for i, v := range all.Data {
+				if math.IsInf(v, 0) {
+					return fmt.Errorf("%s, row %d, column %d: the value is infinite", name, first+i/width+1, i%width+1)
+				}
+				if math.IsNaN(v) {
+					states[i/width] = lacking
+				}
+			}
+		}
+		if err := cut.blocks(all, states, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rowsOf returns n rows of x: its own memory if they lie together there, and otherwise a copy in buffer.
+func rowsOf(x mat.Matrix, first, n int, buffer *[]float64) []float64 {
+	_, width := x.Dims()
+	if dense, ok := x.(mat.RawMatrixer); ok && dense.RawMatrix().Stride == width {
+		return dense.RawMatrix().Data[first*width : (first+n)*width]
+	}
+	*buffer = table.Resize(*buffer, n*width)
+	for i := range n {
+		mat.Row((*buffer)[i*width:(i+1)*width], first+i, x)
+	}
+	return *buffer
+}

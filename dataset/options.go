@@ -1,0 +1,181 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/ndarray"
+)
+
+// Options says how to read data. Each string is the value of the command-line flag of the same name, which is how
+// errors refer to it. The zero value is the default.
+type Options struct {
+	// Labels is a column's name, its number from 1, "last", an array in the same archive, the name of other data, or
+	// "file" for one class a file.
+	Labels string
+	// ClassValues names a vector that holds the value of each class, where the labels are indices.
+	ClassValues string
+	// Target is "class" or "value": what the labels are, where that is not plain.
+	Target string
+	// Sequence is named like Labels. Rows belong to one sequence while it stays the same.
+	Sequence string
+	// Time is named like Labels, or is two columns: "Date,Time". A jump in it ends a sequence.
+	Time string
+	// Columns selects columns by number or name: "1-22,42-52".
+	Columns string
+	// Rows selects rows of each file: "161-".
+	Rows string
+	// Where selects rows by a column's value: "is_train=1". It also takes !=, <, <=, > and >=.
+	Where string
+	// Missing is a number or a word that stands for a missing value.
+	Missing string
+	// Axes names the axes of an array: "h,w,time" or "trial,channel,time".
+	Axes string
+	// Shape is the picture shape of flat rows: "15x30".
+	Shape string
+	// Transpose is set if the data has one sample a column.
+	Transpose bool
+
+	// Delimiter (comma, semicolon, tab, blank or one character), Decimal (point or comma) and Header (yes or no)
+	// settle what a text table leaves ambiguous.
+	Delimiter, Decimal, Header string
+
+	// NeedLabels is set if the data is of no use without labels. They then default to those of Like, or to the array y
+	// of an archive. Failing that, the error is an ErrNoLabels.
+	NeedLabels bool
+	// Like, if set, is how a model's training data was read. The same columns are then taken, by name where both have
+	// names, and otherwise from rows of the original width or of the selected one.
+	Like *Layout
+	// Stdin is what the name "-" reads. The default is standard input.
+	Stdin io.Reader
+}
+
+// ErrNoLabels is wrapped by the error for data that needs labels and has none.
+var ErrNoLabels = errors.New("no labels")
+
+// OptionError reports the value of a flag that would be wrong for any data.
+type OptionError struct {
+	Flag   string // without its dashes
+	Value  string
+	Reason string
+}
+
+func (e *OptionError) Error() string {
+	return fmt.Sprintf("--%s %s: %s", e.Flag, table.Quote(e.Value), e.Reason)
+}
+
+// settings is Options, parsed.
+type settings struct {
+	Options
+	rows      spans
+	where     *condition
+	axes      []string
+	shape     []int
+	code      float64 // Missing, if it is a number, and otherwise NaN
+	delimiter byte
+	decimal   byte
+}
+
+func parseOptions(opt Options) (*settings, error) {
+	s := &settings{Options: opt, code: math.NaN()}
+	if opt.Like != nil {
+		if err := opt.Like.Validate(); err != nil {
+			return nil, err
+		}
+		if s.Missing == "" {
+			s.Missing = opt.Like.Missing
+		}
+	}
+	s.Missing = strings.TrimSpace(s.Missing)
+	if v, err := strconv.ParseFloat(strings.Replace(s.Missing, ",", ".", 1), 64); err == nil {
+		s.code = v
+	}
+	for _, flag := range []struct {
+		name, value string
+		parse       func(string) bool
+		want        string
+	}{
+		{"target", s.Target, oneOf("class", "value"), "class or value"},
+		{"header", s.Header, oneOf("yes", "no"), "yes or no"},
+		{"decimal", s.Decimal, s.parseDecimal, "point or comma"},
+		{"delimiter", s.Delimiter, s.parseDelimiter, "comma, semicolon, tab, blank or one punctuation mark"},
+		{"rows", s.Rows, s.parseRows, "rising numbers from 1, such as 161- or 1-100,201-300"},
+		{"columns", s.Columns, validColumns, "names or numbers from 1, such as 1-22,42-52"},
+		{"where", s.Where, s.parseWhere, "a column and a value, such as is_train=1, or a number after < or >"},
+		{"shape", s.Shape, s.parseShape, "sizes joined by x, such as 15x30"},
+		{"axes", s.Axes, s.parseAxes, "a name for each axis, with time, sample or trial among them, such as h,w,time"},
+	} {
+		if flag.value != "" && !flag.parse(flag.value) {
+			return nil, &OptionError{flag.name, flag.value, "give " + flag.want}
+		}
+	}
+	if s.Transpose && s.axes != nil {
+		return nil, &OptionError{"axes", s.Axes, "give either this or --transpose"}
+	}
+	return s, nil
+}
+
+func oneOf(words ...string) func(string) bool {
+	return func(word string) bool { return slices.Contains(words, word) }
+}
+
+func (s *settings) parseDecimal(value string) bool {
+	s.decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[value]
+	return s.decimal != 0
+}
+
+func (s *settings) parseDelimiter(value string) bool {
+	s.delimiter = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "blank": ' '}[value]
+	if len(value) == 1 && strings.Contains(",;\t |:/~^&!", value) {
+		s.delimiter = value[0]
+	}
+	return s.delimiter != 0
+}
+
+func (s *settings) parseShape(value string) bool {
+	for field := range strings.SplitSeq(strings.ToLower(value), "x") {
+		extent, err := strconv.Atoi(strings.TrimSpace(field))
+		if err != nil {
+			return false
+		}
+		s.shape = append(s.shape, extent)
+	}
+	return shapeSize(s.shape) > 0
+}
+
+// shapeSize returns the number of values in a shape, or less than 1 if it is impossible.
+func shapeSize(shape []int) int { return ndarray.Header{Shape: shape}.Len() }
+
+// parseAxes reduces the names of the axes along which rows run to "trial" and "time".
+func (s *settings) parseAxes(value string) bool {
+	names := strings.Split(strings.ToLower(strings.ReplaceAll(value, " ", "")), ",")
+	for _, name := range names {
+		switch strings.TrimSuffix(name, "s") {
+		case "time", "t", "step", "frame":
+			name = "time"
+		case "trial", "sequence", "epoch":
+			name = "trial"
+		case "sample", "row", "n":
+			name = "sample"
+		}
+		if name == "" || slices.Contains(s.axes, name) {
+			return false
+		}
+		s.axes = append(s.axes, name)
+	}
+	if i := slices.Index(s.axes, "sample"); i >= 0 && !slices.Contains(s.axes, "time") {
+		s.axes[i] = "time"
+	} else if i >= 0 && !slices.Contains(s.axes, "trial") {
+		s.axes[i] = "trial"
+	}
+	if i := slices.Index(s.axes, "trial"); i >= 0 && !slices.Contains(s.axes, "time") {
+		s.axes[i] = "time" // each trial is one row
+	}
+	return slices.Contains(s.axes, "time")
+}

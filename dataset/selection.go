@@ -1,0 +1,234 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+// span is the indices from one, counted from 0, up to another.
+type span struct{ from, to int }
+
+// spans is a selection of rows, in order. Nil selects all.
+type spans []span
+
+const openEnd = math.MaxInt
+
+// parseSpan reads 5, 5-9, 5- or -9, which count from 1 and include both ends.
+func parseSpan(text string) (span, bool) {
+	first, last, isRange := strings.Cut(strings.ReplaceAll(text, " ", ""), "-")
+	if !isRange {
+		last = first
+	}
+	from, okFrom := parseBound(first, 1)
+	to, okTo := parseBound(last, openEnd)
+	return span{from - 1, to}, okFrom && okTo && first+last != ""
+}
+
+func parseBound(text string, absent int) (int, bool) {
+	if text == "" {
+		return absent, true
+	}
+	n, err := strconv.Atoi(text)
+	return n, err == nil
+}
+
+func (s span) valid() bool { return s.from >= 0 && s.from < s.to }
+
+func (s *settings) parseRows(value string) bool {
+	for field := range strings.SplitSeq(value, ",") {
+		r, ok := parseSpan(field)
+		if !ok || !r.valid() || s.rows != nil && r.from < s.rows.end() {
+			return false
+		}
+		s.rows = append(s.rows, r)
+	}
+	return true
+}
+
+func (s spans) has(row int) bool {
+	return s == nil || slices.ContainsFunc(s, func(r span) bool { return r.from <= row && row < r.to })
+}
+
+// end returns the index after the last selected row.
+func (s spans) end() int {
+	if s == nil {
+		return openEnd
+	}
+	return s[len(s)-1].to
+}
+
+// count returns how many of so many rows are selected.
+func (s spans) count(rows int) (n int) {
+	if s == nil {
+		return rows
+	}
+	for _, r := range s {
+		n += max(min(r.to, rows)-r.from, 0)
+	}
+	return n
+}
+
+// condition is the value of --where.
+type condition struct {
+	key, operator, value string
+	number               float64 // value, or NaN if it is no number
+}
+
+func (s *settings) parseWhere(text string) bool {
+	at := strings.IndexAny(text, "=!<>")
+	if at < 0 {
+		return false
+	}
+	value := strings.TrimPrefix(text[at+1:], "=")
+	c := &condition{key: strings.TrimSpace(text[:at]), operator: text[at : len(text)-len(value)]}
+	c.value = strings.TrimSpace(value)
+	c.number = keyNumber(c.value)
+	if c.operator == "==" {
+		c.operator = "="
+	}
+	s.where = c
+	return c.key != "" && c.operator != "!" && (c.operator == "=" || c.operator == "!=" || !math.IsNaN(c.number))
+}
+
+// keyNumber returns the number that a label or another key stands for, or NaN.
+func keyNumber(key string) float64 {
+	switch {
+	case strings.EqualFold(key, "true"):
+		return 1
+	case strings.EqualFold(key, "false"):
+		return 0
+	case key == "" || key[0] > '9': // spares most words the allocation of an error
+		return math.NaN()
+	}
+	v, err := strconv.ParseFloat(key, 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return v
+}
+
+func (c *condition) holds(key string) bool {
+	v := keyNumber(key)
+	switch c.operator {
+	case "<":
+		return v < c.number
+	case "<=":
+		return v <= c.number
+	case ">":
+		return v > c.number
+	case ">=":
+		return v >= c.number
+	}
+	return (key == c.value || v == c.number) == (c.operator == "=")
+}
+
+func validColumns(value string) bool {
+	for field := range strings.SplitSeq(value, ",") {
+		if r, numeric := parseSpan(field); numeric && !r.valid() || strings.TrimSpace(field) == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// selectColumns returns the columns that the value of --columns names, in its order.
+func selectColumns(info *table.Info, value string) ([]int, error) {
+	var columns []int
+	taken := make([]bool, info.Width)
+	for fields := strings.Split(value, ","); len(fields) > 0; {
+		r, used := firstSpan(info, fields)
+		if used == 0 {
+			return nil, fmt.Errorf("%s: --columns names %s, but %s", info.Name, table.Quote(fields[0]), listColumns(info))
+		}
+		for j := r.from; j < r.to; j++ {
+			if taken[j] {
+				return nil, fmt.Errorf("%s: --columns names %s twice", info.Name, info.Title(j))
+			}
+			taken[j], columns = true, append(columns, j)
+		}
+		fields = fields[used:]
+	}
+	return columns, nil
+}
+
+// firstSpan resolves the first of fields, and returns how many it took: a name may itself hold commas.
+func firstSpan(info *table.Info, fields []string) (r span, used int) {
+	if r, ok := parseSpan(fields[0]); ok && r.from < info.Width && (r.to <= info.Width || r.to == openEnd) {
+		return span{r.from, min(r.to, info.Width)}, 1
+	}
+	const mostCommas = 4
+	for n := 1; n <= min(len(fields), mostCommas+1); n++ {
+		if j := findColumn(info, strings.Join(fields[:n], ",")); j >= 0 {
+			return span{j, j + 1}, n
+		}
+	}
+	for at, c := range fields[0] {
+		if c != '-' {
+			continue
+		}
+		if from, to := findColumn(info, fields[0][:at]), findColumn(info, fields[0][at+1:]); 0 <= from && from <= to {
+			return span{from, to + 1}, 1
+		}
+	}
+	return span{}, 0
+}
+
+// findColumn returns the column that a number from 1, a name or "last" stands for, or -1.
+func findColumn(info *table.Info, name string) int {
+	name = strings.TrimSpace(name)
+	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= info.Width {
+		return n - 1
+	}
+	j := namedColumn(info, name)
+	if j < 0 && name == "last" {
+		return info.Width - 1
+	}
+	return j
+}
+
+// namedColumn returns the only column of that name, in another letter case if need be, or -1.
+func namedColumn(info *table.Info, name string) int {
+	if name == "" {
+		return -1
+	}
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+		matches := func(c table.Column) bool { return same(c.Name, name) }
+		if j := slices.IndexFunc(info.Columns, matches); j >= 0 && !slices.ContainsFunc(info.Columns[j+1:], matches) {
+			return j
+		}
+	}
+	return -1
+}
+
+// listColumns says what columns there are to choose from.
+func listColumns(info *table.Info) string {
+	if !info.Named {
+		return fmt.Sprintf("there are %s, without names", count(info.Width, "column"))
+	}
+	names := make([]string, info.Width)
+	for j, c := range info.Columns {
+		names[j] = table.Quote(c.Name)
+	}
+	return fmt.Sprintf("the %d columns are %s", info.Width, list(names))
+}
+
+// list joins items for a message, leaving out the middle of a long list.
+func list(items []string) string {
+	const most = 16
+	if len(items) > most {
+		items = slices.Concat(items[:most-2], []string{"..."}, items[len(items)-1:])
+	}
+	return strings.Join(items, ", ")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,43 @@
+package dataset
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Source yields a data set in blocks of rows, as many times as a method needs.
+type Source interface {
+	// Columns returns the width of a row.
+	Columns() int
+	// Scan passes every row to visit, in order. It stops at the first error, which may be visit's or the context's.
+	Scan(ctx context.Context, visit func(Block) error) error
+}
+
+// Block is a run of at least one consecutive row of one sequence. Its slices are valid only while it is being visited,
+// and must not be changed.
+type Block struct {
+	Rows int
+	// Data holds the rows, one after another. Every value is finite.
+	Data []float64
+	// Labels holds each row's label as it was given, if the source has labels.
+	Labels []string
+	// Times holds each row's time as it was given, if the source has a time column.
+	Times []string
+	// Start is set if the first row does not follow the last row of the block before: it begins a file or a sequence,
+	// or comes after a gap.
+	Start bool
+	// Missing is set if the rows lack a value. They have no Data or Labels, and only keep their place in an output.
+	Missing bool
+	// Name says where the rows come from, for messages: usually a file.
+	Name string
+}
+
+// FromMatrices returns a source in which each matrix is a sequence and each row a sample. A row that holds a NaN is
+// missing. An infinity, or matrices of different widths, are an error of Scan.
+func FromMatrices(sequences ...mat.Matrix) Source { return &memory{sequences: sequences} }
+
+// FromLabelled returns a source of the rows of x, each with its label.
+func FromLabelled(x mat.Matrix, labels []string) Source {
+	return &memory{sequences: []mat.Matrix{x}, labels: labels, labelled: true}
+}
