@@ -1,0 +1,123 @@
+package cpu
+
+// span is the most entries of a row that an entrywise loop takes at once. A transposed operand is gathered in blocks of
+// that width, whose cache lines then serve the following rows.
+const span = 512
+
+// eachSpan calls f for each piece of each row of the batches, with the pieces of a and b in adjacent memory.
+func (w *worker) eachSpan(dst, a, b matrix, f func(w *worker, dst, a, b []float64)) {
+	work := streamCost * dst.Len()
+	w.shareBatch(dst.Count, work, func(w *worker, s int) {
+		dst, a, b := dst.Member(s), a.Member(s), b.Member(s)
+		out, left, right := entries(dst), entries(a), entries(b)
+		if contiguous(dst) && contiguous(a) && contiguous(b) {
+			w.shareRange(dst.Len(), span, work/dst.Count, func(w *worker, from, to int) {
+				f(w, out[from:to], left[from:to], right[from:to])
+			})
+			return
+		}
+		width, same := dst.Cols, a == b
+		if a.ColStride > 1 || b.ColStride > 1 {
+			width = span
+		}
+		w.shareRange(dst.Rows, 8, streamCost*dst.Len(), func(w *worker, from, to int) {
+			for j := 0; j < dst.Cols; j += width {
+				n := min(width, dst.Cols-j)
+				for i := from; i < to; i++ {
+					x := w.adjacent(scratchLeft, left[i*a.RowStride+j*a.ColStride:], a.ColStride, n)
+					y := x
+					if !same {
+						y = w.adjacent(scratchRight, right[i*b.RowStride+j*b.ColStride:], b.ColStride, n)
+					}
+					f(w, out[i*dst.RowStride+j:][:n], x, y)
+				}
+			}
+		})
+	})
+}
+
+func contiguous(m matrix) bool { return m.Dense() && (m.Rows == 1 || m.RowStride == m.Cols) }
+
+// adjacent returns n entries of data that lie stride apart: in place if it can, or else gathered into scratch memory.
+func (w *worker) adjacent(kind scratchKind, data []float64, stride, n int) []float64 {
+	if stride == 1 || n == 1 {
+		return data[:n]
+	}
+	gathered := w.space(kind, n)
+	for j := range gathered {
+		gathered[j] = data[j*stride]
+	}
+	return gathered
+}
+
+func (w *worker) Combine(dst matrix, alpha float64, a matrix, beta float64, b matrix) {
+	if alpha == 0 {
+		alpha, a, beta = beta, b, 0
+	}
+	switch {
+	case alpha == 0:
+		w.eachSpan(dst, dst, dst, func(_ *worker, dst, _, _ []float64) { clear(dst) })
+	case beta == 0:
+		w.eachSpan(dst, a, a, func(w *worker, dst, a, _ []float64) { w.simd.Scale(dst, alpha, a) })
+	default:
+		w.eachSpan(dst, a, b, func(w *worker, dst, a, b []float64) { w.simd.Combine(dst, alpha, a, beta, b) })
+	}
+}
+
+func (w *worker) Multiply(dst, a, b matrix) {
+	w.eachSpan(dst, a, b, func(w *worker, dst, a, b []float64) { w.simd.Product(dst, a, b) })
+}
+
+func (w *worker) RowDots(dst, a, b matrix) {
+	if a.Cols == 0 {
+		w.Combine(dst, 0, dst, 0, dst)
+		return
+	}
+	out, left, right := entries(dst), entries(a), entries(b)
+	w.shareRange(a.Rows, 8, streamCost*a.Len(), func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			out[i*dst.RowStride] = w.simd.Dot(
+				w.adjacent(scratchLeft, left[i*a.RowStride:], a.ColStride, a.Cols),
+				w.adjacent(scratchRight, right[i*b.RowStride:], b.ColStride, a.Cols))
+		}
+	})
+}
+
+func (w *worker) Select(dst, src matrix, rows, cols []int) {
+	data := entries(src)
+	w.shareRange(dst.Rows, 8, streamCost*dst.Len(), func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			source := i
+			if rows != nil {
+				source = rows[i]
+			}
+			in, out := data[source*src.RowStride:], row(dst, i)
+			if cols == nil {
+				copy(out, w.adjacent(scratchLeft, in, src.ColStride, src.Cols))
+			}
+			for j, col := range cols {
+				out[j] = in[col*src.ColStride]
+			}
+		}
+	})
+}
+
+func (w *worker) Mirror(a matrix) {
+	const block = 8 // rows, so that each cache line of the source is read once
+	w.shareBatch(a.Count, streamCost*a.Len(), func(w *worker, s int) {
+		data, n, stride := entries(a.Member(s)), a.Rows, a.RowStride
+		w.shareRange(n, block, streamCost*n*n, func(_ *worker, from, to int) {
+			for top := from; top < to; top += block {
+				bottom := min(top+block, to)
+				for j := range bottom - 1 {
+					first := max(top, j+1)
+					at := first*stride + j
+					for _, v := range data[j*stride+first : j*stride+bottom] {
+						data[at] = v
+						at += stride
+					}
+				}
+			}
+		})
+	})
+}

@@ -1,0 +1,70 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/lento/lento/backend"
+)
+
+// powerCost is the cost of one power, in multiply-adds.
+const powerCost = 64
+
+func (w *worker) Power(dst, x matrix, p float64, signed bool) {
+	w.shareRange(x.Rows, 8, powerCost*x.Len(), func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			if out, in := row(dst, i), row(x, i); p == 2 && !signed {
+				w.simd.Product(out, in, in)
+			} else {
+				w.simd.Power(out, in, p, signed)
+			}
+		}
+	})
+}
+
+func (w *worker) Damping(dst, x matrix, a, b, e float64) {
+	out := entries(dst)
+	// The pieces are fixed, because one extreme value sends its whole piece down the portable path of Power.
+	w.share(divideUp(x.Rows, span), x.Rows*(2*powerCost+streamCost*x.Cols), func(w *worker, task int) {
+		first := task * span
+		n := min(span, x.Rows-first)
+		base, power := w.space(scratchLeft, n), w.space(scratchRight, n)
+		for i := range n {
+			in := row(x, first+i)
+			base[i] = math.Sqrt(w.simd.Dot(in, in) / float64(x.Cols))
+		}
+		w.simd.Power(power, base, b, false)
+		for i, v := range power {
+			base[i] = 1 / (a + v)
+		}
+		w.simd.Power(power, base, e, false)
+		for i, v := range power {
+			out[(first+i)*dst.RowStride] = v
+		}
+	})
+}
+
+func (w *worker) Monomials(dst, x matrix, terms *backend.Terms, weight matrix) {
+	const shortRun = 8 // below this a plain loop beats a call
+	w.shareRange(x.Rows, 1, streamCost*dst.Len(), func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			in, out, scale := row(x, i), row(dst, i), 1.0
+			if weight.Count > 0 {
+				scale = row(weight, i)[0]
+			}
+			for _, run := range terms.Runs {
+				factor, last := scale, in[run.From:run.To]
+				for _, j := range run.Prefix {
+					factor *= in[j]
+				}
+				if len(last) < shortRun {
+					for j, v := range last {
+						out[j] = factor * v
+					}
+				} else {
+					w.simd.Scale(out[:len(last)], factor, last)
+				}
+				out = out[len(last):]
+			}
+		}
+	})
+}

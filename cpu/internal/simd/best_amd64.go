@@ -1,0 +1,91 @@
+//go:build !purego
+
+package simd
+
+import (
+	"math"
+
+	"golang.org/x/sys/cpu"
+)
+
+// Best returns the fastest loops that this machine runs.
+func Best() Kernels {
+	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+		return avx2{}
+	}
+	return Portable{}
+}
+
+// avx2 checks the last index of every operand, since the assembly checks none.
+type avx2 struct{}
+
+func (avx2) Name() string { return "AVX2 and FMA" }
+
+func (avx2) Multiply(s *Strip) {
+	i, j, k := s.Rows-1, s.Cols-1, s.Depth-1
+	_, _, _ = s.A[i*s.ARow+k*s.AStep], s.B[k*s.BStep+j/Width*s.BPanel+j%Width], s.C[i*s.CRow+j]
+	var c2 *float64
+	if s.C2 != nil {
+		_, c2 = s.C2[i*s.C2Row+j], &s.C2[0]
+	}
+	multiplyAVX2(s.Rows, s.Cols, s.Depth, &s.A[0], s.ARow, s.AStep, &s.B[0], s.BStep, s.BPanel,
+		&s.C[0], s.CRow, s.Alpha, s.Beta, c2, s.C2Row, s.Alpha2)
+}
+
+func (avx2) PackRows(dst []float64, step int, src []float64, stride, panels int) {
+	if panels > 0 {
+		_, _ = dst[(panels-1)*step+Width*Width-1], src[(Width-1)*stride+panels*Width-1]
+		packRowsAVX2(&dst[0], step, &src[0], stride, panels)
+	}
+}
+
+func (avx2) PackProducts(dst []float64, a, b *[Width][]float64) {
+	whole := len(dst) / Width &^ (Width - 1)
+	if whole > 0 {
+		for c := range Width {
+			_, _ = a[c][whole-1], b[c][whole-1]
+		}
+		packProductsAVX2(&dst[0], a, b, whole)
+	}
+	packProductsFrom(whole, dst, a, b)
+}
+
+func (avx2) Scale(dst []float64, alpha float64, a []float64) { scaleAVX2(dst, a[:len(dst)], alpha) }
+
+func (avx2) Combine(dst []float64, alpha float64, a []float64, beta float64, b []float64) {
+	combineAVX2(dst, a[:len(dst)], b[:len(dst)], alpha, beta)
+}
+
+func (avx2) Product(dst, a, b []float64) { productAVX2(dst, a[:len(dst)], b[:len(dst)]) }
+
+func (avx2) Dot(a, b []float64) float64 { return dotAVX2(a, b[:len(a)]) }
+
+// Power leaves to the portable loop any vector in which an input or a result is near the ends of the normal range.
+func (avx2) Power(dst, x []float64, p float64, signed bool) {
+	sign := 0.0
+	if signed {
+		sign = math.Copysign(0, -1)
+	}
+	if !powerAVX2(dst, x[:len(dst)], p, sign, 1000/max(p, 1)) {
+		Portable{}.Power(dst, x, p, signed)
+	}
+}
+
+func (avx2) Reflect(a, v, w, u, y []float64, vi, wi, ui float64) float64 {
+	n := len(a)
+	return reflectAVX2(a, v[:n], w[:n], u[:n], y[:n], vi, wi, ui)
+}
+
+func (avx2) Sweep(x []float64, s *Schedule) bool {
+	if s.order == 1 {
+		return true
+	}
+	_ = x[s.order*s.order*Width-1]
+	return sweepAVX2(&x[0], s.order, s.rounds, &s.pairs[0], Orthogonal)
+}
+
+func (avx2) Outer(g1, g2, x, w1, w2 []float64, m int) {
+	last := m*m*Width - 1
+	_, _, _, _, _ = g1[last], g2[last], x[last], w1[m*Width-1], w2[m*Width-1]
+	outerAVX2(&g1[0], &g2[0], &x[0], &w1[0], &w2[0], m)
+}

@@ -1,0 +1,94 @@
+// Package simd holds the innermost loops of the CPU backend, each twice: in plain Go, which says what it does, and in
+// generated AVX2/FMA assembly, which is chosen at run time.
+package simd
+
+//go:generate go -C _asm run . -out ../avx2_amd64.s -stubs ../stubs_amd64.go -pkg simd
+
+// Width is the number of entries in a vector, of rows in a [Strip] and of columns in a packed panel.
+const Width = 4
+
+// Kernels is one implementation of the loops. Vector operands are as long as the first one, or longer, and an input
+// may be the same slice as the output.
+type Kernels interface {
+	// Name returns the instruction set.
+	Name() string
+	// Multiply computes a strip of a matrix product.
+	Multiply(s *Strip)
+	// PackRows copies Width rows of src, which lie stride apart, into panels that lie step apart in dst. Panel p gets
+	// entries p Width to (p+1) Width - 1 of each row, one row after another.
+	PackRows(dst []float64, step int, src []float64, stride, panels int)
+	// PackProducts fills a panel with products of columns: dst[t Width + c] = a[c][t] b[c][t].
+	PackProducts(dst []float64, a, b *[Width][]float64)
+
+	// Scale sets dst = alpha a.
+	Scale(dst []float64, alpha float64, a []float64)
+	// Combine sets dst = alpha a + beta b.
+	Combine(dst []float64, alpha float64, a []float64, beta float64, b []float64)
+	// Product sets dst[i] = a[i] b[i].
+	Product(dst, a, b []float64)
+	// Dot returns the dot product.
+	Dot(a, b []float64) float64
+	// Power sets dst[i] = |x[i]|^p, with the sign of x[i] if signed. dst and x do not overlap.
+	Power(dst, x []float64, p float64, signed bool)
+	// Reflect is one row of a step of Householder tridiagonalisation, fused with the next step's product:
+	// a -= vi w + wi v, then y += ui a. It returns the dot product of the new a and u.
+	Reflect(a, v, w, u, y []float64, vi, wi, ui float64) float64
+
+	// Sweep applies one sweep of one-sided Jacobi rotations to the columns of Width interleaved matrices, and reports
+	// whether it found them all orthogonal to within [Orthogonal].
+	Sweep(x []float64, s *Schedule) bool
+	// Outer adds X diag(w1) X' to the upper triangle of g1 and X diag(w2) X' to that of g2, for Width interleaved
+	// matrices of order m.
+	Outer(g1, g2, x, w1, w2 []float64, m int)
+}
+
+// Strip describes C = Beta C + Alpha A B for at most Width rows, and C2 += Alpha2 A B unless C2 is nil. Operands may be
+// packed or lie in place. C is not read if Beta is 0.
+type Strip struct {
+	Rows, Cols, Depth int
+
+	A           []float64 // entry (i, k) is A[i ARow + k AStep]
+	ARow, AStep int
+
+	B             []float64 // entry (k, j) is B[k BStep + j/Width BPanel + j%Width]
+	BStep, BPanel int
+
+	C           []float64
+	CRow        int
+	Alpha, Beta float64
+
+	C2     []float64
+	C2Row  int
+	Alpha2 float64
+}
+
+// Orthogonal is the squared cosine below which a sweep counts two columns as orthogonal. It still rotates them, and
+// convergence is quadratic, so they end orthogonal to rounding error.
+const Orthogonal = 1e-16
+
+// MaxOrder is the largest order of a [Schedule].
+const MaxOrder = 64
+
+// Schedule orders the pairs of columns in a Jacobi sweep as a round-robin tournament. The pairs of one round share no
+// column, so their square roots and divisions overlap in the processor.
+//
+// In interleaved matrices of order m, entry (i, j) of matrix l lies at (i m + j) Width + l.
+type Schedule struct {
+	order, rounds int
+	pairs         []int // for each round, order/2 pairs of columns, each times Width
+}
+
+// NewSchedule returns the schedule for matrices of order m.
+func NewSchedule(m int) *Schedule {
+	seats := m + m%2 // with an odd order, the column paired with the extra seat rests
+	s := &Schedule{order: m, rounds: seats - 1}
+	for round := range s.rounds {
+		if seats == m {
+			s.pairs = append(s.pairs, round*Width, (m-1)*Width)
+		}
+		for k := 1; k < seats/2; k++ {
+			s.pairs = append(s.pairs, (round+k)%s.rounds*Width, (round+s.rounds-k)%s.rounds*Width)
+		}
+	}
+	return s
+}

@@ -1,0 +1,114 @@
+package cpu
+
+import "github.com/lento/lento/cpu/internal/simd"
+
+const (
+	width = simd.Width
+	// tile is the number of columns that the product kernel takes at full speed.
+	tile = 3 * width
+	// depth is the length of the sums in one pass of the kernel. A strip of that depth takes 8 kB of the first cache.
+	depth = 256
+	// blockCols is the width of the block of packed columns that stays in the second cache while strips pass over it.
+	blockCols = 10 * tile
+	// taskRows is the height of the part of such a block's product that makes one task.
+	taskRows = 256
+)
+
+// panels is a matrix of at most depth rows, packed so that the kernel reads it in order: its columns are cut into
+// panels of width, and each panel is stored row by row.
+type panels struct {
+	data       []float64
+	rows, step int
+}
+
+// newPanels lays out a rows x cols matrix in scratch memory.
+func (w *worker) newPanels(kind scratchKind, rows, cols int) panels {
+	step := rows*width + 8 // a cache line more, so that neighbouring panels do not compete for cache sets
+	return panels{data: w.space(kind, divideUp(cols, width)*step), rows: rows, step: step}
+}
+
+// from returns the memory from the panel of column col on.
+func (p panels) from(col int) []float64 { return p.data[col/width*p.step:] }
+
+// ones is the second factor that turns packing products into packing columns.
+var ones = func() (columns [width][]float64) {
+	column := make([]float64, depth)
+	for i := range column {
+		column[i] = 1
+	}
+	for c := range columns {
+		columns[c] = column
+	}
+	return columns
+}()
+
+// pack copies m into panels.
+func (w *worker) pack(kind scratchKind, m matrix) panels {
+	p, data := w.newPanels(kind, m.Rows, m.Cols), entries(m)
+	w.shareRange(m.Cols, 16*width, streamCost*m.Len(), func(w *worker, from, to int) {
+		whole, done := from+(to-from)/width*width, 0
+		switch {
+		case whole == from:
+		case m.ColStride == 1:
+			for ; done+width <= m.Rows; done += width {
+				w.simd.PackRows(p.from(from)[done*width:], p.step, data[done*m.RowStride+from:], m.RowStride, (whole-from)/width)
+			}
+		case m.RowStride == 1:
+			for j := from; j < whole; j += width {
+				for c := range width {
+					w.factors[0][c] = data[(j+c)*m.ColStride:]
+				}
+				w.simd.PackProducts(p.from(j)[:m.Rows*width], &w.factors[0], &ones)
+			}
+			done = m.Rows
+		}
+		for j := from; j < to; j++ {
+			if j == whole {
+				done = 0
+			}
+			column := p.from(j)[j%width:]
+			for i := done; i < m.Rows; i++ {
+				column[i*width] = data[i*m.RowStride+j*m.ColStride]
+			}
+		}
+	})
+	return p
+}
+
+// packedProduct sets up the worker's strip for left' right.
+func (w *worker) packedProduct(left, right panels) *simd.Strip {
+	w.strip = simd.Strip{Depth: right.rows, ARow: 1, AStep: width, BStep: width, BPanel: right.step, Alpha: 1, Beta: 1}
+	return &w.strip
+}
+
+// stairs adds left' right to a table of n columns in which the strip at row i needs the columns from first(i) on. first
+// returns multiples of width and never falls. output points the strip at row i and column j of the table.
+func (w *worker) stairs(left, right panels, n int, first func(i int) int, output func(s *simd.Strip, i, j int)) {
+	type task struct{ top, bottom, from, to int }
+	var tasks []task
+	work := 0
+	// The tallest blocks, on the right, go first, so that the small ones fill the gaps at the end.
+	for from := (n - 1) / blockCols * blockCols; from >= 0; from -= blockCols {
+		to, rows := min(n, from+blockCols), 0
+		for rows < n && first(rows) < to {
+			rows += width
+		}
+		work += rows * (to - from) * right.rows
+		height := roundUp(divideUp(rows, divideUp(rows, taskRows)), width)
+		for top := 0; top < rows; top += height {
+			tasks = append(tasks, task{top, min(rows, top+height), from, to})
+		}
+	}
+	w.share(len(tasks), work, func(w *worker, index int) {
+		t, s := tasks[index], w.packedProduct(left, right)
+		for i := t.top; i < t.bottom; i += width {
+			j := max(t.from, first(i))
+			s.Rows, s.Cols, s.A, s.B = min(width, n-i), t.to-j, left.from(i), right.from(j)
+			output(s, i, j)
+			w.simd.Multiply(s)
+		}
+	})
+}
+
+// evenDepth returns the length of the fewest equal passes, of at most depth, that cover k.
+func evenDepth(k int) int { return roundUp(divideUp(k, divideUp(k, depth)), width) }

@@ -1,0 +1,158 @@
+package cpu
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/lento/lento/cpu/internal/simd"
+)
+
+const (
+	// minShared is the least work, in multiply-adds, that repays handing some of it to another thread.
+	minShared = 1 << 17
+	// streamCost is what one entry of a pass over memory costs, in multiply-adds.
+	streamCost = 8
+	// linger is how long an idle helper polls for the next job. Waking a sleeping thread takes about as long as many
+	// of the jobs do.
+	linger = 300 * time.Microsecond
+)
+
+// team is the threads of one backend. The caller's goroutine is its first worker; helpers start on demand and end when
+// they have been idle for a while.
+type team struct {
+	workers []*worker
+	current atomic.Pointer[job]
+	err     error // the first failure
+}
+
+type job struct {
+	tasks          int64
+	run            func(w *worker, task int)
+	next, finished atomic.Int64
+}
+
+// worker is one thread and its scratch memory.
+type worker struct {
+	team    *team
+	simd    simd.Kernels
+	running atomic.Bool // for a helper: whether its goroutine exists
+	busy    bool        // whether it is in a shared job, and so cannot share another
+	strip   simd.Strip
+	factors [2][simd.Width][]float64
+	scratch [scratchKinds][]float64
+}
+
+type scratchKind int
+
+// Each use that can be live while another is has its own scratch memory.
+const (
+	scratchLeft scratchKind = iota
+	scratchRight
+	scratchResult
+	scratchTable
+	scratchKinds
+)
+
+// newTeam returns the first worker of a new team.
+func newTeam(threads int, kernels simd.Kernels) *worker {
+	t := &team{workers: make([]*worker, threads)}
+	for i := range t.workers {
+		t.workers[i] = &worker{team: t, simd: kernels, busy: i > 0}
+	}
+	return t.workers[0]
+}
+
+// space returns n entries of scratch memory, aligned to a cache line and holding anything.
+func (w *worker) space(kind scratchKind, n int) []float64 {
+	if len(w.scratch[kind]) < n {
+		const line = 64
+		data := make([]float64, n+line/8)
+		w.scratch[kind] = data[-uintptr(unsafe.Pointer(&data[0]))%line/8:]
+	}
+	return w.scratch[kind][:n]
+}
+
+// threads returns how many threads would share work of this many multiply-adds.
+func (w *worker) threads(work int) int {
+	if w.busy {
+		return 1
+	}
+	return max(1, min(len(w.team.workers), work/(minShared/2)))
+}
+
+// share runs the tasks, which are independent and together cost about work multiply-adds.
+func (w *worker) share(tasks, work int, run func(w *worker, task int)) {
+	threads := min(w.threads(work), tasks)
+	if threads <= 1 {
+		for task := range tasks {
+			run(w, task)
+		}
+		return
+	}
+	j := &job{tasks: int64(tasks), run: run}
+	w.team.current.Store(j)
+	for _, helper := range w.team.workers[1:threads] {
+		if !helper.running.Swap(true) {
+			go helper.help()
+		}
+	}
+	w.busy = true
+	w.workOn(j)
+	w.busy = false
+	for j.finished.Load() < j.tasks {
+		runtime.Gosched()
+	}
+}
+
+// shareRange splits 0..n into pieces whose bounds are multiples of unit, a few for each thread.
+func (w *worker) shareRange(n, unit, work int, run func(w *worker, from, to int)) {
+	threads := w.threads(work)
+	if threads == 1 {
+		run(w, 0, n)
+		return
+	}
+	piece := roundUp(divideUp(n, 4*threads), unit)
+	w.share(divideUp(n, piece), work, func(w *worker, task int) { run(w, task*piece, min(n, (task+1)*piece)) })
+}
+
+// shareBatch gives each thread whole members if that keeps all busy, and otherwise lets them share each member.
+func (w *worker) shareBatch(count, work int, run func(w *worker, member int)) {
+	if threads := w.threads(work); count%threads != 0 && count < 3*threads {
+		for member := range count {
+			run(w, member)
+		}
+		return
+	}
+	w.shareRange(count, 1, work, func(w *worker, from, to int) {
+		for member := from; member < to; member++ {
+			run(w, member)
+		}
+	})
+}
+
+// workOn takes tasks until none is left, and reports whether it got any.
+func (w *worker) workOn(j *job) (worked bool) {
+	for j.next.Load() < j.tasks {
+		if task := j.next.Add(1) - 1; task < j.tasks {
+			j.run(w, int(task))
+			j.finished.Add(1)
+			worked = true
+		}
+	}
+	return worked
+}
+
+func (w *worker) help() {
+	defer w.running.Store(false)
+	for idle := time.Now(); time.Since(idle) < linger; runtime.Gosched() {
+		if w.workOn(w.team.current.Load()) {
+			idle = time.Now()
+		}
+	}
+}
+
+func divideUp(n, d int) int { return (n + d - 1) / d }
+
+func roundUp(n, unit int) int { return divideUp(n, unit) * unit }
