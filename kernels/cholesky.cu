@@ -13,7 +13,7 @@ struct Cholesky {
   double *definite;  // null for a panel; in the last launch, whether each square could be factored
 };
 
-KERNEL(cholesky, 512, const Cholesky p) {
+KERNEL(cholesky, 512, 1, const Cholesky p) {
   SHARED(double[kSquare][kSquare + kStrip], rows);
   const bool last = p.definite != nullptr;
   const Int top = last ? Int(blockIdx.x) * kSquare : p.from;

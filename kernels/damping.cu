@@ -7,7 +7,7 @@ struct Damping {
 };
 
 // dst = (a + r^b)^-e, where r is the root mean square of a row. Each row of the block's threads takes one row of x.
-KERNEL(damping, 256, const Damping p) {
+KERNEL(damping, 256, 4, const Damping p) {
   const Int i = Int(blockIdx.x) * blockDim.y + threadIdx.y;
   const Int cols = i < p.rows ? p.cols : 0;
   double largest = 0;

@@ -8,7 +8,7 @@ struct EigenScale {
 };
 
 // Divides a by a power of two near its largest entry, so that no square overflows. It runs as one block.
-KERNEL(eigen_scale, 1024, const EigenScale p) {
+KERNEL(eigen_scale, 1024, 1, const EigenScale p) {
   const auto for_each = [&](auto visit) {
     for (int i = threadIdx.x / kWarp; i < p.n; i += blockDim.x / kWarp) {
 #pragma unroll 2
@@ -42,7 +42,7 @@ struct Tridiagonalise {
 
 // A step makes one pass over the trailing matrix: it applies the previous reflection as A - v w' - w v', and multiplies
 // the result by the next one. Every block derives both reflections for itself, so that a step is a single launch.
-KERNEL(tridiagonalise, 512, const Tridiagonalise p) {
+KERNEL(tridiagonalise, 512, 1, const Tridiagonalise p) {
   const int n = p.reflections.n, lane = threadIdx.x % kWarp, warps = blockDim.x / kWarp;
   const bool scribe = blockIdx.x == 0 && threadIdx.x == 0;
   for (int k = p.from; k < p.to; k++) {
@@ -110,7 +110,7 @@ struct Reflect {
 
 // Turns eigenvectors of the tridiagonal matrix into those of the dense one. A block takes one vector through all
 // reflections, and each of its entries stays with one thread.
-KERNEL(reflect, 512, const Reflect p) {
+KERNEL(reflect, 512, 2, const Reflect p) {
   const int n = p.reflections.n;
   double *x = &p.vectors(blockIdx.x, 0);
   for (int index = n - 2; index > 0; index--) {

@@ -208,11 +208,11 @@ template <bool TENSOR, int DOWN, int ACROSS, int M, int N, int STAGES> DEVICE vo
 }
 
 // The tilings in gpu/plan.go describe these kernels.
-KERNEL(gemm_tensor_128x128, 256, const Product p) { multiply_tile<true, 2, 4, 4, 4, 3>(p); }
-KERNEL(gemm_tensor_64x64, 128, const Product p) { multiply_tile<true, 2, 2, 2, 4, 3>(p); }
-KERNEL(gemm_tensor_16x64, 128, const Product p) { multiply_tile<true, 1, 4, 1, 2, 4>(p); }
-KERNEL(gemm_plain_64x64, 128, const Product p) { multiply_tile<false, 2, 2, 2, 4, 2>(p); }
-KERNEL(gemm_plain_16x64, 128, const Product p) { multiply_tile<false, 1, 4, 1, 2, 3>(p); }
+KERNEL(gemm_tensor_128x128, 256, 1, const Product p) { multiply_tile<true, 2, 4, 4, 4, 3>(p); }
+KERNEL(gemm_tensor_64x64, 128, 3, const Product p) { multiply_tile<true, 2, 2, 2, 4, 3>(p); }
+KERNEL(gemm_tensor_16x64, 128, 4, const Product p) { multiply_tile<true, 1, 4, 1, 2, 4>(p); }
+KERNEL(gemm_plain_64x64, 128, 2, const Product p) { multiply_tile<false, 2, 2, 2, 4, 2>(p); }
+KERNEL(gemm_plain_16x64, 128, 2, const Product p) { multiply_tile<false, 1, 4, 1, 2, 3>(p); }
 
 struct AddShares {
   Extent extent;
@@ -220,7 +220,7 @@ struct AddShares {
 };
 
 // Adds the shares of a split product in order, and stores the result.
-KERNEL(gemm_add_shares, 256, const AddShares args) {
+KERNEL(gemm_add_shares, 256, 4, const AddShares args) {
   const Product &p = args.product;
   const Int size = p.extent.rows * p.extent.cols;
   for_each_entry(args.extent, [&](Int s, Int i, Int j) {

@@ -8,7 +8,7 @@ struct Monomials {
 };
 
 // The weight comes first in each product, since it is what keeps a damped term in range.
-KERNEL(monomials, 256, const Monomials p) {
+KERNEL(monomials, 256, 4, const Monomials p) {
   for_each_entry(p.extent, [&](Int, Int i, Int j) {
     double term = p.weight.data ? p.weight(i, 0) : 1;
     for (Int d = 0; d < p.degree; d++) {

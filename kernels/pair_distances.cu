@@ -34,7 +34,7 @@ struct FactorClasses {
 };
 
 // A block of one warp factors one class of one member.
-KERNEL(factor_classes, kWarp, const FactorClasses p) {
+KERNEL(factor_classes, kWarp, 16, const FactorClasses p) {
   const int m = p.all.order, lane = threadIdx.x;
   const Int member = blockIdx.x / unsigned(p.all.classes), left = blockIdx.x % unsigned(p.all.classes) * Int(m);
   const auto psi = [&](int i, int j) { return p.psi(member, i, left + j) + (i == j ? p.noise : 0); };
@@ -109,7 +109,7 @@ DEVICE void orthogonalise(double *columns, int pitch, int m, int lane, bool acti
 }
 
 // A block is one warp. Each of its rows, of at least order / 2 lanes, takes one pair.
-KERNEL(pair_terms, kWarp, const PairTile p) {
+KERNEL(pair_terms, kWarp, 16, const PairTile p) {
   const int m = p.all.order, q = p.all.classes, lane = threadIdx.x, lanes = blockDim.x;
   const unsigned matrices = p.all.members * q, pair = blockIdx.x * blockDim.y + threadIdx.y;
   const bool active = pair < p.offsets * matrices;
@@ -172,7 +172,7 @@ struct AddPairTerms {
 };
 
 // Adds a tile to the results. The first blocks take one member's distances each, and the others the gradient's entries.
-KERNEL(add_pair_terms, 256, const AddPairTerms p) {
+KERNEL(add_pair_terms, 256, 4, const AddPairTerms p) {
   const PairTile &tile = p.tile;
   const int m = tile.all.order, q = tile.all.classes, offsets = tile.offsets;
   const Int matrices = tile.all.members * q;

@@ -14,7 +14,7 @@ struct PivotedCholesky {
   double tolerance;
 };
 
-KERNEL(pivoted_cholesky, 1024, const PivotedCholesky p) {
+KERNEL(pivoted_cholesky, 1024, 1, const PivotedCholesky p) {
   const int n = p.n, from = p.from;
   for (int k = from; k < p.to; k++) {
     double best = -INFINITY;

@@ -7,7 +7,7 @@ struct Power {
   Int keep_sign;
 };
 
-KERNEL(power, 256, const Power p) {
+KERNEL(power, 256, 4, const Power p) {
   for_each_entry(p.extent, [&](Int, Int i, Int j) {
     const double x = p.x(i, j);
     const double magnitude = p.exponent == 1 ? fabs(x) : p.exponent == 2 ? x * x : pow(fabs(x), p.exponent);

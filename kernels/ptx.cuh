@@ -3,7 +3,10 @@
 #pragma once
 
 #define DEVICE __device__ __forceinline__
-#define KERNEL(name, threads, parameter) extern "C" __global__ void __launch_bounds__(threads, 1) name(parameter)
+
+// A block has at most `threads` threads, and its registers leave room for `resident` blocks on a multiprocessor.
+#define KERNEL(name, threads, resident, parameter) \
+  extern "C" __global__ void __launch_bounds__(threads, resident) name(parameter)
 
 template <class T> using Same = T;
 #define SHARED(type, name) __shared__ Same<type> name

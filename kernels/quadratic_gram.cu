@@ -7,7 +7,7 @@ struct SpreadMoments {
 };
 
 // Adds to each entry of the upper triangle of dst the moment in the table that has the same four indices.
-KERNEL(spread_moments, 256, const SpreadMoments p) {
+KERNEL(spread_moments, 256, 4, const SpreadMoments p) {
   for_each_entry(p.extent, [&](Int, Int row, Int col) {
     if (col < row) return;
     const Pair a = p.stairs.of_col(row), b = p.stairs.of_col(col);

@@ -7,7 +7,7 @@ struct FoldForm {
 };
 
 // Sets the table's entry for i <= j <= k <= l to the coefficient of x_i x_j x_k x_l in z'Mz, and the others to 0.
-KERNEL(fold_form, 256, const FoldForm p) {
+KERNEL(fold_form, 256, 4, const FoldForm p) {
   const auto coefficient = [&](Pair a, Pair b) {
     const Int u = p.stairs.col(a.low, a.high), v = p.stairs.col(b.low, b.high);
     return (u == v ? 1 : 2) * p.m(lesser(u, v), greater(u, v));

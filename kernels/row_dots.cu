@@ -6,7 +6,7 @@ struct RowDots {
 };
 
 // Each row of the block's threads takes one row of the matrices.
-KERNEL(row_dots, 256, const RowDots p) {
+KERNEL(row_dots, 256, 4, const RowDots p) {
   const Int i = Int(blockIdx.x) * blockDim.y + threadIdx.y;
   const Int cols = i < p.rows ? p.cols : 0;
   double sum = 0;

@@ -12,7 +12,7 @@ struct Solve {
   Int n, cols;
 };
 
-KERNEL(solve, kSolveRows, const Solve p) {
+KERNEL(solve, kSolveRows, 1, const Solve p) {
   SHARED(double[kSolveRows][kSolveCols], solved);
   const int row = threadIdx.x, n = p.n;
   const Int left = Int(blockIdx.x) * kSolveCols;

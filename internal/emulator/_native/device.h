@@ -1,0 +1,89 @@
+// The part of CUDA C++ that lento's kernels use, for a host compiler. It stands in for kernels/ptx.cuh.
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <type_traits>
+
+namespace emulator {
+
+struct Dim {
+  unsigned x, y, z;
+};
+
+// None of these changes during a thread's life, which lets the compiler keep them in registers.
+[[gnu::const]] Dim thread_index();
+[[gnu::const]] Dim block_index();
+[[gnu::const]] Dim block_size();
+[[gnu::const]] Dim grid_size();
+[[gnu::const]] double *dynamic_shared();
+[[gnu::const]] void *static_shared(int declaration, size_t bytes);
+
+// Threads that wait together must have come from the same line.
+void sync_block(int line);
+void sync_warp(unsigned mask, int line);
+double shuffle(unsigned mask, double value, int lane, int lane_xor, int line);
+bool any(unsigned mask, bool vote, int line);
+void mma(double *c, const double *a, const double *b, int m, int n, int line);
+
+void copy_async(double *to, const double *from, int width, int valid);
+void commit_copies();
+void await_copies(int pending);
+
+struct Kernel {
+  const char *name;
+  unsigned max_threads;
+  size_t parameter_bytes;
+  void (*run)(const void *parameter);
+};
+
+bool enrol(const Kernel &kernel);
+
+template <class Parameter> Parameter parameter_of(void (*)(Parameter));
+
+template <auto kFunction> bool enrol(const char *name, unsigned max_threads) {
+  using Parameter = decltype(parameter_of(kFunction));
+  static_assert(sizeof(Parameter) % 8 == 0, "a kernel's parameter is a struct of 8-byte words");
+  const auto run = [](const void *parameter) { kFunction(*static_cast<const Parameter *>(parameter)); };
+  return enrol({name, max_threads, sizeof(Parameter), run});
+}
+
+}  // namespace emulator
+
+#define DEVICE inline __attribute__((always_inline))
+#define KERNEL(name, threads, resident, parameter)                                \
+  static inline __attribute__((always_inline)) void name(parameter);              \
+  static const bool name##_enrolled = emulator::enrol<name>(#name, threads);      \
+  static inline void name(parameter)
+#define SHARED(type, name) \
+  auto &name = *static_cast<std::add_pointer_t<type>>(emulator::static_shared(__COUNTER__, sizeof(type)))
+
+#define threadIdx emulator::thread_index()
+#define blockIdx emulator::block_index()
+#define blockDim emulator::block_size()
+#define gridDim emulator::grid_size()
+
+#define __syncthreads() emulator::sync_block(__LINE__)
+#define __syncwarp() emulator::sync_warp(0xffffffff, __LINE__)
+#define __shfl_sync(mask, value, lane) emulator::shuffle(mask, value, lane, 0, __LINE__)
+#define __shfl_xor_sync(mask, value, distance) emulator::shuffle(mask, value, -1, distance, __LINE__)
+#define __any_sync(mask, vote) emulator::any(mask, vote, __LINE__)
+
+using emulator::commit_copies;
+using emulator::dynamic_shared;
+
+DEVICE double rsqrt(double x) { return 1 / sqrt(x); }
+
+template <int WIDTH> DEVICE void copy_async(double *to, const double *from, int valid) {
+  emulator::copy_async(to, from, WIDTH, valid);
+}
+
+template <int PENDING> DEVICE void await_copies() { emulator::await_copies(PENDING); }
+
+template <int M, int N>
+DEVICE void warp_mma(double (&c)[M][N][4], const double (&a)[M][2], const double (&b)[N], int line = __builtin_LINE()) {
+  static_assert(M <= 4 && N <= 4, "the emulator's buffers for fragments are too small");
+  emulator::mma(&c[0][0][0], &a[0][0], b, M, N, line);
+}
