@@ -1,0 +1,163 @@
+// Package array reads an N-dimensional array, stored in any order, as a table.
+package array
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lento/lento/dataset/internal/store"
+	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/ndarray"
+)
+
+// Array is an array in a file.
+type Array struct {
+	ndarray.Header
+	Name string // follows the file's name in messages, as in ":X"
+	Body store.Blob
+}
+
+// After returns the array whose elements fill file from an offset to its end.
+func After(h ndarray.Header, file store.Blob, offset int64) (Array, error) {
+	size := file.Size - offset
+	if file.Size < 0 {
+		size = min(h.Size(), file.Most-offset)
+	}
+	return Array{Header: h, Body: file.Section(offset, size)}, h.Fills(size)
+}
+
+// Variable is a named entry of an archive.
+type Variable struct {
+	Name  string
+	Shape []int
+	What  string // a word or two for its elements
+	// Numeric is set for real numbers, and for what may hold arrays of them.
+	Numeric bool
+	// Load returns its array, or one for each sequence that it holds. It is nil if the variable is of no use.
+	Load func(ctx context.Context) ([]Array, error)
+	// Fields lists a struct, and is nil for anything else.
+	Fields func(ctx context.Context) ([]Variable, error)
+}
+
+// IsVector reports whether at most one axis is longer than 1.
+func IsVector(shape []int) bool {
+	return len(slices.DeleteFunc(slices.Clone(shape), func(extent int) bool { return extent == 1 })) <= 1
+}
+
+// Flat returns a vector as one column, whichever way it lies.
+func (a Array) Flat() Array {
+	a.Shape = []int{a.Len()}
+	return a
+}
+
+// axis is an axis of the array. Its stride is in elements.
+type axis struct{ extent, stride int }
+
+// view is an array seen as a table: a row for each step of each trial.
+type view struct {
+	table.Info
+	array Array
+	// axes holds the trial axis (of extent 1 if there is none), the time axis, then the axes of a row.
+	axes  []axis
+	spool *store.Spool
+
+	mu       sync.Mutex
+	seekable *store.Blob // the body, once it has been needed out of order
+}
+
+// Table returns the array as a table. Of names, "time" and "trial" mark the axes along which rows run. Without names
+// that is the first axis or, if transposed, the last.
+func (a Array) Table(file string, names []string, transposed bool, spool *store.Spool) (table.Table, error) {
+	v := &view{array: a, spool: spool, Info: table.Info{Name: file + a.Name, Width: 1}}
+	if a.Len() == 0 {
+		return nil, fmt.Errorf("%s: the array is empty (%s)", v.Name, ndarray.FormatShape(a.Shape))
+	}
+	if names != nil && len(names) != len(a.Shape) {
+		return nil, fmt.Errorf("%s: --axes names %d axes (%s), but the array is %s", v.Name, len(names),
+			strings.Join(names, ","), ndarray.FormatShape(a.Shape))
+	}
+	time, trial := max(slices.Index(names, "time"), 0), slices.Index(names, "trial")
+	if transposed {
+		time = len(a.Shape) - 1
+	}
+	v.axes = []axis{{1, 0}, {1, 0}}
+	for i, stride := range strides(a.Shape, a.Fortran) {
+		switch ax := (axis{a.Shape[i], stride}); i {
+		case trial:
+			v.axes[0], v.Steps = ax, a.Shape[time]
+		case time:
+			v.axes[1] = ax
+		default:
+			v.axes, v.Shape, v.Width = append(v.axes, ax), append(v.Shape, ax.extent), v.Width*ax.extent
+		}
+	}
+	if v.Rows = a.Len() / v.Width; v.Width > table.MaxColumns {
+		return nil, fmt.Errorf("%s: its rows have %d columns, more than the limit of %d; see --transpose and --axes",
+			v.Name, v.Width, table.MaxColumns)
+	}
+	if len(v.Shape) < 2 {
+		v.Shape = nil
+	}
+	return v, nil
+}
+
+func strides(shape []int, fortran bool) []int {
+	strides, stride := make([]int, len(shape)), 1
+	for k := range shape {
+		if !fortran {
+			k = len(shape) - 1 - k
+		}
+		strides[k], stride = stride, stride*shape[k]
+	}
+	return strides
+}
+
+// inOrder reports whether the file holds the rows one after another.
+func (v *view) inOrder() bool {
+	stride := 1
+	for _, ax := range slices.Backward(v.axes) {
+		if ax.extent > 1 && ax.stride != stride {
+			return false
+		}
+		stride *= ax.extent
+	}
+	return true
+}
+
+func (v *view) Open(ctx context.Context, req table.Request) (table.Reader, error) {
+	r := &reader{view: v, req: req, interners: make([]table.Interner, len(req.Keys))}
+	if v.array.Type.IsText() && (len(req.Numbers) > 0 || v.Width > 1) {
+		return nil, fmt.Errorf("%s: the array holds text, not numbers", v.Name)
+	}
+	body, err := v.body(ctx)
+	if err == nil {
+		r.stream, err = body.Open(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", v.Name, err)
+	}
+	if !v.inOrder() {
+		r.tiles = newTiler(v, r.stream.At)
+	}
+	r.whole = len(req.Numbers) == v.Width && slices.IsSorted(req.Numbers)
+	return r, nil
+}
+
+func (v *view) body(ctx context.Context) (store.Blob, error) {
+	if v.inOrder() {
+		return v.array.Body, nil
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.seekable == nil {
+		body, err := v.spool.Seekable(ctx, v.array.Body)
+		if err != nil {
+			return body, err
+		}
+		v.seekable = &body
+	}
+	return *v.seekable, nil
+}

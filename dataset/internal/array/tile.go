@@ -1,0 +1,121 @@
+package array
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/ndarray"
+)
+
+// tileValues bounds the memory of a tile. It is a variable so that tests can cross tile edges with small arrays.
+var tileValues = 1 << 21
+
+// tiler reads rows that are scattered over a file. It loads a tile, which is a box of the array that holds many whole
+// rows, in the file's own order with few long reads, and picks the rows out of that.
+type tiler struct {
+	*view
+	file  io.ReaderAt
+	order []int // the axes, from the slowest in the file to the fastest
+
+	first, end int       // the rows of the tile
+	box        []axis    // its extents, and its strides in values
+	values     []float64 // its elements
+	columns    []int     // where each column lies in values, from the start of a row
+
+	window   []byte // bytes that were read ahead
+	windowAt int64
+}
+
+func newTiler(v *view, file io.ReaderAt) *tiler {
+	t := &tiler{view: v, file: file, order: table.Iota(len(v.axes))}
+	slices.SortFunc(t.order, func(a, b int) int { return cmp.Compare(v.axes[b].stride, v.axes[a].stride) })
+	return t
+}
+
+// read fills dst with rows, from the given one on.
+func (t *tiler) read(dst []float64, row int) error {
+	for ; len(dst) > 0; dst, row = dst[t.Width:], row+1 {
+		if row >= t.end {
+			if err := t.load(row); err != nil {
+				return err
+			}
+		}
+		i, steps := row-t.first, t.box[1].extent
+		from := t.values[i/steps*t.box[0].stride+i%steps*t.box[1].stride:]
+		for j, at := range t.columns {
+			dst[j] = from[at]
+		}
+	}
+	return nil
+}
+
+// load reads the tile that begins at a row: several whole trials, or part of one.
+func (t *tiler) load(row int) error {
+	steps, most := t.axes[1].extent, max(tileValues/t.Width, 1)
+	trial, step := row/steps, row%steps
+	t.box = append(t.box[:0], t.axes...)
+	t.box[0].extent = min(max(most/steps, 1), t.axes[0].extent-trial)
+	t.box[1].extent = min(most, steps-step)
+	t.first, t.end = row, row+t.box[0].extent*t.box[1].extent
+
+	// The fastest axes, as far as the tile covers them fully and one further, lie together in the file.
+	size, run := 1, 1
+	var outer []axis
+	for _, k := range slices.Backward(t.order) {
+		if extent := t.box[k].extent; outer == nil && t.axes[k].stride == run {
+			run *= extent
+		} else if extent > 1 {
+			outer = slices.Insert(outer, 0, axis{extent, t.axes[k].stride})
+		}
+		t.box[k].stride, size = size, size*t.box[k].extent
+	}
+	t.values = table.Resize(t.values, size)
+	t.columns = t.columns[:0]
+	_ = walk(t.box[2:], 0, func(at int) error {
+		t.columns = append(t.columns, at)
+		return nil
+	})
+
+	const worthSkipping = 4096 // bytes; a smaller gap between runs is cheaper to read than to seek over
+	element := t.array.Type.Size
+	ahead := outer != nil && outer[len(outer)-1].stride*element < worthSkipping
+	raw := ndarray.Raw(t.values)
+	err := walk(outer, trial*t.axes[0].stride+step*t.axes[1].stride, func(at int) error {
+		dst := raw[:run*element]
+		raw = raw[len(dst):]
+		return t.readAt(dst, int64(at)*int64(element), ahead)
+	})
+	t.array.Type.Widen(t.values)
+	return err
+}
+
+// walk calls visit with the offset of each element of a box, the last axis varying fastest.
+func walk(box []axis, at int, visit func(at int) error) error {
+	if len(box) == 0 {
+		return visit(at)
+	}
+	for i := range box[0].extent {
+		if err := walk(box[1:], at+i*box[0].stride, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tiler) readAt(dst []byte, offset int64, ahead bool) error {
+	const windowSize = 64 << 10
+	if !ahead {
+		_, err := t.file.ReadAt(dst, offset)
+		return err
+	}
+	if offset < t.windowAt || offset+int64(len(dst)) > t.windowAt+int64(len(t.window)) {
+		t.window, t.windowAt = table.Resize(t.window, int(min(windowSize, t.array.Size()-offset))), offset
+		if _, err := t.file.ReadAt(t.window, offset); err != nil {
+			return err
+		}
+	}
+	copy(dst, t.window[offset-t.windowAt:])
+	return nil
+}

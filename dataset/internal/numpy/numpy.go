@@ -1,0 +1,82 @@
+// Package numpy finds the arrays in .npy and .npz files.
+package numpy
+
+import (
+	"archive/zip"
+	"compress/flate"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/lento/lento/dataset/internal/array"
+	"github.com/lento/lento/dataset/internal/store"
+	"github.com/lento/lento/internal/npy"
+	"github.com/lento/lento/internal/npz"
+)
+
+// Array returns the array of a .npy file.
+func Array(ctx context.Context, file store.Blob) (array.Array, error) {
+	s, err := file.Open(ctx)
+	if err != nil {
+		return array.Array{}, err
+	}
+	defer s.Close()
+	h, start, err := npy.ReadHeader(s)
+	if err != nil {
+		return array.Array{Header: h}, err
+	}
+	return array.After(h, file, start)
+}
+
+// Variables lists the arrays of a .npz file, which must be seekable.
+func Variables(ctx context.Context, file store.Blob) ([]array.Variable, error) {
+	s, err := file.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	members, err := npz.Members(s.At, file.Size)
+	if err != nil {
+		return nil, err
+	}
+	var variables []array.Variable
+	for _, m := range members {
+		name, isArray := strings.CutSuffix(m.Name, ".npy")
+		if !isArray {
+			continue
+		}
+		offset, err := m.DataOffset()
+		if err != nil {
+			return nil, fmt.Errorf("the archive is damaged: %w", err)
+		}
+		body := file.Section(offset, int64(m.CompressedSize64))
+		if m.Method == zip.Deflate {
+			body = store.Inflated(body, int64(m.UncompressedSize64), inflate)
+		}
+		variables = append(variables, describe(ctx, name, body.WithCRC(m.CRC32)))
+	}
+	if variables == nil {
+		return nil, errors.New("the zip archive holds no NumPy arrays; unpack it or, if it is a workbook, save it as CSV")
+	}
+	return variables, ctx.Err()
+}
+
+func inflate(r io.Reader) (io.Reader, error) { return flate.NewReader(r), nil }
+
+// describe keeps any fault for Load to report, since the member may not be the one that is wanted.
+func describe(ctx context.Context, name string, member store.Blob) array.Variable {
+	a, err := Array(ctx, member)
+	a.Name = ":" + name
+	v := array.Variable{Name: name, Shape: a.Shape, What: "numbers", Numeric: true}
+	v.Load = func(context.Context) ([]array.Array, error) { return []array.Array{a}, err }
+	var unusable *npy.TypeError
+	switch {
+	case errors.As(err, &unusable):
+		v.What, v.Numeric = unusable.What, false
+	case a.Type.IsText():
+		v.What, v.Numeric = "text", false
+	}
+	return v
+}

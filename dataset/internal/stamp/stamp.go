@@ -1,0 +1,176 @@
+// Package stamp reads dates and times of day as loggers and spreadsheets write them.
+package stamp
+
+import (
+	"strings"
+	"time"
+)
+
+// Day is the length of a day in seconds.
+const Day = 86400
+
+// Stamp is a date, a time of day, or both.
+type Stamp struct {
+	HasDate, HasClock bool
+	year, a, b        int
+	ordered           bool    // a is known to be the month and b the day
+	clock             float64 // seconds since midnight, less the time zone's offset
+}
+
+// Seconds returns the time since 1970 or, without a date, since midnight. dayFirst says how to read 01/02/2024. It
+// reports false if there is no such date.
+func (s Stamp) Seconds(dayFirst bool) (float64, bool) {
+	if !s.HasDate {
+		return s.clock, true
+	}
+	month, day := s.a, s.b
+	if dayFirst && !s.ordered {
+		month, day = day, month
+	}
+	t := time.Date(s.year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return float64(t.Unix()) + s.clock, month >= 1 && month <= 12 && t.Day() == day
+}
+
+// Parse reads such forms as 2024-02-01T13:00:00.5+01:00, 01/02/2024 1:00 PM, 1 Feb 2024, 2024-02 and 18.00.00.
+func Parse(text string) (s Stamp, ok bool) {
+	p := parser{text}
+	if s.HasDate = p.date(&s); !s.HasDate {
+		p, s = parser{text}, Stamp{}
+	}
+	if p.skip(" T_,"); p.rest != "" {
+		if s.HasClock = p.clock(&s); !s.HasClock {
+			return s, false
+		}
+	}
+	_, monthFirst := s.Seconds(false)
+	_, dayFirst := s.Seconds(true)
+	return s, (s.HasDate || s.HasClock) && (monthFirst || dayFirst)
+}
+
+type parser struct{ rest string }
+
+func (p *parser) skip(set string) string {
+	before := p.rest
+	for p.rest != "" && strings.IndexByte(set, p.rest[0]) >= 0 {
+		p.rest = p.rest[1:]
+	}
+	return before[:len(before)-len(p.rest)]
+}
+
+func (p *parser) number() (n, digits int) {
+	for ; digits < len(p.rest) && digits < 18 && p.rest[digits]-'0' <= 9; digits++ {
+		n = 10*n + int(p.rest[digits]-'0')
+	}
+	p.rest = p.rest[digits:]
+	return n, digits
+}
+
+func (p *parser) word(word string) bool {
+	if len(p.rest) < len(word) || !strings.EqualFold(p.rest[:len(word)], word) {
+		return false
+	}
+	p.rest = p.rest[len(word):]
+	return true
+}
+
+// monthName is the number of digits that datePart gives for a month in words.
+const monthName = -1
+
+func (p *parser) datePart() (n, digits int) {
+	if n, digits = p.number(); digits > 0 {
+		return n, digits
+	}
+	for month := time.January; month <= time.December; month++ {
+		if name := month.String(); p.word(name) || p.word(name[:3]) {
+			return int(month), monthName
+		}
+	}
+	return 0, 0
+}
+
+func (p *parser) date(s *Stamp) bool {
+	const separators = "-/., "
+	a, aDigits := p.datePart()
+	separator := p.skip(separators)
+	b, bDigits := p.datePart()
+	if aDigits == 4 && separator == "-" && bDigits == 2 && p.rest == "" {
+		s.year, s.a, s.b, s.ordered = a, b, 1, true
+		return true
+	}
+	second := p.skip(separators)
+	c, cDigits := p.number()
+	named := aDigits == monthName || bDigits == monthName
+	switch {
+	case aDigits == 0 || bDigits == 0 || cDigits == 0 || bDigits > 2,
+		!named && (separator != second || separator == " " || separator == ","):
+		return false
+	case aDigits == 4:
+		s.year, s.a, s.b, s.ordered = a, b, c, true
+		return cDigits <= 2
+	case cDigits == 2 && separator == "." && p.rest == "" && (a == 0 || b == 0 || b > 12 || a > 31):
+		return false // 18.00.00 is a time of day
+	case cDigits == 2:
+		const pivot = 69 // as POSIX reads a year of two digits
+		c = 1900 + pivot + (c+100-pivot)%100
+	case cDigits != 4:
+		return false
+	}
+	if bDigits == monthName || !named && separator == "." {
+		a, b = b, a
+	}
+	s.year, s.a, s.b, s.ordered = c, a, b, named || separator == "."
+	return aDigits <= 2
+}
+
+func (p *parser) clock(s *Stamp) bool {
+	hour, hourDigits := p.number()
+	separator := p.skip(":.")
+	minute, minuteDigits := p.number()
+	if hourDigits == 0 || len(separator) != 1 || minuteDigits == 0 || minuteDigits > 2 || minute > 59 {
+		return false
+	}
+	second := 0
+	if p.word(separator) {
+		if second, _ = p.number(); second > 60 {
+			return false
+		}
+	} else if separator == "." && !s.HasDate {
+		return false // a number
+	} else if !s.HasDate && strings.HasPrefix(p.rest, ".") {
+		hour, minute, second = 0, hour, minute // a stopwatch's 12:30.5
+	}
+	if p.skip(".,:") != "" {
+		fraction, digits := p.number()
+		for s.clock = float64(fraction); digits > 0; digits-- {
+			s.clock /= 10
+		}
+	}
+	p.skip(" ")
+	if p.word("AM") {
+		hour %= 12
+	} else if p.word("PM") {
+		hour = hour%12 + 12
+	}
+	s.clock += float64(3600*hour + 60*minute + second - p.zone())
+	return p.rest == ""
+}
+
+// zone returns the offset of a time zone in seconds.
+func (p *parser) zone() int {
+	p.skip(" ")
+	_ = p.word("Z") || p.word("UTC") || p.word("GMT")
+	sign := p.skip("+-")
+	if sign == "" {
+		return 0
+	}
+	hours, digits := p.number()
+	p.skip(":")
+	minutes, _ := p.number()
+	if digits == 4 {
+		hours, minutes = hours/100, hours%100
+	}
+	if sign == "-" {
+		return -3600*hours - 60*minutes
+	}
+	return 3600*hours + 60*minutes
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+)
+
+// spoolMemory is how much a spool keeps in memory before it turns to a temporary file.
+const spoolMemory = 64 << 20
+
+// Spool keeps bytes that could be read only once, or only in order. The zero value is ready.
+type Spool struct {
+	mu     sync.Mutex
+	memory int      // bytes kept in memory
+	file   *os.File // one for everything, to stay within the limit of open files
+	size   int64
+}
+
+// Keep returns a seekable blob of what fill writes.
+func (s *Spool) Keep(fill func(w io.Writer) error) (Blob, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w := &spoolWriter{spool: s, start: s.size}
+	if err := fill(w); err != nil {
+		return Blob{}, err
+	}
+	if s.size == w.start {
+		s.memory += len(w.held)
+		return Memory(w.held), nil
+	}
+	section := io.NewSectionReader(s.file, w.start, s.size-w.start)
+	return seekable(section.Size(), func() (io.ReaderAt, *os.File, error) { return section, nil, nil }), nil
+}
+
+type spoolWriter struct {
+	spool *Spool
+	start int64
+	held  []byte
+}
+
+func (w *spoolWriter) Write(p []byte) (int, error) {
+	s := w.spool
+	if s.size == w.start && s.memory+len(w.held)+len(p) <= spoolMemory {
+		w.held = append(w.held, p...)
+		return len(p), nil
+	}
+	if err := errors.Join(s.append(w.held), s.append(p)); err != nil {
+		return 0, fmt.Errorf("cannot keep a copy in %s (%s); set TMPDIR to another folder", os.TempDir(), Explain(err).Error())
+	}
+	w.held = nil
+	return len(p), nil
+}
+
+func (s *Spool) append(p []byte) (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "lento-*.tmp"); err != nil {
+			return err
+		}
+		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; Windows refuses, and Close tries again
+	}
+	n, err := s.file.Write(p)
+	s.size += int64(n)
+	return err
+}
+
+// Seekable returns b, or a copy if b cannot be read out of order. Any checksum has then been verified.
+func (s *Spool) Seekable(ctx context.Context, b Blob) (Blob, error) {
+	if b.Seekable && !b.Checked {
+		return b, nil
+	}
+	stream, err := b.Open(ctx)
+	if err != nil {
+		return b, err
+	}
+	defer stream.Close()
+	if b.Seekable {
+		b.Checked = false
+		return b, Explain(stream.Finish())
+	}
+	kept, err := s.Keep(func(w io.Writer) error {
+		if _, err := io.Copy(w, stream); err != nil {
+			return err
+		}
+		return stream.Finish()
+	})
+	if err == nil && kept.Size < b.Size {
+		err = io.ErrUnexpectedEOF
+	}
+	return kept, Explain(err)
+}
+
+// Drain keeps all that open's reader gives. It returns when the context ends, even if a pipe keeps it waiting.
+func (s *Spool) Drain(ctx context.Context, open func() (io.ReadCloser, error)) (Blob, error) {
+	out, in := io.Pipe()
+	defer context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })()
+	defer func() { _ = out.Close() }()
+	go func() {
+		r, err := open()
+		if err == nil {
+			_, err = io.Copy(in, r)
+			_ = r.Close()
+		}
+		in.CloseWithError(err)
+	}()
+	kept, err := s.Keep(func(w io.Writer) error {
+		_, err := io.Copy(w, out)
+		return err
+	})
+	return kept, Explain(err)
+}
+
+// Close frees what was kept.
+func (s *Spool) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		return nil
+	}
+	err := s.file.Close()
+	_ = os.Remove(s.file.Name())
+	s.file = nil
+	return err
+}

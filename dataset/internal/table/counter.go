@@ -1,0 +1,77 @@
+package table
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// IsCounter reports whether a column's first values count rows or tell the time. A signal that merely rises does
+// neither: it takes a constant step, the magnitude of a Unix time, or a name such as "time" or "id".
+func IsCounter(name string, first bool, values []float64) bool {
+	const leastNamed, leastUnnamed = 3, 10
+	steps := len(values) - 1
+	if len(values) < leastNamed {
+		return false
+	}
+	diffs := make([]float64, steps)
+	var rises, falls int
+	for i := range diffs {
+		if diffs[i] = values[i+1] - values[i]; diffs[i] > 0 {
+			rises++
+		} else if diffs[i] < 0 {
+			falls++
+		}
+	}
+	if namesCounter(name) {
+		// It may start again for each sequence, run backwards, or tick more slowly than the rows come.
+		return rises >= 3*falls && rises >= 2 || rises == 0 && falls == steps
+	}
+	if len(values) < leastUnnamed || 100*min(rises, falls) > steps {
+		return false
+	}
+	if isUnixTime(values[0]) && isUnixTime(values[steps]) && falls == 0 && 2*rises > steps &&
+		values[steps]-values[0] < values[0]/100 {
+		return true
+	}
+	slices.Sort(diffs)
+	step, even := diffs[steps/2], 0
+	for _, d := range diffs {
+		if math.Abs(d-step) <= 1e-4*math.Abs(step) {
+			even++
+		}
+	}
+	return step != 0 && 10*even >= 9*steps && (first || step == 1)
+}
+
+// IsIndex reports whether a first column's name and values are those of a data frame's index, in whatever order.
+func IsIndex(name string, values []float64) bool {
+	if name != "" && name != "Unnamed: 0" && name != "row.names" && !strings.EqualFold(name, "id") {
+		return false
+	}
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) &&
+		len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(values)
+}
+
+// isUnixTime reports whether v is a time from 2001 to 2040, in seconds or in their thousandths down to nanoseconds.
+func isUnixTime(v float64) bool {
+	return slices.ContainsFunc([]float64{1, 1e3, 1e6, 1e9}, func(unit float64) bool {
+		return v >= 1e9*unit && v < 2.2e9*unit
+	})
+}
+
+func namesCounter(name string) bool {
+	const (
+		alone   = " t n i no nr num number sample row step frame tick epoch sec secs seconds ms millis "
+		leading = " time timestamp datetime date index idx id counter unnamed row elapsed zeit "
+	)
+	name, _, _ = strings.Cut(strings.ToLower(strings.ReplaceAll(name, "[", "(")), "(")
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(words) == 0 {
+		return strings.TrimSpace(name) == "#"
+	}
+	first, last := " "+words[0]+" ", " "+words[len(words)-1]+" "
+	return strings.Contains(leading, first) || len(words) == 1 && strings.Contains(alone, first) && name != "t" ||
+		strings.Contains(" timestamp index idx ", last)
+}

@@ -1,0 +1,153 @@
+package text
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lento/lento/dataset/internal/store"
+)
+
+// MaxLine is the most bytes that a line may have.
+const MaxLine = 256 << 20
+
+// encoding is how a file's bytes become UTF-8 with line feeds.
+type encoding struct {
+	utf16, bigEndian bool
+	returns          bool // lines end in a carriage return alone
+}
+
+// detectEncoding reports false if head is not the start of a text.
+func detectEncoding(head []byte) (e encoding, ok bool) {
+	if len(head) >= 4 {
+		// Without a mark, UTF-16 shows by the zero in every other byte.
+		e.bigEndian = string(head[:2]) == "\xfe\xff" || head[0] == 0 && head[2] == 0
+		e.utf16 = e.bigEndian || string(head[:2]) == "\xff\xfe" || head[1] == 0 && head[3] == 0
+	}
+	head, _ = io.ReadAll(e.decode(bytes.NewReader(head)))
+	feeds := bytes.Count(head, []byte("\n"))
+	e.returns = bytes.Count(head, []byte("\r")) > 2*feeds+1 || feeds == 0 && len(head) < sniffBytes/2
+	return e, !bytes.ContainsAny(head, "\x00\x01\x02\x03\x04\x05")
+}
+
+func (e encoding) decode(r io.Reader) io.Reader {
+	if e.utf16 {
+		r = transform.NewReader(r, unicode.UTF16(unicode.Endianness(!e.bigEndian), unicode.IgnoreBOM).NewDecoder())
+	}
+	if e.returns {
+		r = &returnReader{r: r}
+	}
+	return r
+}
+
+// returnReader ends lines at carriage returns.
+type returnReader struct {
+	r    io.Reader
+	last byte
+}
+
+func (r *returnReader) Read(p []byte) (int, error) {
+	n, err := r.r.Read(p)
+	kept := p[:0]
+	for _, c := range p[:n] {
+		if c == '\r' {
+			kept = append(kept, '\n')
+		} else if c != '\n' || r.last != '\r' {
+			kept = append(kept, c)
+		}
+		r.last = c
+	}
+	return len(kept), err
+}
+
+// toUTF8 reads a cell that is not UTF-8 as Windows-1252, which is what Western spreadsheets save.
+func toUTF8(cell []byte) []byte {
+	if utf8.Valid(cell) {
+		return cell
+	}
+	var out []byte
+	for _, c := range cell {
+		out = utf8.AppendRune(out, charmap.Windows1252.DecodeByte(c))
+	}
+	return out
+}
+
+// lines splits a text into lines.
+type lines struct {
+	r      io.Reader
+	buffer []byte
+	rest   []byte // the part of buffer that has not been returned
+	err    error
+	number int // of the last line returned, from 1
+}
+
+func newLines(r io.Reader, size int64) *lines {
+	return &lines{r: r, buffer: make([]byte, min(size+1, 256<<10))}
+}
+
+// next returns a line without its end, valid until the next call, or io.EOF.
+func (l *lines) next() ([]byte, error) {
+	end := bytes.IndexByte(l.rest, '\n')
+	for end < 0 && l.err == nil {
+		searched := len(l.rest)
+		l.fill()
+		if end = bytes.IndexByte(l.rest[searched:], '\n'); end >= 0 {
+			end += searched
+		}
+	}
+	line := l.rest
+	switch {
+	case end >= 0:
+		line, l.rest = l.rest[:end], l.rest[end+1:]
+	case l.err != io.EOF: //nolint:errorlint // a reader returns io.EOF itself
+		return nil, fmt.Errorf("line %d: %w", l.number+1, store.Explain(l.err))
+	case len(line) == 0:
+		return nil, io.EOF
+	default:
+		l.rest = nil
+	}
+	const endOfFile = 0x1a // as DOS marked it
+	for len(line) > 0 && (line[len(line)-1] == '\r' || line[len(line)-1] == endOfFile) {
+		line = line[:len(line)-1]
+	}
+	l.number++
+	return bytes.TrimPrefix(line, []byte("\ufeff")), nil
+}
+
+func (l *lines) fill() {
+	if len(l.rest) > MaxLine {
+		l.err = fmt.Errorf("it is longer than the limit of %d MiB", MaxLine>>20)
+		return
+	}
+	if len(l.rest) == len(l.buffer) {
+		l.buffer = make([]byte, min(4*len(l.buffer), MaxLine+1))
+	}
+	kept := len(l.rest)
+	if kept > 0 && &l.rest[0] != &l.buffer[0] {
+		copy(l.buffer, l.rest)
+	}
+	n, err := l.r.Read(l.buffer[kept:])
+	l.rest, l.err = l.buffer[:kept+n], err
+}
+
+// complete returns line, joined with those after it for as long as a quoted cell stays open.
+func (l *lines) complete(line []byte, delimiter byte) ([]byte, error) {
+	const mostLines = 200
+	for first := l.number; bytes.IndexByte(line, '"') >= 0 && endsInQuote(line, delimiter); {
+		line = append(bytes.Clone(line), '\n')
+		more, err := l.next()
+		if err == io.EOF || l.number-first > mostLines || len(line) > MaxLine { //nolint:errorlint // as above
+			return nil, fmt.Errorf("line %d: a quotation mark is never closed", first)
+		}
+		if err != nil {
+			return nil, err
+		}
+		line = append(line, more...)
+	}
+	return line, nil
+}

@@ -1,0 +1,230 @@
+package text
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/lento/lento/dataset/internal/store"
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+// use is what a reader does with a column.
+type use struct {
+	number  int  // its place in a row of Chunk.Data, or -1
+	key     bool // it is one of Request.Keys
+	watched bool
+}
+
+type reader struct {
+	*Table
+	req    table.Request
+	uses   []use
+	stream *store.Stream
+	lines  *lines
+	row    int // rows returned so far
+
+	// Rows without any value count only if another row follows. Here they wait, and then that row waits for them.
+	emptyRows int
+	held      []byte
+	heldLine  int
+
+	interners []table.Interner
+	scratch   []byte
+}
+
+// Open implements table.Table.
+func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, error) {
+	stream, err := t.file.Open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Name, err)
+	}
+	r := &reader{Table: t, req: req, stream: stream, uses: make([]use, t.Width)}
+	r.lines, r.interners = newLines(t.encoding.decode(stream), t.file.Most), make([]table.Interner, len(req.Keys))
+	for j := range r.uses {
+		r.uses[j].number = -1
+	}
+	for k, j := range req.Numbers {
+		r.uses[j].number = k
+	}
+	for _, j := range req.Keys {
+		r.uses[j].key = true
+	}
+	for _, j := range req.Watch {
+		r.uses[j].watched = true
+	}
+	return r, nil
+}
+
+func (r *reader) Close() { r.stream.Close() }
+
+func (r *reader) Read(c *table.Chunk) error {
+	c.Reset(int(min(int64(table.ChunkRows(r.Width)), r.file.Most+1)), &r.req)
+	n := 0
+	for ; n < c.Rows; n, r.row = n+1, r.row+1 {
+		line, err := r.nextRow()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return fmt.Errorf("%s, %w", r.Name, err)
+		}
+		c.Lines = append(c.Lines, r.heldLine)
+		if line == nil {
+			r.clear(c, n)
+		} else if err := r.parseRow(line, c, n); err != nil {
+			if r.req.Wanted == nil || r.req.Wanted(r.row) {
+				return fmt.Errorf("%s, line %d%w", r.Name, r.heldLine, err)
+			}
+			r.clear(c, n)
+		}
+	}
+	if n == 0 {
+		return io.EOF
+	}
+	c.Truncate(n)
+	c.Done = r.stream.Done()
+	return nil
+}
+
+// nextRow returns the text of the next row, or nil for a row without values.
+func (r *reader) nextRow() ([]byte, error) {
+	for r.held == nil {
+		line, err := r.lines.next()
+		if err != nil {
+			return nil, err
+		}
+		if r.lines.number < r.firstLine {
+			continue
+		}
+		if len(line) == 0 || line[0]-'0' > 9 {
+			if empty, cells := isEmpty(line, r.delimiter); empty {
+				if cells || r.Width == 1 {
+					r.emptyRows++
+				}
+				continue
+			}
+			if _, comment := commentText(line); comment && (r.Columns[0].Kind != table.Text || !r.isMarkedRow(line)) {
+				continue
+			}
+		}
+		r.heldLine = r.lines.number
+		if r.held, err = r.lines.complete(line, r.delimiter); err != nil {
+			return nil, err
+		}
+	}
+	if r.emptyRows > 0 {
+		r.emptyRows--
+		return nil, nil
+	}
+	line := r.held
+	r.held = nil
+	return line, nil
+}
+
+func (r *reader) clear(c *table.Chunk, i int) {
+	for k := range r.req.Numbers {
+		c.Data[i*len(r.req.Numbers)+k] = math.NaN()
+	}
+	for k := range c.Keys {
+		c.Keys[k][i] = ""
+	}
+}
+
+// parseRow fills row i of c. Its errors continue a message that ends in the line's number.
+func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
+	row, delimiter, at := c.Data[i*len(r.req.Numbers):], r.delimiter, 0
+	for j, u := range r.uses {
+		var text cell
+		if at < 0 && j < r.least {
+			return r.ragged(line)
+		}
+		if at >= 0 && u.number >= 0 && !u.key {
+			// Nearly every cell is a plain number, which is parsed in the pass that finds its end.
+			start := skipBlanks(line, at, delimiter)
+			v, n := scanNumber(line[start:], r.plainDecimal())
+			if next, ok := endCell(line, start+n, delimiter); ok && n > 0 {
+				row[u.number], at = v, next
+				continue
+			}
+		}
+		if at >= 0 {
+			text, at = cutCell(line, at, delimiter)
+		}
+		if u.number >= 0 {
+			var ok bool
+			if row[u.number], ok = r.parse(text.text); !ok {
+				return r.notNumber(line, j, text.text)
+			}
+		}
+		if u.key {
+			r.setKeys(c, i, j, text)
+		}
+		if u.watched && r.isNumber(text.text) {
+			return fmt.Errorf(", %s: a number, though the first rows have none there; "+
+				"say with --columns whether to use the column", r.Title(j))
+		}
+	}
+	for at >= 0 {
+		var extra cell
+		if extra, at = cutCell(line, at, delimiter); !r.isMissing(extra.text) {
+			return r.ragged(line)
+		}
+	}
+	return nil
+}
+
+// plainDecimal returns the decimal mark of a number without quotes, which cannot be the delimiter.
+func (r *reader) plainDecimal() byte {
+	if r.decimal == r.delimiter {
+		return '0' // never found after a run of digits
+	}
+	return r.decimal
+}
+
+func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
+	text := key.text
+	switch kind := r.Columns[j].Kind; {
+	case kind == table.Text:
+		// Among words only these are missing values, and R tells them from text by leaving off the quotes.
+		if s := string(text); s == r.missing || !key.quoted && (s == "NA" || s == "NaN" || s == "nan") {
+			text = nil
+		}
+	case r.isMissing(text):
+		text = nil
+	case (kind == table.Number || kind == table.Counter) && text[len(text)-1]-'0' <= 9:
+		// A number must mean the same to those who do not know the file's spelling.
+		if _, n := scanNumber(text, '.'); n < len(text) || r.decimal == ',' && leadingDigits(text) < n {
+			if v, ok := r.parse(text); ok {
+				r.scratch = strconv.AppendFloat(r.scratch[:0], v, 'f', -1, 64)
+				text = r.scratch
+			}
+		}
+	}
+	for k, column := range r.req.Keys {
+		if column == j {
+			c.Keys[k][i] = r.interners[k].String(toUTF8(text))
+		}
+	}
+}
+
+func (r *reader) ragged(line []byte) error {
+	return fmt.Errorf(": the row has %d cells, but the table has %d columns; mend it, or leave it out with --rows "+
+		"(it is row %d)", len(split(line, r.delimiter, table.MaxColumns)), r.Width, r.row+1)
+}
+
+func (r *reader) notNumber(line []byte, j int, text []byte) error {
+	remedy := "if it stands for a missing value give it to --missing, or leave the column out with --columns"
+	switch {
+	case len(split(line, r.delimiter, r.least)) < r.least:
+		return r.ragged(line)
+	case isAnyNumber(text):
+		remedy = "its decimal or thousands mark is not that of the other rows; see --decimal"
+	case r.row == 0 && !r.Named:
+		remedy = "if the line is a header give --header yes; " + remedy
+	}
+	return fmt.Errorf(", %s: %s is not a number; %s", r.Title(j), table.Quote(string(toUTF8(text))), remedy)
+}

@@ -1,0 +1,134 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/lento/lento/dataset/internal/stamp"
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+const (
+	// paceRows is how many times decide the usual step.
+	paceRows = 4096
+	// jumpRatio lies between one step and the two that a lost row leaves, and so allows for jitter.
+	jumpRatio = 1.5
+)
+
+// pace follows a part's times, and tells where they jump.
+type pace struct {
+	step     float64 // the usual one; negative if time runs backwards, 0 if it never moves
+	dayFirst bool    // how to read 01/02/2024
+
+	lastText string
+	last     float64
+}
+
+// advance returns the time from the last text to this one, or NaN if this is the first. It reports false if the text
+// is no time.
+func (p *pace) advance(text string) (elapsed float64, ok bool) {
+	s, isStamp := stamp.Parse(text)
+	now, valid := s.Seconds(p.dayFirst)
+	switch {
+	case !isStamp:
+		if now = keyNumber(text); math.IsNaN(now) || math.IsInf(now, 0) {
+			return 0, false
+		}
+	case !valid:
+		// Until now the dates could be read both ways.
+		p.dayFirst = !p.dayFirst
+		now, _ = s.Seconds(p.dayFirst)
+		if before, isStamp := stamp.Parse(p.lastText); isStamp {
+			p.last, _ = before.Seconds(p.dayFirst)
+		}
+	}
+	if elapsed = now - p.last; p.lastText == "" {
+		elapsed = math.NaN()
+	}
+	if isStamp && !s.HasDate && elapsed < -stamp.Day/2 && p.last < stamp.Day {
+		elapsed += stamp.Day // past midnight
+	}
+	p.lastText, p.last = text, now
+	return elapsed, true
+}
+
+// isJump reports whether so much time between two rows ends a sequence. A repeated time does not, since a clock may
+// tick more slowly than rows come.
+func (p *pace) isJump(elapsed float64) bool {
+	steps := elapsed / p.step
+	return steps > jumpRatio || steps < 0
+}
+
+// measure returns the pace of times when their dates are read one way, and how often they then jump.
+func measure(times []string, dayFirst bool) (p pace, jumps int) {
+	walker := pace{dayFirst: dayFirst}
+	var steps []float64
+	for _, text := range times {
+		if elapsed, ok := walker.advance(text); ok && elapsed != 0 && !math.IsNaN(elapsed) {
+			steps = append(steps, elapsed)
+		}
+	}
+	if p.dayFirst = walker.dayFirst; len(steps) == 0 {
+		return p, 0
+	}
+	slices.SortFunc(steps, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
+	direction := 0.0
+	for _, step := range steps {
+		direction += math.Copysign(1, step)
+	}
+	p.step = math.Copysign(steps[(len(steps)-1)/2], direction)
+	for _, step := range steps {
+		if p.isJump(step) {
+			jumps++
+		}
+	}
+	if p.dayFirst != dayFirst {
+		jumps = math.MaxInt // some date cannot be read this way
+	}
+	return p, jumps
+}
+
+// findPace takes the usual step from p's first times.
+func (p *part) findPace(ctx context.Context) (err error) {
+	var times []string
+	switch k := p.keys[timeRole]; {
+	case k.vector != nil:
+		times, err = k.vector.head(ctx, paceRows)
+	case k.Column > 0:
+		req := table.Request{Keys: []int{k.Column - 1}, Wanted: func(int) bool { return false }}
+		if clock := p.keys[clockRole].Column; clock > 0 {
+			req.Keys = append(req.Keys, clock-1)
+		}
+		var c table.Chunk
+		err = readTable(ctx, p.table, req, &c, func() error {
+			if len(c.Keys) > 1 {
+				joinTimes(c.Keys[0], c.Keys[1])
+			}
+			if times = append(times, c.Keys[0]...); len(times) >= paceRows {
+				times = times[:paceRows]
+				return io.EOF
+			}
+			return nil
+		})
+	}
+	monthFirst, monthJumps := measure(times, false)
+	dayFirst, dayJumps := measure(times, true)
+	if p.pace = monthFirst; dayJumps < monthJumps || dayJumps == monthJumps && math.Abs(dayFirst.step) < math.Abs(p.pace.step) {
+		p.pace = dayFirst
+	}
+	return err
+}
+
+// joinTimes appends each time of day to its date.
+func joinTimes(dates, clocks []string) {
+	for i, clock := range clocks {
+		if clock == "" || dates[i] == "" {
+			dates[i] = ""
+		} else {
+			dates[i] += " " + clock
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/lento/lento/dataset/internal/array"
+	"github.com/lento/lento/dataset/internal/store"
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+// Set is a Source that reads files. It keeps none of them open between scans.
+type Set struct {
+	opt    *settings
+	parts  []*part
+	layout Layout
+	files  []string
+
+	spool   store.Spool
+	drained map[string]store.Blob // standard input and pipes, which can be read only once
+	vectors map[string]*vector    // by the name of the data, or of the archive and its array
+
+	stemsDiffer *bool // see fileLabel
+
+	notes, warnings []string
+	progress        atomic.Uint64 // the bits of a float64
+	census          atomic.Pointer[census]
+}
+
+// part is a table of the set: a file, or one matrix of a cell array.
+type part struct {
+	*table.Info
+	table    table.Table
+	file     *file
+	siblings []array.Variable // of its variable, in an archive
+	request  table.Request
+	keys     [roles]keySource
+	pace     pace
+}
+
+// Open finds out how to read the named data. A name is a file, a folder of pictures, "-" for standard input, or an
+// array in an archive: file.npz:NAME, file.mat:NAME, file.mat:STRUCT.FIELD. Each is a sequence of its own, and all
+// are read like the first. Faults further into a file are errors of Scan.
+func Open(ctx context.Context, names []string, opt Options) (*Set, error) {
+	settings, err := parseOptions(opt)
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{opt: settings, drained: map[string]store.Blob{}, vectors: map[string]*vector{}}
+	if err := s.open(ctx, names); err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Set) open(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return errors.New("no data was named")
+	}
+	for _, name := range names {
+		if err := s.addParts(ctx, name); err != nil {
+			return err
+		}
+	}
+	for _, p := range s.parts {
+		if err := s.findKeys(ctx, p); err != nil {
+			return err
+		}
+		if err := s.findColumns(p); err != nil {
+			return err
+		}
+		if err := p.findPace(ctx); err != nil {
+			return err
+		}
+		s.warnings = append(s.warnings, p.Warnings...)
+	}
+	if err := s.alignVectors(); err != nil {
+		return err
+	}
+	return s.readClassValues(ctx)
+}
+
+func (s *Set) addParts(ctx context.Context, name string) error {
+	path, member, _ := splitName(name)
+	f, err := s.openFile(ctx, path, false)
+	if err != nil {
+		return err
+	}
+	arrays, siblings, t := f.arrays, f.variables, f.table
+	switch {
+	case f.variables != nil:
+		arrays, siblings, err = f.pick(ctx, member, chooseData, false)
+	case member != "":
+		err = fmt.Errorf("%s: it is no archive, so it has no array %s; see --columns", f.name, table.Quote(member))
+	case t != nil && s.opt.axes != nil:
+		err = fmt.Errorf("%s: --axes is for arrays; for a table see --transpose, --sequence and --shape", f.name)
+	case t != nil && s.opt.Transpose:
+		t, err = s.transpose(ctx, t)
+	}
+	if err != nil {
+		return err
+	}
+	if t != nil {
+		s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f})
+	}
+	for _, a := range arrays {
+		if t, err = a.Table(f.name, s.opt.axes, s.opt.Transpose, &s.spool); err != nil {
+			return err
+		}
+		t.Describe().Format = f.format
+		s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f, siblings: siblings})
+	}
+	return nil
+}
+
+// Columns returns the width of a row.
+func (s *Set) Columns() int { return s.layout.Selected() }
+
+// Layout returns how the data is read.
+func (s *Set) Layout() Layout { return s.layout }
+
+// Files returns the paths of all the files that the set reads, those of labels too.
+func (s *Set) Files() []string { return slices.Clone(s.files) }
+
+// Rows returns how many rows a scan yields, missing ones included, or 0 if only reading would tell.
+func (s *Set) Rows() (rows int) {
+	if c := s.census.Load(); c != nil {
+		return c.complete + c.missing
+	}
+	for _, p := range s.parts {
+		if p.Rows == 0 || s.opt.where != nil {
+			return 0
+		}
+		rows += s.opt.rows.count(p.Rows)
+	}
+	return rows
+}
+
+// Progress returns the share of the current scan that is done, from 0 to 1. It may be called at any time.
+func (s *Set) Progress() float64 { return math.Float64frombits(s.progress.Load()) }
+
+// Close frees the copies that were kept of pipes and compressed data.
+func (s *Set) Close() error { return s.spool.Close() }
