@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,7 +81,7 @@ func (f *file) pick(ctx context.Context, name string, choose func([]array.Variab
 		err = fmt.Errorf("%s is not an array of real numbers; %s", table.Quote(v.Name), listVariables(siblings))
 	default:
 		if arrays, err = v.Load(ctx); err == nil && !text && arrays[0].Type.IsText() {
-			err = fmt.Errorf("it holds text, not numbers")
+			err = errors.New("it holds text, not numbers")
 		}
 		if err != nil {
 			err = fmt.Errorf("%s: %w; %s", table.Quote(v.Name), err, listVariables(siblings))

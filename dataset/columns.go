@@ -153,7 +153,9 @@ func (s *Set) guardUnused(p *part) {
 	for _, j := range s.unused(p) {
 		switch c := p.Column(j); {
 		case c.Blank:
-			p.request.Watch = append(p.request.Watch, j)
+			if p.request.Watch = append(p.request.Watch, j); c.Kind == table.Empty && c.Name != "" && p == first {
+				s.warn("%s: %s has no values, so it is left out", p.Name, p.Title(j))
+			}
 		case c.Kind == table.Counter && p == first:
 			s.warn("%s: %s looks like a row counter or a timestamp, which would win as the slowest feature, so it is "+
 				"left out; --columns brings it back", p.Name, p.Title(j))

@@ -12,7 +12,11 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset/internal/array"
+	"github.com/lento/lento/dataset/internal/frames"
+	"github.com/lento/lento/dataset/internal/idx"
+	"github.com/lento/lento/dataset/internal/matlab"
 	"github.com/lento/lento/dataset/internal/numpy"
+	"github.com/lento/lento/dataset/internal/parquet"
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/dataset/internal/text"
@@ -92,7 +96,15 @@ func (s *Set) load(ctx context.Context, f *file, path string, keys bool) error {
 }
 
 func (s *Set) loadFolder(ctx context.Context, f *file, path string) error {
-	return errors.New("it is a folder")
+	pictures, err := frames.List(ctx, path)
+	if err != nil {
+		return err
+	}
+	for _, picture := range pictures {
+		s.files = append(s.files, picture.Path)
+	}
+	f.table, err = frames.New(ctx, f.name, pictures)
+	return err
 }
 
 // headBytes is enough to tell every format.
@@ -127,7 +139,20 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys bool
 		return single("NumPy", numpy.Array)
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
 		return archive("NumPy", numpy.Variables)
-	//FORMATS
+	case matlab.Is(head):
+		return archive("MATLAB", func(ctx context.Context, blob store.Blob) ([]array.Variable, error) {
+			return matlab.Variables(ctx, blob, &s.spool)
+		})
+	case idx.Is(head):
+		return single("IDX", idx.Array)
+	case frames.Is(head):
+		f.table, err = frames.New(ctx, f.name, []frames.Frame{{Path: f.name, Blob: blob}})
+		return err
+	case starts(parquet.Magic) && bytes.ContainsAny(head, "\x00\x15"): // a table's first name could be PAR1 too
+		if blob, err = s.spool.Seekable(ctx, blob); err == nil {
+			f.table, err = parquet.New(ctx, f.name, blob)
+		}
+		return err
 	case starts("\x89HDF"):
 		return errors.New("HDF5 files cannot be read; save the array as .npy")
 	case starts("\xd0\xcf\x11\xe0"):

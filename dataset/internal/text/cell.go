@@ -104,10 +104,12 @@ func isEmpty(line []byte, delimiter byte) (empty, cells bool) {
 	return true, cells
 }
 
-// commentText returns what follows the comment mark that a line begins with: # or % or //, or the @ of GROMACS.
+// commentText returns what follows the comment mark that a line begins with: #, %, //, the @ of GROMACS, or the
+// fence that comes along when a table is pasted from Markdown.
 func commentText(line []byte) (text []byte, ok bool) {
 	line = line[skipBlanks(line, 0, blank):]
-	if len(line) == 0 || line[0] != '#' && line[0] != '%' && line[0] != '@' && !bytes.HasPrefix(line, []byte("//")) {
+	if len(line) == 0 || line[0] != '#' && line[0] != '%' && line[0] != '@' &&
+		!bytes.HasPrefix(line, []byte("//")) && !bytes.HasPrefix(line, []byte("```")) {
 		return nil, false
 	}
 	// A spreadsheet's error values are cells: to skip their rows would bridge a gap in silence.

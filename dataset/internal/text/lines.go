@@ -32,7 +32,13 @@ func detectEncoding(head []byte) (e encoding, ok bool) {
 	head, _ = io.ReadAll(e.decode(bytes.NewReader(head)))
 	feeds := bytes.Count(head, []byte("\n"))
 	e.returns = bytes.Count(head, []byte("\r")) > 2*feeds+1 || feeds == 0 && len(head) < sniffBytes/2
-	return e, !bytes.ContainsAny(head, "\x00\x01\x02\x03\x04\x05")
+	controls := 0
+	for _, c := range head {
+		if c < '\t' {
+			controls++
+		}
+	}
+	return e, 100*controls <= len(head)
 }
 
 func (e encoding) decode(r io.Reader) io.Reader {

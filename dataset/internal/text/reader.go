@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
@@ -31,6 +32,8 @@ type reader struct {
 	emptyRows int
 	held      []byte
 	heldLine  int
+
+	totals, totalRow int // see noteTotal
 
 	interners []table.Interner
 	scratch   []byte
@@ -66,6 +69,10 @@ func (r *reader) Read(c *table.Chunk) error {
 	n := 0
 	for ; n < c.Rows; n, r.row = n+1, r.row+1 {
 		line, err := r.nextRow()
+		if errors.Is(err, io.EOF) && r.totals == 1 && r.totalRow == r.row-1 && r.isWanted(r.totalRow) {
+			return fmt.Errorf("%s, line %d: the last row looks like a total and not a sample; leave it out with --rows 1-%d",
+				r.Name, r.heldLine, r.totalRow)
+		}
 		if errors.Is(err, io.EOF) {
 			break
 		}
@@ -73,10 +80,11 @@ func (r *reader) Read(c *table.Chunk) error {
 			return fmt.Errorf("%s, %w", r.Name, err)
 		}
 		c.Lines = append(c.Lines, r.heldLine)
+		r.noteTotal(line)
 		if line == nil {
 			r.clear(c, n)
 		} else if err := r.parseRow(line, c, n); err != nil {
-			if r.req.Wanted == nil || r.req.Wanted(r.row) {
+			if r.isWanted(r.row) {
 				return fmt.Errorf("%s, line %d%w", r.Name, r.heldLine, err)
 			}
 			r.clear(c, n)
@@ -88,6 +96,21 @@ func (r *reader) Read(c *table.Chunk) error {
 	c.Truncate(n)
 	c.Done = r.stream.Done()
 	return nil
+}
+
+func (r *reader) isWanted(row int) bool { return r.req.Wanted == nil || r.req.Wanted(row) }
+
+// noteTotal counts the rows that begin with a word such as "Total". A single one at the end is a spreadsheet's sum.
+func (r *reader) noteTotal(line []byte) {
+	if len(line) == 0 || line[0]-'0' <= 9 || line[0] == '-' || len(r.req.Numbers) == 0 {
+		return
+	}
+	first, _ := cutCell(line, 0, r.delimiter)
+	for _, word := range [...]string{"total", "totals", "total:", "grand total", "sum", "mean", "average"} {
+		if len(word) == len(first.text) && strings.EqualFold(word, string(first.text)) {
+			r.totals, r.totalRow = r.totals+1, r.row
+		}
+	}
 }
 
 // nextRow returns the text of the next row, or nil for a row without values.

@@ -75,8 +75,8 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 		}
 	}
 	first, header := finder.find(records)
-	if first == len(records) {
-		return nil, errors.New("there are no rows of data below the header")
+	if first == len(records) || len(records) == 1 && finder.total == 0 && !opt.Keys {
+		return nil, errors.New("there is a header, but no row of data below it")
 	}
 	t.firstLine = records[first].line
 	t.Columns = make([]table.Column, t.Width)
