@@ -40,13 +40,13 @@ EMULATOR_ROOT ?= build
 EMULATOR_KERNELS ?= kernels/all.cu
 emulator_native := internal/emulator/_native
 emulator_cxx = $(CXX) -std=c++17 -O2 -g1 -Wall -Wextra -Wno-unknown-pragmas -fPIC -fvisibility=hidden \
-	-fcf-protection=none $(shell grep -qsw fma /proc/cpuinfo && echo -mfma) -I$(emulator_native) -Ikernels
+	-fno-exceptions -fcf-protection=none $(shell grep -qsw fma /proc/cpuinfo && echo -mfma) -I$(emulator_native) -Ikernels
 
 emulator: $(EMULATOR_ROOT)/emulator/libcuda.so.1
 emulator-fast: $(EMULATOR_ROOT)/emulator-fast/libcuda.so.1
 
 # The thread sanitizer's instrumentation calls a function at each access to memory. The emulator supplies those
-# functions itself, so the sanitizer's own library is not linked.
+# functions itself, so the sanitizer's own library is not linked. Its sources form one unit, so that they inline.
 $(EMULATOR_ROOT)/emulator/libcuda.so.1: emulator_checks := -DCHECKED
 $(EMULATOR_ROOT)/emulator/libcuda.so.1: emulator_hooks := -fsanitize=thread --param tsan-instrument-func-entry-exit=0
 
@@ -54,7 +54,7 @@ $(EMULATOR_ROOT)/%/libcuda.so.1: $(EMULATOR_KERNELS) $(kernel_sources) $(wildcar
 	@mkdir -p $(@D)
 	$(emulator_cxx) $(emulator_checks) $(emulator_hooks) -x c++ -c $(EMULATOR_KERNELS) -o $(@D)/kernels.o
 	$(emulator_cxx) $(emulator_checks) -shared -Wl,-soname,libcuda.so.1,-z,defs \
-		$(wildcard $(emulator_native)/*.cc) $(@D)/kernels.o -o $@
+		$(addprefix -include ,$(wildcard $(emulator_native)/*.cc)) -x c++ /dev/null -x none $(@D)/kernels.o -o $@
 	@rm $(@D)/kernels.o
 
 .DEFAULT_GOAL := $(gpu_default_goal)

@@ -31,7 +31,7 @@ type tiling struct {
 // two multiplications in float64 to a cycle.
 var (
 	tensorTilings = []tiling{
-		{"gemm_tensor_128x128", 128, 128, 256, 3, 1, 140},
+		{"gemm_tensor_128x128", 128, 128, 256, 4, 1, 140},
 		{"gemm_tensor_64x64", 64, 64, 128, 3, 3, 44},
 		{"gemm_tensor_16x64", 16, 64, 128, 4, 4, 26},
 	}

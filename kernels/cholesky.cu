@@ -21,7 +21,9 @@ KERNEL(cholesky, 512, 1, const Cholesky p) {
   const int height = lesser<Int>(p.n - top, kSquare);
   const int width = last ? height : kSquare + lesser<Int>(p.n - strip, kStrip);
   const int x = threadIdx.x, y = threadIdx.y;
-  const auto entry = [&](int i, int j) -> double & { return p.a(top + i, j < kSquare ? top + j : strip + j - kSquare); };
+  const auto entry = [&](int i, int j) -> double & {
+    return p.a(top + i, j < kSquare ? top + j : strip + j - kSquare);
+  };
 
   for (int i = y; i < height; i += blockDim.y) {
     for (int j = i + x; j < width; j += kWarp) rows[i][j] = entry(i, j);

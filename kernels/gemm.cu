@@ -2,12 +2,8 @@
 //
 // A block owns one tile of the output, and one share of the inner dimension. Slices of a and b, kSlice deep, flow
 // through a ring of stages in shared memory, so that later slices are on their way while the warps multiply this one.
-// A slice keeps the orientation that it has in global memory: every load is coalesced, and one kernel serves all four
-// transpositions.
+#include "gemm_loader.cuh"
 #include "staircase.cuh"
-
-constexpr int kSlice = 16;
-constexpr int kPad = 4;  // with a pitch of 4 modulo 16, a fragment's entries lie in different banks either way round
 
 enum Region : Int {
   kWhole,
@@ -32,102 +28,20 @@ struct Product {
   Int shares, share_depth;  // share_depth is a multiple of kSlice
   double *partials;         // count x shares x rows x cols, if there are several shares
 
-  DEVICE Int first_col(Int row) const { return region == kUpper ? row : region == kStairsOutput ? stairs.first(row) : 0; }
-};
-
-// Loader is one thread's part in copying the slices of a tile of ROWS rows. A slice is a set of lines, which run along
-// whichever dimension is adjacent in global memory.
-template <int ROWS, int THREADS> struct Loader {
-  static constexpr int kSize = ROWS * (kSlice + kPad);
-
-  const double *origin;  // a valid address, for the copies that read nothing
-  const double *next;
-  Int pass_stride, slice_stride;
-  int rows, line, position;
-  bool deep;    // lines run along the inner dimension
-  bool paired;  // 16-byte copies are aligned
-
-  DEVICE Loader(const View &m, Int member, Int row, Int rows_left, Int from) {
-    origin = &m(member, row, from);
-    rows = lesser<Int>(rows_left, ROWS);
-    deep = m.col_stride == 1 || (m.row_stride != 1 && m.col_stride < m.row_stride);
-    const Int along = deep ? m.col_stride : m.row_stride, across = deep ? m.row_stride : m.col_stride;
-    paired = along == 1 && across % 2 == 0 && reinterpret_cast<unsigned long long>(origin) % 16 == 0;
-    const int width = paired ? 2 : 1, start = threadIdx.x * width;
-    line = deep ? start / kSlice : start / ROWS;
-    position = deep ? start % kSlice : start % ROWS;
-    next = origin + line * across + position * along;
-    pass_stride = width * (deep ? THREADS / kSlice : THREADS / ROWS) * across;
-    slice_stride = kSlice * m.col_stride;
+  DEVICE Int first_col(Int row) const {
+    return region == kUpper ? row : region == kStairsOutput ? stairs.first(row) : 0;
   }
-
-  DEVICE int row_pitch() const { return deep ? kSlice + kPad : 1; }
-  DEVICE int depth_pitch() const { return deep ? 1 : ROWS + kPad; }
-
-  template <int WIDTH, int LENGTH> DEVICE void copy(double *stage, int lines, int length) const {
-    constexpr int kLinesAtOnce = THREADS * WIDTH / LENGTH;
-    const int valid = greater(0, lesser(WIDTH, length - position));
-    double *to = stage + line * (LENGTH + kPad) + position;
-    const double *from = next;
-#pragma unroll
-    for (int l = 0; l < ROWS * kSlice / LENGTH; l += kLinesAtOnce, from += pass_stride) {
-      const bool inside = valid > 0 && line + l < lines;
-      copy_async<WIDTH>(to + l * (LENGTH + kPad), inside ? from : origin, inside ? valid : 0);
-    }
-  }
-
-  // Starts to copy the next slice, of which `depth` columns exist. The rest of the stage becomes 0.
-  DEVICE void load(double *stage, int depth) {
-    if (deep) {
-      paired ? copy<2, kSlice>(stage, rows, depth) : copy<1, kSlice>(stage, rows, depth);
-    } else {
-      paired ? copy<2, ROWS>(stage, depth, rows) : copy<1, ROWS>(stage, depth, rows);
-    }
-    next += slice_stride;
-  }
-};
-
-// A warp's rows of a slice in shared memory.
-struct Slice {
-  const double *data;
-  int row_pitch, depth_pitch;
-
-  DEVICE double operator()(int row, int k) const { return data[row * row_pitch + k * depth_pitch]; }
 };
 
 // WarpTile is a lane's entries of a 16M x 8N part of the output, laid out as warp_mma describes.
-template <bool TENSOR, int M, int N> struct WarpTile {
+template <int M, int N> struct WarpTile {
+  static constexpr int kRows = 16 * M, kCols = 8 * N;
+
   double sum[M][N][4] = {};
 
+  // The lane's entry (r, c) lies in row 8r + group() and column offset(c) + 2 place().
   static DEVICE int group() { return threadIdx.x % kWarp / 4; }
   static DEVICE int place() { return threadIdx.x % 4; }
-
-  // Adds the products of columns k to k + 3.
-  DEVICE void accumulate(const Slice &a, const Slice &b, int k) {
-    if constexpr (TENSOR) {
-      double left[M][2], right[N];
-#pragma unroll
-      for (int r = 0; r < 2 * M; r++) left[r / 2][r % 2] = a(8 * r + group(), k + place());
-#pragma unroll
-      for (int j = 0; j < N; j++) right[j] = b(8 * j + group(), k + place());
-      warp_mma(sum, left, right);
-    } else {
-#pragma unroll 1
-      for (int column = k; column < k + 4; column++) {
-        double left[2 * M];
-#pragma unroll
-        for (int r = 0; r < 2 * M; r++) left[r] = a(8 * r + group(), column);
-#pragma unroll
-        for (int c = 0; c < 2 * N; c++) {
-          const double right = b(offset(c) + 2 * place(), column);
-#pragma unroll
-          for (int r = 0; r < 2 * M; r++) entry(r, c) = fma(left[r], right, entry(r, c));
-        }
-      }
-    }
-  }
-
-  // The lane's entry (r, c) lies in row 8r + group() and column offset(c) + 2 place().
   static DEVICE int offset(int c) { return c / 2 * 8 + c % 2; }
   DEVICE double &entry(int r, int c) { return sum[r / 2][c / 2][r % 2 * 2 + c % 2]; }
 
@@ -153,9 +67,52 @@ template <bool TENSOR, int M, int N> struct WarpTile {
   }
 };
 
-// The block's warps form a grid of DOWN x ACROSS, and each has a WarpTile.
-template <bool TENSOR, int DOWN, int ACROSS, int M, int N, int STAGES> DEVICE void multiply_tile(const Product &p) {
-  constexpr int kRows = DOWN * 16 * M, kCols = ACROSS * 8 * N, kThreads = DOWN * ACROSS * kWarp;
+// TensorTile multiplies one step behind its loads from shared memory. So the tensor cores have work while those loads
+// are on their way, even just after a barrier.
+template <int M, int N> struct TensorTile : WarpTile<M, N> {
+  struct Fragments {
+    double a[M][2], b[N];
+  } held = {};
+
+  DEVICE void add_half(const Slice &a, const Slice &b, int from) {
+#pragma unroll
+    for (int k = 0; k < kSlice / 2; k += 4) {
+      const int column = from + k + this->place();
+      Fragments next;
+#pragma unroll
+      for (int r = 0; r < 2 * M; r++) next.a[r / 2][r % 2] = a(8 * r + this->group(), column);
+#pragma unroll
+      for (int j = 0; j < N; j++) next.b[j] = b(8 * j + this->group(), column);
+      flush();
+      held = next;
+    }
+  }
+
+  DEVICE void flush() { warp_mma(this->sum, held.a, held.b); }
+};
+
+template <int M, int N> struct PlainTile : WarpTile<M, N> {
+  DEVICE void add_half(const Slice &a, const Slice &b, int from) {
+#pragma unroll 1
+    for (int column = from; column < from + kSlice / 2; column++) {
+      double left[2 * M];
+#pragma unroll
+      for (int r = 0; r < 2 * M; r++) left[r] = a(8 * r + this->group(), column);
+#pragma unroll
+      for (int c = 0; c < 2 * N; c++) {
+        const double right = b(this->offset(c) + 2 * this->place(), column);
+#pragma unroll
+        for (int r = 0; r < 2 * M; r++) this->entry(r, c) = fma(left[r], right, this->entry(r, c));
+      }
+    }
+  }
+
+  DEVICE void flush() {}
+};
+
+// The block's warps form a grid of DOWN x ACROSS, and each has a Tile.
+template <class Tile, int DOWN, int ACROSS, int STAGES> DEVICE void multiply_tile(const Product &p) {
+  constexpr int kRows = DOWN * Tile::kRows, kCols = ACROSS * Tile::kCols, kThreads = DOWN * ACROSS * kWarp;
   const unsigned tiles_down = (p.extent.rows + kRows - 1) / kRows, tiles_across = (p.extent.cols + kCols - 1) / kCols;
   const unsigned layer = blockIdx.x / tiles_down / tiles_across;
   const Int top = Int(blockIdx.x % tiles_down) * kRows, left = Int(blockIdx.x / tiles_down % tiles_across) * kCols;
@@ -167,8 +124,8 @@ template <bool TENSOR, int DOWN, int ACROSS, int M, int N, int STAGES> DEVICE vo
   if (p.region == kStairsInput) from = greater(from, p.stairs.first(top) / kSlice * kSlice);
   const int depth = greater<Int>(to - from, 0), slices = (depth + kSlice - 1) / kSlice;
 
-  Loader<kRows, kThreads> a(p.a, member, top, p.extent.rows - top, from);
-  Loader<kCols, kThreads> b(p.b, member, left, p.extent.cols - left, from);
+  Loader<kRows, kThreads> a(p.a, member, top, p.extent.rows - top, from, depth);
+  Loader<kCols, kThreads> b(p.b, member, left, p.extent.cols - left, from, depth);
   const auto stage = [&](int slice) { return dynamic_shared() + slice % STAGES * (a.kSize + b.kSize); };
   const auto load = [&](int slice) {
     if (slice < slices) {
@@ -178,25 +135,23 @@ template <bool TENSOR, int DOWN, int ACROSS, int M, int N, int STAGES> DEVICE vo
     commit_copies();
   };
 
-  const int warp = threadIdx.x / kWarp, warp_top = warp % DOWN * 16 * M, warp_left = warp / DOWN * 8 * N;
+  const int warp = threadIdx.x / kWarp, warp_top = warp % DOWN * Tile::kRows, warp_left = warp / DOWN * Tile::kCols;
   const bool busy = top + warp_top < p.extent.rows && left + warp_left < p.extent.cols &&
-                    left + warp_left + 8 * N > p.first_col(top + warp_top);
-  WarpTile<TENSOR, M, N> tile;
+                    left + warp_left + Tile::kCols > p.first_col(top + warp_top);
+  Tile tile;
 #pragma unroll 1
   for (int slice = 0; slice < STAGES - 1; slice++) load(slice);
 #pragma unroll 1
   for (int slice = 0; slice < slices; slice++) {
     await_copies<STAGES - 2>();
     __syncthreads();  // this slice has arrived, and the stage of the one before is free
-    const Slice of_a{stage(slice) + warp_top * a.row_pitch(), a.row_pitch(), a.depth_pitch()};
-    const Slice of_b{stage(slice) + a.kSize + warp_left * b.row_pitch(), b.row_pitch(), b.depth_pitch()};
-    if (busy) tile.accumulate(of_a, of_b, 0);  // gives the multipliers work while the copies are issued
+    const Slice of_a = a.slice(stage(slice), warp_top), of_b = b.slice(stage(slice) + a.kSize, warp_left);
+    if (busy) tile.add_half(of_a, of_b, 0);
     load(slice + STAGES - 1);
-    if (!busy) continue;
-#pragma unroll
-    for (int k = 4; k < kSlice; k += 4) tile.accumulate(of_a, of_b, k);
+    if (busy) tile.add_half(of_a, of_b, kSlice / 2);
   }
   if (!busy) return;
+  tile.flush();
 
   const bool split = p.shares > 1;
   const Output partial{{p.partials, p.extent.cols, 1, p.extent.rows * p.extent.cols}, 1, 0};
@@ -208,11 +163,11 @@ template <bool TENSOR, int DOWN, int ACROSS, int M, int N, int STAGES> DEVICE vo
 }
 
 // The tilings in gpu/plan.go describe these kernels.
-KERNEL(gemm_tensor_128x128, 256, 1, const Product p) { multiply_tile<true, 2, 4, 4, 4, 3>(p); }
-KERNEL(gemm_tensor_64x64, 128, 3, const Product p) { multiply_tile<true, 2, 2, 2, 4, 3>(p); }
-KERNEL(gemm_tensor_16x64, 128, 4, const Product p) { multiply_tile<true, 1, 4, 1, 2, 4>(p); }
-KERNEL(gemm_plain_64x64, 128, 2, const Product p) { multiply_tile<false, 2, 2, 2, 4, 2>(p); }
-KERNEL(gemm_plain_16x64, 128, 2, const Product p) { multiply_tile<false, 1, 4, 1, 2, 3>(p); }
+KERNEL(gemm_tensor_128x128, 256, 1, const Product p) { multiply_tile<TensorTile<4, 4>, 2, 4, 4>(p); }
+KERNEL(gemm_tensor_64x64, 128, 3, const Product p) { multiply_tile<TensorTile<2, 4>, 2, 2, 3>(p); }
+KERNEL(gemm_tensor_16x64, 128, 4, const Product p) { multiply_tile<TensorTile<1, 2>, 1, 4, 4>(p); }
+KERNEL(gemm_plain_64x64, 128, 2, const Product p) { multiply_tile<PlainTile<2, 4>, 2, 2, 2>(p); }
+KERNEL(gemm_plain_16x64, 128, 2, const Product p) { multiply_tile<PlainTile<1, 2>, 1, 4, 3>(p); }
 
 struct AddShares {
   Extent extent;

@@ -172,7 +172,7 @@ struct AddPairTerms {
 };
 
 // Adds a tile to the results. The first blocks take one member's distances each, and the others the gradient's entries.
-KERNEL(add_pair_terms, 256, 4, const AddPairTerms p) {
+KERNEL(add_pair_terms, 256, 2, const AddPairTerms p) {
   const PairTile &tile = p.tile;
   const int m = tile.all.order, q = tile.all.classes, offsets = tile.offsets;
   const Int matrices = tile.all.members * q;

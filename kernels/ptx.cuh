@@ -17,18 +17,18 @@ DEVICE double *dynamic_shared() {
   return memory;
 }
 
-// Starts to fill WIDTH (1 or 2) entries of shared memory, with `valid` entries of global memory and then zeros. Both
-// addresses are multiples of the size of WIDTH entries.
-template <int WIDTH> DEVICE void copy_async(double *to, const double *from, int valid) {
+// Starts to copy WIDTH (1 or 2) entries from global to shared memory. Both addresses are multiples of that many entries.
+// Unless `valid`, nothing is read and the entries become 0.
+template <int WIDTH> DEVICE void copy_async(double *to, const double *from, bool valid) {
 #if __CUDA_ARCH__ >= 800
-  const unsigned address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  const unsigned address = static_cast<unsigned>(__cvta_generic_to_shared(to)), bytes = valid ? 8 * WIDTH : 0;
   if constexpr (WIDTH == 2) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(8 * valid) : "memory");
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes) : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from), "r"(8 * valid) : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from), "r"(bytes) : "memory");
   }
 #else
-  for (int i = 0; i < WIDTH; i++) to[i] = i < valid ? from[i] : 0;
+  for (int i = 0; i < WIDTH; i++) to[i] = valid ? from[i] : 0;
 #endif
 }
 

@@ -12,7 +12,7 @@ KERNEL(spread_moments, 256, 4, const SpreadMoments p) {
     if (col < row) return;
     const Pair a = p.stairs.of_col(row), b = p.stairs.of_col(col);
     const Int inner = lesser(a.high, b.high);  // a.low is the least of the four, since row <= col
-    p.dst(row, col) +=
-        p.table(p.stairs.row(a.low, lesser(b.low, inner)), p.stairs.col(greater(b.low, inner), greater(a.high, b.high)));
+    const Int j = lesser(b.low, inner), k = greater(b.low, inner), l = greater(a.high, b.high);
+    p.dst(row, col) += p.table(p.stairs.row(a.low, j), p.stairs.col(k, l));
   });
 }

@@ -14,12 +14,14 @@ struct Dim {
 };
 
 // None of these changes during a thread's life, which lets the compiler keep them in registers.
-[[gnu::const]] Dim thread_index();
-[[gnu::const]] Dim block_index();
-[[gnu::const]] Dim block_size();
-[[gnu::const]] Dim grid_size();
+[[gnu::const]] unsigned thread_index(unsigned Dim::*axis);
+[[gnu::const]] unsigned block_index(unsigned Dim::*axis);
+[[gnu::const]] unsigned block_size(unsigned Dim::*axis);
+[[gnu::const]] unsigned grid_size(unsigned Dim::*axis);
 [[gnu::const]] double *dynamic_shared();
 [[gnu::const]] void *static_shared(int declaration, size_t bytes);
+
+template <auto kGet> [[gnu::always_inline]] inline Dim axes() { return {kGet(&Dim::x), kGet(&Dim::y), kGet(&Dim::z)}; }
 
 // Threads that wait together must have come from the same line.
 void sync_block(int line);
@@ -28,7 +30,7 @@ double shuffle(unsigned mask, double value, int lane, int lane_xor, int line);
 bool any(unsigned mask, bool vote, int line);
 void mma(double *c, const double *a, const double *b, int m, int n, int line);
 
-void copy_async(double *to, const double *from, int width, int valid);
+void copy_async(double *to, const double *from, int width, bool valid);
 void commit_copies();
 void await_copies(int pending);
 
@@ -60,10 +62,10 @@ template <auto kFunction> bool enrol(const char *name, unsigned max_threads) {
 #define SHARED(type, name) \
   auto &name = *static_cast<std::add_pointer_t<type>>(emulator::static_shared(__COUNTER__, sizeof(type)))
 
-#define threadIdx emulator::thread_index()
-#define blockIdx emulator::block_index()
-#define blockDim emulator::block_size()
-#define gridDim emulator::grid_size()
+#define threadIdx emulator::axes<emulator::thread_index>()
+#define blockIdx emulator::axes<emulator::block_index>()
+#define blockDim emulator::axes<emulator::block_size>()
+#define gridDim emulator::axes<emulator::grid_size>()
 
 #define __syncthreads() emulator::sync_block(__LINE__)
 #define __syncwarp() emulator::sync_warp(0xffffffff, __LINE__)
@@ -76,7 +78,7 @@ using emulator::dynamic_shared;
 
 DEVICE double rsqrt(double x) { return 1 / sqrt(x); }
 
-template <int WIDTH> DEVICE void copy_async(double *to, const double *from, int valid) {
+template <int WIDTH> DEVICE void copy_async(double *to, const double *from, bool valid) {
   emulator::copy_async(to, from, WIDTH, valid);
 }
 

@@ -70,7 +70,9 @@ bool from_own_warp(Stamp stamp) {
     if (word.write == kInFlight) fault(kLaunchFailed, "a race with an asynchronous copy");
     if (!write) fault(kLaunchFailed, "a read of unwritten memory");
   }
-  if (!ordered(word.write, shared)) fault(kLaunchFailed, write ? "a race: write after write" : "a race: read after write");
+  if (!ordered(word.write, shared)) {
+    fault(kLaunchFailed, write ? "a race: write after write" : "a race: read after write");
+  }
   const bool reads_ordered = ordered(word.read, shared);
   if (write) {
     if (!reads_ordered) fault(kLaunchFailed, "a race: write after read");
@@ -172,12 +174,12 @@ void reset_copies() {
 }
 
 // The data moves at once, but nobody may touch it until the thread has waited for the copy.
-void copy_async(double *to, const double *from, int width, int valid) {
+void copy_async(double *to, const double *from, int width, bool valid) {
   if ((uintptr_t(to) | uintptr_t(from)) & (width * kWord - 1)) fault(kLaunchFailed, "a misaligned asynchronous copy");
   for (int i = 0; i < width; i++) {
-    if (i < valid) check(from + i, kWord, false);
+    if (valid) check(from + i, kWord, false);
     check(to + i, kWord, true);
-    to[i] = i < valid ? from[i] : 0;
+    to[i] = valid ? from[i] : 0;
     if (!kChecked) continue;
     shadows[offset_of(to + i) / kWord].write = kInFlight;
     copies[running.thread].words.push_back(offset_of(to + i) / kWord);

@@ -162,9 +162,9 @@ unsigned meetings() { return warp_meetings; }
 
 void sync_block(int line) { suspend(Wait::kBlock, line); }
 
-Dim thread_index() { return fibers[running.thread].index; }
-Dim block_index() { return block; }
-Dim block_size() { return running.launch.block; }
-Dim grid_size() { return running.launch.grid; }
+unsigned thread_index(unsigned Dim::*axis) { return fibers[running.thread].index.*axis; }
+unsigned block_index(unsigned Dim::*axis) { return block.*axis; }
+unsigned block_size(unsigned Dim::*axis) { return running.launch.block.*axis; }
+unsigned grid_size(unsigned Dim::*axis) { return running.launch.grid.*axis; }
 
 }  // namespace emulator

@@ -4,11 +4,11 @@
 namespace emulator {
 namespace {
 
-constexpr int kDepth = 4, kMostRows = 64, kMostCols = 32;
+constexpr int kMmaDepth = 4, kMostRows = 64, kMostCols = 32;
 
 struct Board {
   double values[kLanes];
-  double a[kMostRows][kDepth], b[kDepth][kMostCols];
+  double a[kMostRows][kMmaDepth], b[kMmaDepth][kMostCols];
 };
 
 // One warp runs at a time. Its lanes use two boards in turn, since the first to go on posts again while others read.
@@ -61,8 +61,8 @@ void mma(double *c, const double *a, const double *b, int m, int n, int line) {
 
   using Two = double __attribute__((vector_size(16), aligned(8), may_alias));
   for (int j = 0; j < n; j++) {
-    Two right[kDepth];
-    for (int k = 0; k < kDepth; k++) right[k] = *reinterpret_cast<const Two *>(&posted.b[k][8 * j + 2 * place]);
+    Two right[kMmaDepth];
+    for (int k = 0; k < kMmaDepth; k++) right[k] = *reinterpret_cast<const Two *>(&posted.b[k][8 * j + 2 * place]);
     for (int r = 0; r < 2 * m; r++) {
       const double *left = posted.a[8 * r + group];
       Two &sum = *reinterpret_cast<Two *>(c + (r / 2 * n + j) * 4 + r % 2 * 2);
