@@ -53,7 +53,7 @@ func (calls) deviceAttribute(device, attribute int) (int, result) {
 
 func (calls) retainContext(device int) (unsafe.Pointer, result) {
 	var context unsafe.Pointer
-	r := C.cuDevicePrimaryCtxRetain(&context, C.int(device))
+	r := C.cuDevicePrimaryCtxRetain(&context, C.int(device)) //nolint:gocritic // in code that cgo adds
 	return context, result(r)
 }
 
@@ -75,7 +75,7 @@ func (calls) loadModule(image string) (unsafe.Pointer, result) {
 	aligned := unsafe.Pointer(C.CString(image)) // an embedded string may lie at any address
 	defer C.free(aligned)
 	var module unsafe.Pointer
-	r := C.cuModuleLoadData(&module, aligned)
+	r := C.cuModuleLoadData(&module, aligned) //nolint:gocritic // in code that cgo adds
 	return module, result(r)
 }
 
@@ -85,7 +85,7 @@ func (calls) function(module unsafe.Pointer, name string) (unsafe.Pointer, resul
 	text := C.CString(name)
 	defer C.free(unsafe.Pointer(text))
 	var function unsafe.Pointer
-	r := C.cuModuleGetFunction(&function, module, text)
+	r := C.cuModuleGetFunction(&function, module, text) //nolint:gocritic // in code that cgo adds
 	return function, result(r)
 }
 

@@ -13,7 +13,8 @@ const Binding = "none"
 
 func bind() (binding, error) {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
-		return nil, fmt.Errorf("lento has no GPU support on %s/%s", runtime.GOOS, runtime.GOARCH)
+		return nil, fmt.Errorf("this program was built for %s/%s, where lento has no GPU support",
+			runtime.GOOS, runtime.GOARCH)
 	}
 	return nil, errors.New("this program was built without cgo; build it with a C compiler and CGO_ENABLED=1")
 }

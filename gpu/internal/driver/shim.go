@@ -40,7 +40,8 @@ func (shim) version() (int, result) {
 
 func (shim) describe(r result) string {
 	var text *C.char
-	if result(C.cuGetErrorString(C.int(r), &text)) != success || text == nil {
+	found := C.cuGetErrorString(C.int(r), &text) //nolint:gocritic // in code that cgo adds
+	if result(found) != success || text == nil {
 		return "an error that the driver cannot name"
 	}
 	return C.GoString(text)
@@ -52,7 +53,7 @@ func (shim) allowShared(function unsafe.Pointer, bytes int) result {
 
 func (shim) allocPinned(bytes int) (unsafe.Pointer, result) {
 	var p unsafe.Pointer
-	r := C.cuMemAllocHost_v2(&p, C.size_t(bytes))
+	r := C.cuMemAllocHost_v2(&p, C.size_t(bytes)) //nolint:gocritic // in code that cgo adds
 	return p, result(r)
 }
 
