@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -153,6 +154,8 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys bool
 			f.table, err = parquet.New(ctx, f.name, blob)
 		}
 		return err
+	case starts("MATLAB 5.0 MAT"), starts("MATLAB 7.3 MAT"):
+		return errors.New("the MAT-file's header is damaged or cut short")
 	case starts("\x89HDF"):
 		return errors.New("HDF5 files cannot be read; save the array as .npy")
 	case starts("\xd0\xcf\x11\xe0"):
@@ -162,7 +165,10 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys bool
 	}
 	opt := text.Options{Keys: keys}
 	if !keys {
-		opt = text.Options{Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header, Missing: s.opt.Missing}
+		opt = text.Options{Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header}
+		if math.IsNaN(s.opt.code) {
+			opt.Missing = s.opt.Missing // a number is compared by its value, and for every format alike
+		}
 	}
 	f.table, err = text.Sniff(ctx, f.name, blob, opt)
 	return err

@@ -22,6 +22,7 @@ const (
 type pace struct {
 	step     float64 // the usual one; negative if time runs backwards, 0 if it never moves
 	dayFirst bool    // how to read 01/02/2024
+	compact  bool    // 20240201 is a date and not a number
 
 	lastText string
 	last     float64
@@ -31,6 +32,9 @@ type pace struct {
 // is no time.
 func (p *pace) advance(text string) (elapsed float64, ok bool) {
 	s, isStamp := stamp.Parse(text)
+	if p.compact {
+		s, isStamp = stamp.ParseCompact(text)
+	}
 	now, valid := s.Seconds(p.dayFirst)
 	switch {
 	case !isStamp:
@@ -64,7 +68,11 @@ func (p *pace) isJump(elapsed float64) bool {
 
 // measure returns the pace of times when their dates are read one way, and how often they then jump.
 func measure(times []string, dayFirst bool) (p pace, jumps int) {
-	walker := pace{dayFirst: dayFirst}
+	p.compact = !slices.ContainsFunc(times, func(text string) bool {
+		_, ok := stamp.ParseCompact(text)
+		return !ok && text != ""
+	})
+	walker := pace{dayFirst: dayFirst, compact: p.compact}
 	var steps []float64
 	for _, text := range times {
 		if elapsed, ok := walker.advance(text); ok && elapsed != 0 && !math.IsNaN(elapsed) {
@@ -116,7 +124,8 @@ func (p *part) findPace(ctx context.Context) (err error) {
 	}
 	monthFirst, monthJumps := measure(times, false)
 	dayFirst, dayJumps := measure(times, true)
-	if p.pace = monthFirst; dayJumps < monthJumps || dayJumps == monthJumps && math.Abs(dayFirst.step) < math.Abs(p.pace.step) {
+	p.pace = monthFirst
+	if cmp.Or(cmp.Compare(dayJumps, monthJumps), cmp.Compare(math.Abs(dayFirst.step), math.Abs(monthFirst.step))) < 0 {
 		p.pace = dayFirst
 	}
 	return err

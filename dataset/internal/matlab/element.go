@@ -101,7 +101,9 @@ type description struct {
 
 func (d description) count() int { return ndarray.Header{Shape: d.shape}.Len() }
 
-func (d description) isNumeric() bool { return d.class >= mxSparse && d.class <= mxUint64 && !d.complex }
+func (d description) isNumeric() bool {
+	return d.class >= mxSparse && d.class <= mxUint64 && !d.complex
+}
 
 func describe(head []byte, order binary.ByteOrder) (d description, err error) {
 	if len(head) == 0 {

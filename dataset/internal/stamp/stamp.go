@@ -47,6 +47,19 @@ func Parse(text string) (s Stamp, ok bool) {
 	return s, (s.HasDate || s.HasClock) && (monthFirst || dayFirst)
 }
 
+// ParseCompact reads a date, and perhaps a time, written as one number: from 20240201 to 20240201130000.
+func ParseCompact(text string) (Stamp, bool) {
+	const layout = "20060102150405"
+	if len(text) < len("20060102") || len(text) > len(layout) {
+		return Stamp{}, false
+	}
+	t, err := time.Parse(layout[:len(text)], text)
+	if err != nil || t.Year() < 1800 || t.Year() > 2200 {
+		return Stamp{}, false
+	}
+	return Parse(t.Format(time.DateTime))
+}
+
 type parser struct{ rest string }
 
 func (p *parser) skip(set string) string {

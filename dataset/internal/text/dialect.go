@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/lento/lento/dataset/internal/stamp"
 	"github.com/lento/lento/dataset/internal/table"
 )
 
@@ -116,13 +117,13 @@ func (t *Table) chooseDelimiter(sample []byte) byte {
 	return best
 }
 
-// scoreRows counts the bytes that are numbers, less those of cells that another delimiter would split into numbers.
+// scoreRows counts the bytes that are numbers or times, less those of cells that another delimiter would split into numbers.
 func scoreRows(rows []record) (score int) {
 	const penalty = 3
 	isDelimiter := func(r rune) bool { return r == ' ' || r == '\t' || r == ';' || r == '|' }
 	for _, r := range rows {
 		for _, c := range r.cells {
-			if isAnyNumber(c.text) {
+			if _, isTime := stamp.Parse(string(c.text)); isTime || isAnyNumber(c.text) {
 				score += len(c.text)
 				continue
 			}

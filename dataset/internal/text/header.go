@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lento/lento/dataset/internal/stamp"
 )
@@ -60,17 +61,30 @@ func (f *headerFinder) isRow(r record) bool {
 	return r.comment || words == 0 && len(r.cells) == f.Width || numbers >= max(words, 1) && 2*numbers >= f.total
 }
 
+// isFaultyRow reports whether r, though it has no numbers, is a row below the header above it. It must be reported,
+// and not skipped as units or taken for the header below a title.
+func (f *headerFinder) isFaultyRow(above, r record) bool {
+	if above.comment || len(r.cells) != f.Width || !f.isNames(above) || unitCells(r) > 0 {
+		return false
+	}
+	return !bytes.ContainsFunc(r.text, unicode.IsLetter) ||
+		f.total == 1 && above.filled() == f.Width && !bytes.ContainsAny(bytes.TrimSpace(above.text), " :")
+}
+
 // isNames reports whether r could name the columns. R leaves out the name of the first.
 func (f *headerFinder) isNames(r record) bool {
 	named := 0
-	for _, c := range r.cells {
-		if len(c.text) > 0 {
+	for j, c := range r.cells {
+		if len(c.text) > 0 || j == 0 && r.filled() > 0 { // pandas gives its index no name
 			named++
 		}
 	}
 	short := len(r.cells) == f.Width-1 && (named > 1 || r.cells[0].quoted)
 	fits := r.filled() <= f.Width && (short || len(r.cells) >= min(f.Width, f.rows[0].filled()))
 	numbers, _ := f.tally(r)
+	if len(r.cells[0].text) == 0 {
+		numbers++
+	}
 	return fits && 2*named > f.total && named > numbers && !bytes.HasPrefix(r.text, []byte("sep="))
 }
 
@@ -80,7 +94,7 @@ func (f *headerFinder) find(records []record) (first, header int) {
 		return max(slices.IndexFunc(records, func(r record) bool { return !r.comment && len(r.cells) == f.Width }), 0), -1
 	}
 	first = max(slices.IndexFunc(records, f.isClean), 0)
-	for first > 0 && f.isRow(records[first-1]) {
+	for first > 0 && (f.isRow(records[first-1]) || first > 1 && f.isFaultyRow(records[first-2], records[first-1])) {
 		first--
 	}
 	top := first
@@ -104,34 +118,49 @@ func (f *headerFinder) find(records []record) (first, header int) {
 func (f *headerFinder) chooseNames(above []record) int {
 	header := -1
 	for i, r := range slices.Backward(above) {
-		switch {
-		case r.comment || !f.isNames(r):
-		case header < 0 || header == i+1 && isUnits(above[header]) && len(r.cells) >= len(above[header].cells):
-			header = i
-		case header == i+1 && f.delimiter != blank:
-			f.warn(fmt.Sprintf("line %d was taken for the header and line %d skipped; --header no reads both as data",
-				above[header].line, r.line))
-			return header
+		if r.comment || !f.isNames(r) || header > i+1 {
+			continue
 		}
+		if header < 0 {
+			header = i
+			continue
+		}
+		below := above[header]
+		if 2*unitCells(below) >= len(below.cells) && len(r.cells) >= len(below.cells) {
+			header = i
+			continue
+		}
+		skipped := r
+		if distinctCells(r) > distinctCells(below) {
+			header, skipped = i, below
+		}
+		f.warn(fmt.Sprintf("line %d was taken for the header, and line %d was skipped; --header no reads both as data",
+			above[header].line, skipped.line))
+		break
 	}
 	return header
 }
 
-// isUnits reports whether the cells of r look like units: in brackets, with symbols, repeated, empty or well known.
-func isUnits(r record) bool {
-	const known = " - 1 s ms us ns min h hz khz m mm cm km nm g kg mg v mv uv a ma w kw k c f degc deg rad pa kpa hpa " +
-		"bar psi n nm j l ml ppm ppb lux lx db rpm au a.u. unit units none text count date sec "
-	like := 0
-	seen := map[string]bool{"": true}
+func distinctCells(r record) int {
+	seen := map[string]bool{}
+	for _, c := range r.cells {
+		seen[string(c.text)] = true
+	}
+	return len(seen)
+}
+
+// unitCells counts the cells of r that look like units or underlining: empty, in brackets, with symbols, or well known.
+func unitCells(r record) (n int) {
+	const known = " 1 s ms us ns min h hz khz m mm cm km nm g kg mg v mv uv a ma w kw k c f degc deg rad pa kpa hpa " +
+		"bar psi n j l ml ppm ppb lux lx db rpm au a.u. unit units text count counts date sec "
 	for _, c := range r.cells {
 		text := strings.ToLower(string(toUTF8(c.text)))
-		if seen[text] || strings.ContainsAny(text[:1], "[(") || strings.ContainsAny(text, "/%°µ^") && len(text) < 12 ||
-			strings.Contains(known, " "+text+" ") {
-			like++
+		if strings.Trim(text, "-=_:") == "" || strings.ContainsAny(text[:1], "[(") ||
+			text[0] != '#' && strings.ContainsAny(text, "/%°µ^") && len(text) < 12 || strings.Contains(known, " "+text+" ") {
+			n++
 		}
-		seen[text] = true
 	}
-	return 2*like >= len(r.cells)
+	return n
 }
 
 // isTextHeader decides for a table without numbers, such as a list of labels: a name is a word that never recurs.

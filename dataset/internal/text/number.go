@@ -2,11 +2,12 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 )
 
 // powersOfTen holds those that a float64 represents exactly.
@@ -15,47 +16,95 @@ var powersOfTen = [...]float64{
 	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 }
 
+// maxFives is the largest power of five that fits in 63 bits.
+const maxFives = 27
+
+var powersOfFive = func() (powers [maxFives + 1]uint64) {
+	powers[0] = 1
+	for k := range maxFives {
+		powers[k+1] = 5 * powers[k]
+	}
+	return powers
+}()
+
 // scanNumber reads a plain number, such as -1.5, 1.5e3 or Fortran's 1.5D3, at the start of b. It returns how many
 // bytes that took, or 0. The result is correctly rounded.
 func scanNumber(b []byte, decimal byte) (v float64, n int) {
-	if len(b) > 0 && (b[0] == '-' || b[0] == '+') {
-		n++
+	if len(b) == 0 {
+		return 0, 0
+	}
+	var sign uint64 // no branch depends on it, since no processor could predict one
+	if b[0] == '-' {
+		sign = 1
+	}
+	if n = int(sign); b[0] == '+' {
+		n = 1
 	}
 	var mantissa uint64
 	start := n
 	for ; n < len(b) && b[n]-'0' <= 9; n++ {
 		mantissa = 10*mantissa + uint64(b[n]-'0')
 	}
-	digits, exponent, standard := n-start, 0, true
+	digits, exponent := n-start, 0
 	if n < len(b) && b[n] == decimal {
-		start = n + 1
-		for n++; n < len(b) && b[n]-'0' <= 9; n++ {
+		if mantissa == 0 && digits == 1 {
+			digits = 0 // the 0 of 0.5 takes no room in the mantissa
+		}
+		fraction := n + 1
+		for n++; n+8 <= len(b) && allDigits(binary.LittleEndian.Uint64(b[n:])); n += 8 {
+			mantissa = 1e8*mantissa + eightDigits(binary.LittleEndian.Uint64(b[n:]))
+		}
+		for ; n < len(b) && b[n]-'0' <= 9; n++ {
 			mantissa = 10*mantissa + uint64(b[n]-'0')
 		}
-		digits, exponent, standard = digits+n-start, start-n, decimal == '.'
+		digits, exponent, start = digits+n-fraction, fraction-n, start+1
 	}
-	if digits == 0 {
+	if n == start {
 		return 0, 0
 	}
 	if n+1 < len(b) && (b[n]|0x20 == 'e' || b[n]|0x20 == 'd') {
 		if power, size := scanExponent(b[n+1:]); size > 0 {
-			standard = standard && b[n]|0x20 == 'e'
 			exponent, n = exponent+power, n+1+size
 		}
 	}
 	// With both factors exact, one multiplication or division rounds correctly.
-	if digits > 19 || mantissa > 1<<53 || exponent <= -len(powersOfTen) || exponent >= len(powersOfTen) {
-		return parseLong(b[:n], standard), n
+	switch exact := mantissa <= 1<<53; {
+	case digits > 19 || exponent < -maxFives:
+		return parseLong(b[:n]), n
+	case exact && exponent >= 0 && exponent < len(powersOfTen):
+		v = float64(int64(mantissa)) * powersOfTen[exponent]
+	case exact && exponent < 0 && -exponent < len(powersOfTen):
+		v = float64(int64(mantissa)) / powersOfTen[-exponent]
+	case exponent <= 0:
+		v = divide(mantissa, -exponent)
+	default:
+		return parseLong(b[:n]), n
 	}
-	if v = float64(int64(mantissa)); exponent < 0 {
-		v /= powersOfTen[-exponent]
-	} else {
-		v *= powersOfTen[exponent]
-	}
-	if b[0] == '-' {
-		v = -v
-	}
-	return v, n
+	return math.Float64frombits(math.Float64bits(v) | sign<<63), n
+}
+
+// allDigits reports whether each of eight bytes is from '0' to '9'.
+func allDigits(x uint64) bool {
+	const each = 0x0101010101010101
+	return ((x+each*(0x7f-'9'))|(x-each*'0'))&(each*0x80) == 0
+}
+
+// eightDigits returns the value of eight digits, the first in the lowest byte, by joining neighbours three times.
+func eightDigits(x uint64) uint64 {
+	x &= 0x0f0f0f0f0f0f0f0f
+	x = (10*x + x>>8) & 0x00ff00ff00ff00ff
+	x = (100*x + x>>16) & 0x0000ffff0000ffff
+	return (10000*x + x>>32) & 0xffffffff
+}
+
+// divide returns mantissa / 10^k, correctly rounded, for the 17 to 19 digits that Python and NumPy write. It divides
+// by 5^k in integers to at least 61 bits, and sets the last if anything remains, so that rounding happens only once.
+func divide(mantissa uint64, k int) float64 {
+	up, down := bits.LeadingZeros64(mantissa), bits.LeadingZeros64(powersOfFive[k])
+	mantissa <<= up
+	quotient, remainder := bits.Div64(mantissa>>2, mantissa<<62, powersOfFive[k]<<down)
+	quotient |= min(remainder, 1)
+	return float64(int64(quotient)) * math.Float64frombits(uint64(1023-62-up+down-k)<<52)
 }
 
 func scanExponent(b []byte) (power, n int) {
@@ -75,22 +124,18 @@ func scanExponent(b []byte) (power, n int) {
 	return power, n
 }
 
-// parseLong converts a well-formed number that has too many digits for the short way.
-func parseLong(b []byte, standard bool) float64 {
-	if !standard {
-		var buffer [48]byte
-		spelled := append(buffer[:0], b...)
-		for i, c := range spelled {
-			if c == ',' {
-				spelled[i] = '.'
-			} else if c|0x20 == 'd' {
-				spelled[i] = 'e'
-			}
+// parseLong converts a well-formed number that is beyond the short ways.
+func parseLong(b []byte) float64 {
+	var buffer [32]byte
+	spelled := append(buffer[:0], b...)
+	for i, c := range spelled {
+		if c == ',' {
+			spelled[i] = '.'
+		} else if c|0x20 == 'd' {
+			spelled[i] = 'e'
 		}
-		v, _ := strconv.ParseFloat(string(spelled), 64)
-		return v
 	}
-	v, _ := strconv.ParseFloat(unsafe.String(&b[0], len(b)), 64) // too large a number comes back infinite
+	v, _ := strconv.ParseFloat(string(spelled), 64) // too large a number comes back infinite
 	return v
 }
 

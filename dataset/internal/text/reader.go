@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,7 @@ type use struct {
 	number  int  // its place in a row of Chunk.Data, or -1
 	key     bool // it is one of Request.Keys
 	watched bool
+	run     int // columns from here on that are only numbers, and lie together in a row of Chunk.Data
 }
 
 type reader struct {
@@ -58,6 +60,15 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 	}
 	for _, j := range req.Watch {
 		r.uses[j].watched = true
+	}
+	after := use{}
+	for j, u := range slices.Backward(r.uses) {
+		if u.number >= 0 && !u.key {
+			if u.run = 1; after.number == u.number+1 {
+				u.run += after.run
+			}
+		}
+		r.uses[j], after = u, u
 	}
 	return r, nil
 }
@@ -160,19 +171,18 @@ func (r *reader) clear(c *table.Chunk, i int) {
 // parseRow fills row i of c. Its errors continue a message that ends in the line's number.
 func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 	row, delimiter, at := c.Data[i*len(r.req.Numbers):], r.delimiter, 0
-	for j, u := range r.uses {
-		var text cell
-		if at < 0 && j < r.least {
-			return r.ragged(line)
-		}
-		if at >= 0 && u.number >= 0 && !u.key {
-			// Nearly every cell is a plain number, which is parsed in the pass that finds its end.
-			start := skipBlanks(line, at, delimiter)
-			v, n := scanNumber(line[start:], r.plainDecimal())
-			if next, ok := endCell(line, start+n, delimiter); ok && n > 0 {
-				row[u.number], at = v, next
+	for j := 0; j < len(r.uses); j++ {
+		if u := r.uses[j]; u.run > 0 && at >= 0 {
+			var n int
+			n, at = scanRun(row[u.number:u.number+u.run], line, at, delimiter, r.plainDecimal())
+			if j += n; n == u.run {
+				j--
 				continue
 			}
+		}
+		u, text := r.uses[j], cell{}
+		if at < 0 && j < r.least {
+			return r.ragged(line)
 		}
 		if at >= 0 {
 			text, at = cutCell(line, at, delimiter)
@@ -198,6 +208,27 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 		}
 	}
 	return nil
+}
+
+// scanRun fills dst from cells that are plain numbers, which nearly all are, parsing each in the pass that finds its
+// end. It returns how many there were, and the start of the next cell or -1.
+func scanRun(dst []float64, line []byte, at int, delimiter, decimal byte) (n, next int) {
+	for n := range dst {
+		start := skipBlanks(line, at, delimiter)
+		if end := start + 1; end+1 < len(line) && line[end] == delimiter && line[start]-'0' <= 9 && delimiter != blank {
+			dst[n], at = float64(line[start]-'0'), end+1 // a single digit, as in pictures and counts
+			continue
+		}
+		v, size := scanNumber(line[start:], decimal)
+		next, ok := endCell(line, start+size, delimiter)
+		if !ok || size == 0 {
+			return n, at
+		}
+		if dst[n], at = v, next; at < 0 {
+			return n + 1, at
+		}
+	}
+	return len(dst), at
 }
 
 // plainDecimal returns the decimal mark of a number without quotes, which cannot be the delimiter.

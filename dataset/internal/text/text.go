@@ -184,6 +184,9 @@ func (t *Table) classify(j int, cells [][]byte) {
 			words = append(words, text)
 		}
 	}
+	if 2*shaped <= len(cells)-len(values) {
+		shaped = 0 // some notes begin with a number
+	}
 	switch numbers := len(values) + shaped; {
 	case len(cells) == 0:
 		c.Kind, c.Blank = table.Empty, true

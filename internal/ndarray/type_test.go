@@ -1,0 +1,38 @@
+package ndarray
+
+import (
+	"bytes"
+	"math"
+	"testing"
+)
+
+func TestEdgesOfEachType(t *testing.T) {
+	for _, c := range []struct {
+		t     Type
+		raw   string
+		value float64
+		text  string
+	}{
+		{Type{Float, 2, true}, "\x00\x01", 0x1p-24, "5.9604645e-08"},
+		{Type{Float, 2, true}, "\xfb\xff", -65504, "-65504"},
+		{Type{Float, 2, false}, "\x00\x7c", math.Inf(1), "+Inf"},
+		{Type{Float, 2, false}, "\x00\x7e", math.NaN(), ""},
+		{Type{Int, 1, false}, "\x80", -128, "-128"},
+		{Type{Int, 4, true}, "\xff\xff\xff\xfe", -2, "-2"},
+		{Type{Uint, 8, false}, "\xff\xff\xff\xff\xff\xff\xff\xff", 0x1p64, "18446744073709551615"},
+		{Type{Bool, 1, false}, "\x01", 1, "True"},
+	} {
+		got := make([]float64, 3)
+		if err := c.t.Read(got, bytes.NewReader(bytes.Repeat([]byte(c.raw), len(got)))); err != nil {
+			t.Fatal(err)
+		}
+		for _, v := range got {
+			if v != c.value && (!math.IsNaN(v) || !math.IsNaN(c.value)) {
+				t.Errorf("%+v %q: got %v, want %v", c.t, c.raw, v, c.value)
+			}
+		}
+		if text := string(c.t.AppendText(nil, []byte(c.raw))); text != c.text {
+			t.Errorf("%+v %q: got %q, want %q", c.t, c.raw, text, c.text)
+		}
+	}
+}
