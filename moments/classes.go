@@ -1,0 +1,146 @@
+package moments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/hostmem"
+)
+
+// Class is the moments of the rows with one label.
+type Class struct {
+	Label string
+	*Moments
+}
+
+// GatherClasses reads src once and returns the moments of each class: numeric labels in their order, then the others
+// in that of their text. The classes may take half of the backend's memory, which leaves room to solve from them.
+func GatherClasses(ctx context.Context, s *backend.Scope, src dataset.Source) ([]Class, error) {
+	labelled := checkLabels{src}
+	classes, err := gather(ctx, s, labelled, func(b dataset.Block, row int) string { return b.Labels[row] })
+	slices.SortFunc(classes, func(a, b Class) int {
+		return cmp.Or(cmp.Compare(numericValue(a.Label), numericValue(b.Label)), cmp.Compare(a.Label, b.Label))
+	})
+	return classes, err
+}
+
+func numericValue(label string) float64 {
+	if v, err := strconv.ParseFloat(label, 64); err == nil {
+		return v
+	}
+	return math.Inf(1)
+}
+
+type checkLabels struct{ dataset.Source }
+
+func (c checkLabels) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+	return c.Source.Scan(ctx, func(b dataset.Block) error {
+		if !b.Missing && len(b.Labels) != b.Rows {
+			return errors.New("the rows have no labels")
+		}
+		return visit(b)
+	})
+}
+
+// maxWaiting bounds the entries that wait on the host, over all classes, for enough rows of their class to arrive.
+const maxWaiting = 6 << 20
+
+// sorter collects the rows of each class until there are enough for an efficient product.
+type sorter struct {
+	s           *backend.Scope
+	width, rows int
+	block       backend.Matrix
+	classes     []Class
+	index       map[string]int
+	waiting     [][]float64 // for each class
+	total       int         // the capacity of all that wait
+	spare       []float64
+}
+
+func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label func(dataset.Block, int) string) ([]Class, error) {
+	temp := backend.NewScope(s)
+	defer temp.Release()
+	width := src.Columns()
+	rows := min(BlockRows(s, width), max(minRows, maxWaiting/8/width))
+	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), index: map[string]int{}}
+	err := src.Scan(ctx, func(b dataset.Block) error {
+		for row := 0; row < b.Rows && !b.Missing; {
+			name, end := label(b, row), row+1
+			for end < b.Rows && label(b, end) == name {
+				end++
+			}
+			if err := g.add(name, b.Data[row*width:end*width]); err != nil {
+				return err
+			}
+			row = end
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(g.classes) == 0 {
+		return nil, ErrNoRows
+	}
+	g.flushAll()
+	return g.classes, s.Sync()
+}
+
+func (g *sorter) add(label string, data []float64) error {
+	class, known := g.index[label]
+	if !known {
+		class = len(g.classes)
+		if err := g.checkMemory(class + 1); err != nil {
+			return err
+		}
+		g.index[label] = class
+		g.classes, g.waiting = append(g.classes, Class{label, New(g.s, g.width)}), append(g.waiting, nil)
+	}
+	for len(data) > 0 {
+		waiting := g.waiting[class]
+		g.total -= cap(waiting)
+		if waiting == nil {
+			waiting, g.spare = g.spare, nil
+		}
+		n := min(len(data), g.rows*g.width-len(waiting))
+		g.waiting[class], data = append(waiting, data[:n]...), data[n:]
+		if g.total += cap(g.waiting[class]); g.total > maxWaiting {
+			g.flushAll()
+		} else if len(g.waiting[class]) == g.rows*g.width {
+			g.flush(class)
+		}
+	}
+	return nil
+}
+
+func (g *sorter) checkMemory(classes int) error {
+	each, memory := 8*float64(g.width)*float64(g.width), float64(g.s.Info().Memory)
+	if need := 2 * each * float64(classes); need > memory {
+		return fmt.Errorf("out of memory: %d columns make each matrix of moments %s, and %d of them need %s to solve where %s "+
+			"is available; use fewer columns or classes", g.width, hostmem.Format(each), classes, hostmem.Format(need), hostmem.Format(memory))
+	}
+	return nil
+}
+
+func (g *sorter) flush(class int) {
+	waiting := g.waiting[class]
+	if rows := len(waiting) / g.width; rows > 0 {
+		g.s.Upload(g.block.RowRange(0, rows), waiting)
+		g.classes[class].Add(g.block.RowRange(0, rows+1))
+		g.waiting[class], g.spare = nil, waiting[:0]
+		g.total -= cap(waiting)
+	}
+}
+
+func (g *sorter) flushAll() {
+	for class := range g.classes {
+		g.flush(class)
+	}
+}

@@ -1,0 +1,162 @@
+// Package moments reduces streams of rows to the statistics that SFA and SQFA are solved from.
+//
+// Moments live in a backend's memory, in the scope that they were made in. They take memory that grows with the square
+// of the width and not with the rows, and the moments of two shares of the data merge into those of both.
+//
+// No sum is taken raw. Rows are measured from an origin, the first row seen, which makes a constant column exactly 0 and
+// a large offset harmless. Each block is then centred on its own mean and merged by the update of Chan, Golub and
+// LeVeque, so a drifting mean costs no digits either.
+package moments
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// minRows is the least number of rows for which a Gram product runs at full speed, less the row that merging adds.
+const minRows = 255
+
+// Moments holds the mean and the scatter of some rows.
+type Moments struct {
+	// Count is the number of rows.
+	Count int
+	// Scatter holds, in its upper triangle, the sum of (x - mean)(x - mean)' over the rows.
+	Scatter backend.Matrix
+
+	b              backend.Backend
+	origin, offset backend.Matrix // rows whose sum is the mean
+}
+
+// New returns the moments of no rows of the given width.
+func New(s *backend.Scope, width int) *Moments {
+	return &Moments{Scatter: s.New(width, width), b: s, origin: s.New(1, width), offset: s.New(1, width)}
+}
+
+// BlockRows returns how many rows of the given width to hand to b at once.
+func BlockRows(b backend.Backend, width int) int { return max(minRows, b.Info().Block/width) }
+
+// Add takes in all rows of x but the last, which is room to work in. It leaves x undefined.
+func (m *Moments) Add(x backend.Matrix) {
+	rows := x.RowRange(0, x.Rows-1)
+	if m.Count == 0 {
+		backend.Copy(m.b, m.origin, rows.RowRange(0, 1))
+	}
+	m.subtractOrigin(rows)
+	m.absorb(x, 1)
+}
+
+func (m *Moments) subtractOrigin(x backend.Matrix) {
+	m.b.Combine(x, 1, x, -1, m.origin.Repeat(x.Rows, x.Cols))
+}
+
+// absorb is Add for rows that are measured from the origin, and each stand for weight equal rows.
+func (m *Moments) absorb(y backend.Matrix, weight int) {
+	s := backend.NewScope(m.b)
+	defer s.Release()
+	n := y.Rows - 1
+	rows, mean := y.RowRange(0, n), y.RowRange(n, n+1)
+	s.Gemm(1/float64(n), s.PutRow(1).Repeat(1, n), rows, 0, mean)
+	s.Combine(rows, 1, rows, -1, mean.Repeat(n, y.Cols))
+	m.moveMean(mean, n*weight, float64(weight))
+	s.Gram(y, backend.Sum{To: m.Scatter, Weight: float64(weight)})
+}
+
+// moveMean takes in count rows with the given mean, measured from the origin. It replaces mean by the row whose outer
+// product, times weight, is the scatter between the old rows and the new.
+func (m *Moments) moveMean(mean backend.Matrix, count int, weight float64) {
+	before := float64(m.Count)
+	m.Count += count
+	share := float64(count) / float64(m.Count)
+	m.b.Combine(mean, 1, mean, -1, m.offset)
+	m.b.Combine(m.offset, 1, m.offset, share, mean)
+	m.b.Combine(mean, math.Sqrt(before*share/weight), mean, 0, backend.Matrix{})
+}
+
+// Merge takes in the rows behind other, which lives on the same backend.
+func (m *Moments) Merge(other *Moments) {
+	if other.Count == 0 {
+		return
+	}
+	s := backend.NewScope(m.b)
+	defer s.Release()
+	if m.Count == 0 {
+		backend.Copy(s, m.origin, other.origin)
+	}
+	mean := s.Clone(other.origin)
+	m.subtractOrigin(mean)
+	s.Combine(mean, 1, mean, 1, other.offset)
+	m.moveMean(mean, other.Count, 1)
+	s.Combine(m.Scatter, 1, m.Scatter, 1, other.Scatter)
+	s.Gram(mean, backend.Sum{To: m.Scatter, Weight: 1})
+}
+
+// MeanFrom sets the row dst to the mean less the row from, without the rounding of a large mean.
+func (m *Moments) MeanFrom(dst, from backend.Matrix) {
+	m.b.Combine(dst, 1, m.origin, -1, from)
+	m.b.Combine(dst, 1, dst, 1, m.offset)
+}
+
+// Columns holds the mean and the unbiased variance of each column.
+type Columns struct {
+	Mean, Variance []float64
+}
+
+// Errors in the data that only its moments show.
+var (
+	ErrNoRows   = errors.New("there are no complete rows")
+	ErrConstant = errors.New("no column varies, so there is nothing to fit")
+	ErrOverflow = errors.New("the values are so large that their products overflow; rescale the data")
+)
+
+// Columns returns the statistics of each column.
+func (m *Moments) Columns() (Columns, error) {
+	s := backend.NewScope(m.b)
+	defer s.Release()
+	n := m.Scatter.Cols
+	both := s.New(2, n)
+	s.Combine(both.RowRange(0, 1), 1, m.origin, 1, m.offset)
+	s.Combine(both.RowRange(1, 2), 1/float64(max(1, m.Count-1)), m.Scatter.Diagonal().T(), 0, backend.Matrix{})
+	values, err := backend.Values(s, both)
+	if err != nil {
+		return Columns{}, err
+	}
+	if m.Count == 0 {
+		return Columns{}, ErrNoRows
+	}
+	for _, v := range values {
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return Columns{}, ErrOverflow
+		}
+	}
+	return Columns{Mean: values[:n:n], Variance: values[n:]}, nil
+}
+
+// resolution is the share of a column's mean below which its deviation is not trusted. Rounding leaves 1e-16 of the
+// mean; measured against this much, the variance of that noise stays below any threshold of rank.
+const resolution = 1e-8
+
+// Scale returns the factor that gives each column a variance of 1. A column that is constant to within rounding gets a
+// variance near 0 instead.
+func (c Columns) Scale() []float64 {
+	scale := make([]float64, len(c.Mean))
+	for j := range scale {
+		scale[j] = 1
+		if unit := max(math.Sqrt(c.Variance[j]), resolution*math.Abs(c.Mean[j])); unit > 0 {
+			scale[j] = 1 / unit
+		}
+	}
+	return scale
+}
+
+// Gather reads src once and returns the moments of its rows.
+func Gather(ctx context.Context, s *backend.Scope, src dataset.Source) (*Moments, error) {
+	classes, err := gather(ctx, s, src, func(dataset.Block, int) string { return "" })
+	if err != nil {
+		return nil, err
+	}
+	return classes[0].Moments, nil
+}

@@ -1,0 +1,125 @@
+package moments
+
+import (
+	"context"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// Temporal holds the moments of some sequences, and of their changes over a lag.
+type Temporal struct {
+	*Moments
+	// Pairs is the number of pairs of rows that lie a lag apart in one sequence.
+	Pairs int
+	// Change holds, in its upper triangle, the sum of (z[t+lag] - z[t])(z[t+lag] - z[t])' over the pairs.
+	Change backend.Matrix
+	// Unpaired names the files that gave no pair.
+	Unpaired []string
+}
+
+// Merge takes in the sequences behind other, which lives on the same backend.
+func (t *Temporal) Merge(other *Temporal) {
+	t.Moments.Merge(other.Moments)
+	t.b.Combine(t.Change, 1, t.Change, 1, other.Change)
+	t.Pairs += other.Pairs
+	t.Unpaired = append(t.Unpaired, other.Unpaired...)
+}
+
+// Features maps blocks of rows on a backend to the rows whose moments are wanted.
+type Features interface {
+	// Dim returns the width of a result.
+	Dim() int
+	// Apply sets each row of dst from that row of x. It may overwrite x.
+	Apply(dst, x backend.Matrix)
+}
+
+// maxChained bounds the entries that wait on the host for the later rows of their windows.
+const maxChained = 4 << 20
+
+// GatherTemporal reads src once and returns the moments of the features of its rows, or of the rows themselves if
+// features is nil. No pair crosses the start of a sequence or a missing row. The features are never held whole.
+func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, lag int, features Features) (*Temporal, error) {
+	temp := backend.NewScope(s)
+	defer temp.Release()
+	width, dim := src.Columns(), src.Columns()
+	if features != nil {
+		dim = features.Dim()
+	}
+	t := &Temporal{Moments: New(s, dim), Change: s.New(dim, dim)}
+	shared := &stream{ctx: ctx, s: temp, sums: t, width: width, features: features}
+	c := &chains{lag: lag, width: width, short: newWindows(shared, 1)}
+	if c.long = c.short; lag <= maxChained/((longSpan+1)*width) {
+		c.long = newWindows(shared, longSpan)
+	}
+
+	var names []string
+	paired := map[string]bool{}
+	err := src.Scan(ctx, func(b dataset.Block) error {
+		if _, seen := paired[b.Name]; !seen {
+			names, paired[b.Name] = append(names, b.Name), false
+		}
+		if b.Start || b.Missing {
+			c.end()
+		}
+		if !b.Missing {
+			c.add(b.Data[:b.Rows*width])
+			paired[b.Name] = paired[b.Name] || c.rows > lag
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.end()
+	c.long.flush()
+	c.short.flush()
+	t.Pairs = c.pairs
+	for _, name := range names {
+		if !paired[name] {
+			t.Unpaired = append(t.Unpaired, name)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return t, s.Sync()
+}
+
+// chains cuts sequences into windows. The rows t, t + lag, t + 2 lag, ... of a sequence form a chain, in which the
+// pairs are the neighbours. The last row of one window is the first of the next.
+type chains struct {
+	lag, width  int
+	long, short *windows
+	open        [][]float64 // the unfinished window of each chain
+	rows, pairs int         // rows of the current sequence, and pairs of the finished ones
+}
+
+func (c *chains) add(data []float64) {
+	for ; len(data) > 0; data = data[c.width:] {
+		chain := c.rows % c.lag
+		if c.rows++; chain == len(c.open) {
+			c.open = append(c.open, nil)
+		}
+		row, window := data[:c.width], c.open[chain]
+		if len(window) == c.long.span*c.width {
+			c.long.add(window, row)
+			window = window[:0]
+		}
+		c.open[chain] = append(window, row...)
+	}
+}
+
+// end finishes a sequence. What is left of each chain goes row by row, and its last row is paired with itself, which
+// adds nothing to the changes.
+func (c *chains) end() {
+	for chain, window := range c.open[:min(c.rows, c.lag)] {
+		for at := 0; at < len(window); at += c.width {
+			next := min(at+c.width, len(window)-c.width)
+			c.short.add(window[at:at+c.width], window[next:next+c.width])
+		}
+		c.open[chain] = window[:0]
+	}
+	c.pairs += max(0, c.rows-c.lag)
+	c.rows = 0
+}
