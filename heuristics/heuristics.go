@@ -1,0 +1,216 @@
+// Package heuristics ranks expansions for Slow Feature Analysis without real data, by the seven problems and two metrics
+// of Escalante and Wiskott (Table II).
+//
+// A node's inputs are modelled as noisy cosines o_i (see package task). Each problem asks how well a linear regression
+// on the expansion of a few of them gives another signal. Ov measures overfitting, and Oamp the amplification of
+// outliers. Smaller is better throughout.
+package heuristics
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/internal/hostmem"
+)
+
+// The size of the paper's experiment.
+const (
+	DefaultSamples = 10000
+	DefaultDim     = 60
+)
+
+// MinSamples is the least number of samples whose top 5% holds one.
+const MinSamples = 20
+
+// Options configures an evaluation. The zero value is the paper's experiment, on the CPU.
+type Options struct {
+	// Expansions are those to evaluate. The default is the paper's nine.
+	Expansions []expansion.Expansion
+	// Samples and Dim are the rows and the columns of the simulated input.
+	Samples, Dim int
+	Seed         uint64
+	// Backend does the work. The default is the CPU.
+	Backend backend.Backend
+	// Progress, if set, is told the share of the work that is done.
+	Progress func(done float64)
+}
+
+// Result is a column of Table II. A value is NaN, for undefined, where its regression has as many dimensions as there
+// are samples, or more.
+type Result struct {
+	Expansion expansion.Expansion
+	// Dim is the expanded size, without a constant, or math.MaxInt if it is beyond counting.
+	Dim int
+	// P holds the root mean square error on the problems P1 to P7, as the mean over three levels of noise.
+	P [7]float64
+	// Ov is equation 5: the root mean square, on test data, of a regression on shuffled labels. OvLabels is that
+	// regression's error against the same labels, which is what the paper prints as Ov.
+	Ov, OvLabels float64
+	// Oamp is equation 6, at the highest level of noise.
+	Oamp float64
+}
+
+// Score joins the measures into one number: sqrt(mean of P^2 + Ov^2) (1 + 5 Ov max(0, Oamp - 1)).
+func (r Result) Score() float64 {
+	richness := floats.Dot(r.P[:], r.P[:]) / float64(len(r.P))
+	return math.Sqrt(richness+r.Ov*r.Ov) * (1 + 5*r.Ov*max(0, r.Oamp-1))
+}
+
+func (o Options) withDefaults() Options {
+	o.Samples, o.Dim = cmp.Or(o.Samples, DefaultSamples), cmp.Or(o.Dim, DefaultDim)
+	if len(o.Expansions) == 0 {
+		o.Expansions = expansion.Paper()
+	}
+	return o
+}
+
+// Validate returns an error if the options are out of range.
+func (o Options) Validate() error {
+	if o = o.withDefaults(); o.Samples < MinSamples || o.Dim < 1 {
+		return fmt.Errorf("the heuristics need at least %d samples and 1 dimension", MinSamples)
+	}
+	return nil
+}
+
+// Work estimates the floating-point operations of the evaluation.
+func (o Options) Work() float64 {
+	o = o.withDefaults()
+	work := 0.0
+	for _, e := range o.Expansions {
+		work += float64(len(sigmas)) * o.cost(e)
+	}
+	return work
+}
+
+// cost estimates the work on one expansion at one level of noise.
+func (o Options) cost(e expansion.Expansion) float64 {
+	const problems = 1e4 // for each sample
+	dim := float64(e.Dim(o.Dim))
+	if dim >= float64(o.Samples) {
+		dim = 0
+	}
+	return float64(o.Samples) * (problems + dim*dim)
+}
+
+// Evaluate returns a result for each expansion. All see the same data.
+func Evaluate(ctx context.Context, opt Options) (results []Result, err error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	opt = opt.withDefaults()
+	if opt.Backend == nil {
+		opt.Backend = cpu.New(cpu.Options{})
+		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
+	}
+	if err := opt.checkMemory(); err != nil {
+		return nil, err
+	}
+	for _, e := range opt.Expansions {
+		results = append(results, Result{Expansion: e, Dim: e.Dim(opt.Dim)})
+	}
+	signals, done := newSignals(opt), 0.0
+	for level := range sigmas {
+		err := signals.at(opt.Backend, level, func(t *trial) error {
+			for i := range results {
+				if err := t.measure(ctx, &results[i]); err != nil {
+					return fmt.Errorf("%s: %w", results[i].Expansion, err)
+				}
+				if done += opt.cost(results[i].Expansion); opt.Progress != nil {
+					opt.Progress(done / opt.Work())
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+// checkMemory refuses a job that cannot fit, before anything is made.
+func (o Options) checkMemory() error {
+	const copies, matrices = 4, 5 // at most, at once
+	data := 8 * copies * float64(o.Samples) * (float64(o.Dim) + named + 1)
+	dim := 0
+	for _, e := range o.Expansions {
+		for _, inputs := range []int{1, 2, 3, o.Dim} {
+			if d := e.Dim(inputs); d < o.Samples {
+				dim = max(dim, d)
+			}
+		}
+	}
+	host, need := float64(hostmem.Available()), data+8*matrices*float64(dim)*float64(dim)
+	memory := float64(o.Backend.Info().Memory)
+	if data > host {
+		need, memory = data, host
+	}
+	if need > memory {
+		return fmt.Errorf("out of memory: %d samples of %d inputs, expanded to dimension %d, need %s where %s is available; "+
+			"lower --samples or --dim", o.Samples, o.Dim, dim, hostmem.Format(need), hostmem.Format(memory))
+	}
+	return nil
+}
+
+// measure adds this level's share to each of the result's means.
+func (t *trial) measure(ctx context.Context, r *Result) error {
+	const levels = float64(len(sigmas))
+	for i, p := range t.problems() {
+		fit, err := regress(ctx, t.s, r.Expansion, p.train, p.test, p.target, false)
+		if err != nil {
+			return err
+		}
+		r.P[i] += rmse(fit.predictions, p.target) / levels
+	}
+	noisiest := t.level == len(sigmas)-1
+	fit, err := regress(ctx, t.s, r.Expansion, t.train.ColRange(0, t.dim), t.test.ColRange(0, t.dim), t.labels, noisiest)
+	if err != nil {
+		return err
+	}
+	r.Ov += rmse(fit.predictions, make([]float64, len(t.labels))) / levels
+	r.OvLabels += rmse(fit.predictions, t.labels) / levels
+	if !noisiest {
+		return nil
+	}
+	if t.inputOutliers == 0 {
+		x := t.train.ColRange(0, t.dim)
+		input, err := regress(ctx, t.s, expansion.Expansion{}, x, x, t.labels, true)
+		if err != nil {
+			return err
+		}
+		t.inputOutliers = outliers(input.norms)
+	}
+	r.Oamp = outliers(fit.norms) / t.inputOutliers
+	return nil
+}
+
+// rmse is NaN if there are no predictions.
+func rmse(predictions, target []float64) float64 {
+	if predictions == nil {
+		return math.NaN()
+	}
+	sum := 0.0
+	for i, v := range predictions {
+		sum += (v - target[i]) * (v - target[i])
+	}
+	return math.Sqrt(sum / float64(len(target)))
+}
+
+// outliers returns the mean of the top 5% of the norms, or NaN if there are none.
+func outliers(norms []float64) float64 {
+	if norms == nil {
+		return math.NaN()
+	}
+	slices.Sort(norms)
+	return stat.Mean(norms[len(norms)-len(norms)/20:], nil)
+}

@@ -1,0 +1,190 @@
+// Package sfa implements Slow Feature Analysis: it finds the functions of a time series that change most slowly, among
+// the linear combinations of an expansion of its rows.
+//
+// With z the expanded rows, C is their covariance, divided by rows - 1, and D is the mean of (z[t+lag] - z[t])(...)'
+// over all pairs within a sequence. The weights solve D W = C W diag(delta) with W'CW = I, delta ascending. Each
+// feature's sign makes its strongest correlation with an expanded function positive.
+//
+// Linear SFA reads the data once. An expansion takes two readings, since its input is standardised or whitened first.
+package sfa
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/model"
+	"github.com/lento/lento/moments"
+)
+
+// DefaultFeatures is the number of features that a fit keeps unless it is told otherwise.
+const DefaultFeatures = 10
+
+// Options configures a fit. The zero value is linear SFA at lag 1 on the CPU.
+type Options struct {
+	// Features is the number of features. The default is DefaultFeatures. A fit never returns more than the rank.
+	Features  int                 `json:"features"`
+	Expansion expansion.Expansion `json:"expansion"`
+	// Input says how rows are scaled before an expansion that is not a polynomial. To a polynomial it makes no
+	// difference, and its input is always whitened, which is the most accurate.
+	Input Input `json:"input"`
+	// PCA, if not 0, keeps only that many principal components of the rows.
+	PCA int `json:"pca"`
+	// PCAStandardized takes the components of standardised columns, and not of the values as given.
+	PCAStandardized bool `json:"pca_standardized"`
+	// Lag is the distance between the rows of a pair. The default is 1.
+	Lag int `json:"lag"`
+	// Delays is the number of earlier rows that are stacked onto each row.
+	Delays int `json:"delays"`
+	// Backend does the work. The default is the CPU.
+	Backend backend.Backend `json:"-"`
+}
+
+// Input is a way to scale rows before an expansion.
+type Input string
+
+// The ways to scale rows.
+const (
+	Standardized Input = "standardized" // zero mean and unit variance; the default
+	Whitened     Input = "whitened"     // and no correlation: principal components of unit variance
+	Raw          Input = "raw"          // as given, or principal components at their own scale
+)
+
+// Validate returns an error if the options are wrong for any data.
+func (o Options) Validate() error {
+	if min(o.Features, o.PCA, o.Lag, o.Delays) < 0 {
+		return errors.New("the number of features, of components and of delays, and the lag, cannot be negative")
+	}
+	if in := cmp.Or(o.Input, Standardized); in != Standardized && in != Whitened && in != Raw {
+		return fmt.Errorf("unknown input scaling %q: use %s, %s or %s", o.Input, Standardized, Whitened, Raw)
+	}
+	return nil
+}
+
+// Dim returns the expanded size for rows of the given width, or math.MaxInt if it is beyond counting.
+func (o Options) Dim(columns int) int {
+	stacked := o.stacked(columns)
+	return o.Expansion.Dim(min(stacked, cmp.Or(o.PCA, stacked)))
+}
+
+func (o Options) stacked(columns int) int {
+	return int(min(float64(columns)*(float64(o.Delays)+1), math.MaxInt32))
+}
+
+// Fit finds the slowest features of the sequences in src.
+func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	b := opt.Backend
+	if b == nil {
+		b = cpu.New(cpu.Options{})
+		defer func() { err = errors.Join(err, b.Close()) }()
+	}
+	opt.Backend, opt.Lag, opt.Input = nil, cmp.Or(opt.Lag, 1), cmp.Or(opt.Input, Standardized)
+	if err := checkMemory(b, src.Columns(), opt); err != nil {
+		return nil, err
+	}
+	s := backend.NewScope(b)
+	defer s.Release()
+	m = &Model{Options: opt, Map: model.Map{Delays: opt.Delays, Expansion: opt.Expansion}}
+	m.Dim = opt.Dim(src.Columns())
+
+	fit := m.fitExpanded
+	if opt.Expansion.IsIdentity() {
+		fit = m.fitLinear
+	}
+	if err := fit(ctx, s, dataset.Delay(src, opt.Delays)); err != nil {
+		return nil, err
+	}
+	m.warnOfRank()
+	return m, nil
+}
+
+// fitLinear projects the moments on the principal components, and so needs no second reading.
+func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Source) error {
+	p, err := m.gather(ctx, s, src, nil)
+	if err != nil {
+		return err
+	}
+	m.Mean = p.columns.Mean
+	if m.Options.PCA > 0 {
+		if m.Projection, err = m.components(ctx, s, p.covariance); err != nil {
+			return err
+		}
+		p = p.project(s, m.Projection)
+	}
+	return m.solve(ctx, s, p)
+}
+
+func (m *Model) fitExpanded(ctx context.Context, s *backend.Scope, src dataset.Source) error {
+	if err := m.fitInput(ctx, s, src); err != nil {
+		return err
+	}
+	p, err := m.gather(ctx, s, src, m.Expander(s))
+	if err != nil {
+		return err
+	}
+	m.Center = p.columns.Mean
+	return m.solve(ctx, s, p)
+}
+
+func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source, features moments.Features) (problem, error) {
+	t, err := moments.GatherTemporal(ctx, s, src, m.Options.Lag, features)
+	if err != nil {
+		return problem{}, err
+	}
+	if t.Pairs == 0 {
+		return problem{}, fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --lag %d and --delays %d",
+			uint(m.Options.Lag)+uint(m.Delays)+1, m.Options.Lag, m.Delays)
+	}
+	m.Samples, m.Pairs = t.Count, t.Pairs
+	if n := len(t.Unpaired); n == 1 {
+		m.warn("%s is too short to give a pair at lag %d", t.Unpaired[0], m.Options.Lag)
+	} else if n > 1 {
+		m.warn("%s and %d more are too short to give a pair at lag %d", t.Unpaired[0], n-1, m.Options.Lag)
+	}
+	c, err := covarianceOf(s, t.Moments)
+	s.Mirror(t.Change)
+	return problem{c, t.Change, 1 / float64(t.Pairs)}, err
+}
+
+// checkMemory refuses a job whose matrices cannot fit, before any is made.
+func checkMemory(b backend.Backend, columns int, opt Options) error {
+	const matrices, blockRows = 6, 3200 // at most, at once
+	dim, remedy := opt.Dim(columns), "reduce the input first with --pca"
+	if stacked := opt.stacked(columns); stacked >= dim {
+		dim, remedy = stacked, "use fewer --columns or --delays"
+	}
+	each := 8 * float64(dim) * float64(dim)
+	need, memory := matrices*each+8*blockRows*float64(dim), float64(b.Info().Memory)
+	switch {
+	case need <= memory:
+		return nil
+	case dim == math.MaxInt:
+		return fmt.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; %s", opt.Expansion, columns, remedy)
+	}
+	return fmt.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, where %s is available; %s",
+		opt.Expansion, opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory), remedy)
+}
+
+func (m *Model) warn(format string, args ...any) {
+	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (m *Model) warnOfRank() {
+	if m.Options.Features > m.Rank {
+		m.warn("the data has rank %d, so there are %d features and not the %d asked for", m.Rank, m.Rank, m.Options.Features)
+	}
+	if 2*m.Rank >= m.Samples {
+		m.warn("%d dimensions for %d rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
+			"use more rows, --pca or a smaller expansion", m.Rank, m.Samples)
+	}
+}

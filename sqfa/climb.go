@@ -1,0 +1,169 @@
+package sqfa
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+)
+
+// stage says how far to climb.
+type stage struct {
+	firstStep, tolerance float64
+}
+
+var (
+	// exploring tells the maxima apart, and finishing fixes the objective to about nine digits.
+	exploring = stage{firstStep: 0.5, tolerance: 1e-5}
+	finishing = stage{firstStep: 0.05, tolerance: 1e-9}
+)
+
+// A climb that has not converged in plainEvaluations goes on in whitened coordinates, for whitenedEvaluations more.
+// Those are slower on most data, but far faster where the columns' scales differ widely.
+const plainEvaluations, whitenedEvaluations = 150, 1500
+
+// peak is where a climb ended.
+type peak struct {
+	filters    *mat.Dense // as rows of length 1
+	value      float64
+	converged  bool
+	iterations int
+}
+
+// landscape is the objective in some space.
+type landscape struct {
+	b             backend.Backend
+	stack, pooled backend.Matrix
+	noise         float64
+}
+
+// climb takes each start to its maximum.
+func (l landscape) climb(ctx context.Context, starts []*mat.Dense, st stage) ([]peak, error) {
+	s := backend.NewScope(l.b)
+	defer s.Release()
+	m, n := starts[0].Dims()
+	o := newObjective(s, l.stack, m, len(starts), l.noise)
+	peaks := make([]peak, len(starts))
+	for i, start := range starts {
+		peaks[i].filters = start
+	}
+	// Without noise the objective is the same after any linear map of the data, so only whitening's merits are left.
+	if l.noise > 0 {
+		if err := ascend(ctx, peaks, plain{o}, st, plainEvaluations); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(peaks, func(p peak) bool { return !p.converged }) {
+		return peaks, nil
+	}
+	w, err := whitener(s, l.pooled, l.noise)
+	if err != nil {
+		return nil, err
+	}
+	shifted := s.Clone(l.pooled)
+	backend.AddDiagonal(s, shifted, l.noise)
+	return peaks, ascend(ctx, peaks, whitened{o, w, s.Product(shifted, w), n}, st, whitenedEvaluations)
+}
+
+// coordinates is the objective as the climbers see it.
+type coordinates interface {
+	evaluate(points [][]float64) (values []float64, gradients [][]float64, err error)
+	point(filters []float64) ([]float64, error)
+	filters(point []float64) ([]float64, error)
+}
+
+// ascend moves the peaks that have not converged uphill, in step with each other.
+func ascend(ctx context.Context, peaks []peak, c coordinates, st stage, evaluations int) error {
+	climbers := make([]*climber, len(peaks))
+	var active []*climber
+	for i, p := range peaks {
+		if !p.converged {
+			start, err := c.point(p.filters.RawMatrix().Data)
+			if err != nil {
+				return err
+			}
+			climbers[i] = newClimber(start, st.firstStep, st.tolerance)
+			active = append(active, climbers[i])
+		}
+	}
+	for ; len(active) > 0 && evaluations > 0; evaluations-- {
+		points := make([][]float64, len(active))
+		for i, a := range active {
+			points[i] = a.point
+		}
+		values, gradients, err := c.evaluate(points)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for i, a := range active {
+			a.advance(values[i], gradients[i])
+		}
+		active = slices.DeleteFunc(active, func(a *climber) bool { return a.stopped })
+	}
+	for i, done := range climbers {
+		if done == nil {
+			continue
+		}
+		p := &peaks[i]
+		if p.value, p.converged = done.value(), done.converged; done.best == nil {
+			continue
+		}
+		rows, err := c.filters(done.best)
+		if err != nil {
+			return err
+		}
+		m, n := p.filters.Dims()
+		normalise(rows, n)
+		p.filters, p.iterations = mat.NewDense(m, n, rows), p.iterations+len(done.values)-1
+	}
+	return nil
+}
+
+// plain coordinates are the filters themselves.
+type plain struct{ *objective }
+
+func (plain) point(filters []float64) ([]float64, error) { return filters, nil }
+func (plain) filters(point []float64) ([]float64, error) { return point, nil }
+
+// whitened coordinates u stand for the filters u W'.
+type whitened struct {
+	o          *objective
+	w, inverse backend.Matrix // W, and W'^-1
+	n          int
+}
+
+func (c whitened) times(rows []float64, a backend.Matrix) ([]float64, error) {
+	s := backend.NewScope(c.o.s)
+	defer s.Release()
+	return backend.Values(s, s.Product(s.Put(len(rows)/c.n, c.n, rows), a))
+}
+
+func (c whitened) point(filters []float64) ([]float64, error) {
+	u, err := c.times(filters, c.inverse)
+	var earlier [][]float64
+	for row := range slices.Chunk(u, c.n) {
+		// Without noise only the span counts, and orthogonal filters keep each Psi furthest from singular.
+		if orthonormalise(row, earlier); c.o.noise == 0 {
+			earlier = append(earlier, row)
+		}
+	}
+	return u, err
+}
+
+func (c whitened) filters(point []float64) ([]float64, error) { return c.times(point, c.w.T()) }
+
+func (c whitened) evaluate(points [][]float64) ([]float64, [][]float64, error) {
+	filters, err := c.filters(slices.Concat(points...))
+	if err != nil {
+		return nil, nil, err
+	}
+	values, gradients, err := c.o.evaluate(slices.Collect(slices.Chunk(filters, len(points[0]))))
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err := c.times(slices.Concat(gradients...), c.w)
+	return values, slices.Collect(slices.Chunk(all, len(points[0]))), err
+}

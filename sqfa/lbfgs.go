@@ -1,0 +1,145 @@
+package sqfa
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const (
+	// history is the number of steps whose curvature L-BFGS remembers.
+	history = 24
+	// The constants of the Wolfe conditions, and the most trials that one line search may take.
+	sufficientRise, flatter = 1e-4, 0.9
+	maxTrials               = 25
+	// patience is the number of steps over which the rise is measured.
+	patience = 3
+	// longestStep bounds the first trial of a line search. The points have a length of about 1 for each filter.
+	longestStep = 2
+)
+
+// climber maximises a function by L-BFGS with a Wolfe line search. It does not call the function: the caller evaluates
+// it at point and passes the result to advance, so that many climbers can share one batch of evaluations.
+//
+// It is not gonum's L-BFGS because it must back off from points where the function is undefined, and start near a
+// maximum without first taking a step of length 1.
+type climber struct {
+	point []float64 // where the next evaluation is wanted
+
+	best      []float64 // the last point that was accepted
+	gradient  []float64 // there
+	values    []float64 // at each accepted point
+	tolerance float64   // the relative rise below which it has converged
+	converged bool
+	stopped   bool
+	firstStep float64 // the length of a step along the gradient when no curvature is known
+	steps     []curvature
+	direction []float64
+	slope     float64 // along direction, at best
+	step      float64
+	low, high float64 // steps that are known to be too short and too long
+	trials    int
+}
+
+// curvature is a step s and the fall y of the gradient over it.
+type curvature struct {
+	s, y []float64
+	sy   float64
+}
+
+func newClimber(start []float64, firstStep, tolerance float64) *climber {
+	return &climber{point: slices.Clone(start), firstStep: firstStep, tolerance: tolerance}
+}
+
+// value returns the value at best, or -Inf if the function is undefined at the start.
+func (c *climber) value() float64 {
+	if len(c.values) == 0 {
+		return math.Inf(-1)
+	}
+	return c.values[len(c.values)-1]
+}
+
+// advance takes the value and the gradient at point, and moves point or stops.
+func (c *climber) advance(value float64, gradient []float64) {
+	defined := !math.IsNaN(value+floats.Dot(gradient, gradient)) && !math.IsInf(value, 0)
+	if c.best == nil {
+		if c.stopped = !defined; defined {
+			c.accept(value, gradient)
+		}
+		return
+	}
+	c.trials++
+	rise := value - c.value()
+	switch {
+	case !defined || rise < sufficientRise*c.step*c.slope:
+		c.high = c.step
+		share := 0.1
+		if defined { // the top of the parabola through what is known
+			share = min(max(c.step*c.slope/(2*(c.step*c.slope-rise)), 0.1), 0.5)
+		}
+		c.step = c.low + share*(c.high-c.low)
+	case floats.Dot(gradient, c.direction) > flatter*c.slope && c.trials < maxTrials/2:
+		c.low, c.step = c.step, min(4*c.step, (c.step+c.high)/2)
+	default:
+		c.accept(value, gradient)
+		return
+	}
+	// A rise that is lost in rounding cannot be confirmed: this is as near the top as the function can tell.
+	if c.converged = c.step*c.slope < 1e-14*c.value(); c.converged || c.trials == maxTrials {
+		c.stopped = true
+		return
+	}
+	floats.AddScaledTo(c.point, c.best, c.step, c.direction)
+}
+
+func (c *climber) accept(value float64, gradient []float64) {
+	if c.best != nil {
+		last := curvature{s: slices.Clone(c.point), y: c.gradient}
+		floats.Sub(last.s, c.best)
+		floats.Sub(last.y, gradient)
+		if last.sy = floats.Dot(last.s, last.y); last.sy > 0 {
+			c.steps = append(c.steps[max(0, len(c.steps)+1-history):], last)
+		}
+	}
+	c.best, c.gradient, c.values = slices.Clone(c.point), slices.Clone(gradient), append(c.values, value)
+	c.aim()
+	c.step, c.low, c.high, c.trials = 1, 0, math.Inf(1), 0
+	if c.converged = c.flat(); c.converged {
+		c.stopped = true
+		return
+	}
+	floats.AddTo(c.point, c.best, c.direction)
+}
+
+// flat reports whether neither the last steps nor the next one promise a rise worth having.
+func (c *climber) flat() bool {
+	const negligible = 1e-20 // an objective below this is that of equal classes
+	last, enough := len(c.values)-1, c.tolerance*c.value()
+	if c.value() < negligible || !(c.slope > 0) {
+		return true
+	}
+	return c.slope < enough && c.value()-c.values[max(0, last-patience)] < enough
+}
+
+// aim sets the direction by the two-loop recursion.
+func (c *climber) aim() {
+	d, weights := slices.Clone(c.gradient), make([]float64, len(c.steps))
+	for i, step := range slices.Backward(c.steps) {
+		weights[i] = floats.Dot(step.s, d) / step.sy
+		floats.AddScaled(d, -weights[i], step.y)
+	}
+	if len(c.steps) == 0 {
+		floats.Scale(c.firstStep/floats.Norm(d, 2), d)
+	} else {
+		last := c.steps[len(c.steps)-1]
+		floats.Scale(last.sy/floats.Dot(last.y, last.y), d)
+	}
+	for i, step := range c.steps {
+		floats.AddScaled(d, weights[i]-floats.Dot(step.y, d)/step.sy, step.s)
+	}
+	if length := floats.Norm(d, 2); length > longestStep {
+		floats.Scale(longestStep/length, d)
+	}
+	c.direction, c.slope = d, floats.Dot(d, c.gradient)
+}

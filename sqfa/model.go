@@ -1,0 +1,93 @@
+package sqfa
+
+import (
+	"context"
+	"errors"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/model"
+)
+
+// Kind is the kind of an SQFA model's file.
+const Kind = "sqfa"
+
+// Model is a fitted SQFA. The features of a row x are ((x - Mean) * Scale) Filters. It is safe for concurrent use.
+type Model struct {
+	// Filters is columns x filters, and each filter has length 1.
+	Filters *mat.Dense
+	// Mean and Scale are nil unless the options asked for that preprocessing.
+	Mean, Scale []float64
+	// ClassMeans has a row for each class: the mean of its features. ClassMoments holds each class's second moments of
+	// the features, without noise, one below another.
+	ClassMeans, ClassMoments *mat.Dense
+	Results
+	Options Options
+	// Data, if set, records how the training data was read from files.
+	Data *dataset.Layout
+}
+
+// Results describes a fit.
+type Results struct {
+	Classes int `json:"classes"`
+	Samples int `json:"samples"`
+	// Labels and Counts hold each class's label, as it was given, and its number of rows.
+	Labels []string `json:"labels"`
+	Counts []int    `json:"counts"`
+	// Noise is the variance that was used.
+	Noise float64 `json:"noise"`
+	// Objective is equation 5.
+	Objective float64 `json:"objective"`
+	// Converged reports whether the best start came to rest, and Iterations counts its steps.
+	Converged  bool     `json:"converged"`
+	Iterations int      `json:"iterations"`
+	Warnings   []string `json:"warnings,omitempty"`
+}
+
+// Map returns the map from rows to features.
+func (m *Model) Map() *model.Map { return &model.Map{Mean: m.Mean, Scale: m.Scale, Weights: m.Filters} }
+
+// Apply returns the features of each row of x: see [model.Map.Apply].
+func (m *Model) Apply(x mat.Matrix) (*mat.Dense, error) { return m.Map().Apply(x) }
+
+// Transform streams the features of the rows of src: see [model.Map.Transform].
+func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
+	return m.Map().Transform(ctx, b, src, visit)
+}
+
+func (m *Model) contents() model.Contents {
+	return model.Contents{
+		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data,
+		Vectors:  map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale},
+		Matrices: map[string]**mat.Dense{"filters": &m.Filters, "class_means": &m.ClassMeans, "class_moments": &m.ClassMoments},
+	}
+}
+
+// Save writes the model to a file, whole or not at all.
+func (m *Model) Save(path string) error { return m.contents().Save(path) }
+
+// Load reads a model that Save wrote.
+func Load(path string) (*Model, error) {
+	m := new(Model)
+	if err := m.contents().Load(path, m.check); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Model) check() error {
+	if m.Filters == nil || m.ClassMeans == nil || m.ClassMoments == nil {
+		return errors.New("it lacks its filters or its classes' moments")
+	}
+	if (m.Mean != nil) != (m.Options.Center || m.Options.Standardize) || (m.Scale != nil) != m.Options.Standardize {
+		return errors.New("its preprocessing does not match its options")
+	}
+	q, k := m.Classes, m.Filters.RawMatrix().Cols
+	means, second := m.ClassMeans.RawMatrix(), m.ClassMoments.RawMatrix()
+	if len(m.Labels) != q || len(m.Counts) != q || means.Rows != q || means.Cols != k || second.Rows != q*k || second.Cols != k {
+		return errors.New("its classes do not fit together")
+	}
+	return m.Map().Check()
+}
