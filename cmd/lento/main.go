@@ -1,0 +1,102 @@
+// Command lento finds quadratic structure in data: slow features of time series, and features that tell classes apart
+// by their second moments.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/version"
+)
+
+// Exit statuses.
+const (
+	exitFailure     = 1 // the data or the machine is at fault
+	exitUsage       = 2 // the command line is
+	exitInterrupted = 130
+)
+
+// grace is how long an interrupted command has to clean up. One that is deep in a factorisation has nothing to clean.
+const grace = 500 * time.Millisecond
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	done := make(chan error, 1)
+	go func() {
+		app := newApp(os.Stdout, os.Stderr)
+		args, err := flagsFirst(app, os.Args)
+		if err == nil {
+			err = app.RunContext(ctx, args)
+		}
+		done <- err
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		select {
+		case err = <-done:
+		case <-time.After(grace):
+			err = ctx.Err()
+		}
+	}
+	stop()
+	os.Exit(exitStatus(os.Stderr, err))
+}
+
+// exitStatus prints err as one line.
+func exitStatus(stderr io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	status, message := exitFailure, strings.ReplaceAll(err.Error(), "\n", "; ")
+	switch {
+	case errors.Is(err, context.Canceled):
+		status, message = exitInterrupted, "interrupted"
+	case errors.As(err, new(usageError)), errors.As(err, new(*dataset.OptionError)):
+		status = exitUsage
+	}
+	_, _ = fmt.Fprintln(stderr, "lento:", message) // there is nowhere else to say it
+	return status
+}
+
+func newApp(stdout, stderr io.Writer) *cli.App {
+	app := &cli.App{
+		Name:    "lento",
+		Usage:   "find quadratic structure in data, by Slow Feature Analysis and Supervised Quadratic Feature Analysis",
+		Version: version.String(),
+		Commands: []*cli.Command{
+			heuristicsCommand(),
+			{Name: "sfa", Usage: "Slow Feature Analysis", Subcommands: []*cli.Command{sfaFitCommand()}},
+			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
+			transformCommand(), infoCommand(), generateCommand(), devicesCommand(),
+		},
+		Writer: stdout, ErrWriter: stderr,
+		OnUsageError:   onUsageError,
+		ExitErrHandler: func(*cli.Context, error) {}, // main decides
+	}
+	eachCommand(app.Commands, func(c *cli.Command) {
+		c.OnUsageError, c.HideHelpCommand = onUsageError, true
+		if c.Action != nil {
+			c.Flags = append(c.Flags, commonFlags()...)
+		}
+	})
+	return app
+}
+
+func eachCommand(commands []*cli.Command, visit func(*cli.Command)) {
+	for _, c := range commands {
+		visit(c)
+		eachCommand(c.Subcommands, visit)
+	}
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/safefile"
+)
+
+func transformCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "transform",
+		Usage:     "write the features that a model gives each row",
+		ArgsUsage: "MODEL DATA... -o OUT",
+		Description: "The model remembers its columns and preprocessing. OUT has a row for each row of the data: NaN or empty\n" +
+			"where a delay or a missing value leaves no result.\n\n" +
+			"Example:\n  lento transform slow.npz cosines.npz -o features.csv",
+		Flags:  withDataFlags(outputFlag("write the features to `OUT`, a .npy or .csv file")),
+		Action: action(runTransform),
+	}
+}
+
+func runTransform(r *run) (result, error) {
+	if err := cmp.Or(needArgs(r.Context, 2, -1), r.needOutput()); err != nil {
+		return result{}, err
+	}
+	m, err := loadModel(r.Args().First())
+	if err != nil {
+		return result{}, err
+	}
+	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
+	if err != nil {
+		return result{}, err
+	}
+	if err := safefile.Distinct(r.String("output"), append(d.Files(), r.Args().First())); err != nil {
+		return result{}, asUsage(err)
+	}
+	dim, columns := m.features.Weights.Dims()
+	names := make([]string, columns)
+	for i := range names {
+		names[i] = fmt.Sprintf("feature%d", i+1)
+	}
+	out, err := dataset.Create(r.String("output"), names)
+	if err != nil {
+		return result{}, err
+	}
+	defer out.Abort()
+	b, err := r.open(2 * d.size() * float64(dim) * float64(columns))
+	if err != nil {
+		return result{}, err
+	}
+	rows := 0
+	err = m.features.Transform(r.Context.Context, b, d, func(block dataset.Block) error {
+		rows += block.Rows
+		return out.Write(block.Data, block.Rows, block.Times)
+	})
+	if err != nil {
+		return result{}, err
+	}
+	if err := out.Commit(); err != nil {
+		return result{}, err
+	}
+	return written(r, rows, columns), nil
+}
+
+// written is the result of a command that writes rows.
+func written(r *run, rows, columns int) result {
+	return result{map[string]any{"rows": rows, "columns": columns}, func(w io.Writer) {
+		if path := r.String("output"); path != "/dev/stdout" {
+			line(w, "Wrote %d rows of %d columns to %s", rows, columns, path)
+		}
+	}}
+}
