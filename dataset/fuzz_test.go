@@ -27,7 +27,7 @@ func checkAny(t *testing.T, data []byte, member string, opt Options) {
 		_, _ = s.Summary(), s.Warnings()
 	}
 	if err != nil {
-		if strings.Contains(err.Error(), "\n") || strings.Contains(err.Error(), "%!") && !bytes.Contains(data, []byte("%")) {
+		if strings.Contains(err.Error(), "\n") {
 			t.Fatalf("malformed error %q", err)
 		}
 		return

@@ -199,8 +199,7 @@ func (s *Set) defaultKey(ctx context.Context, p *part, r role) (k keySource, err
 			err = fmt.Errorf("%s: %w; name them with --labels (%s)", p.Name, ErrNoLabels, p.choices())
 		}
 	case known != Key{} && r != clockRole && p == s.parts[0]:
-		s.warnings = append(s.warnings, fmt.Sprintf("%s lacks the model's %s, so only missing rows divide it into sequences",
-			p.Name, r.flag()))
+		s.warn("%s lacks what %s named for the model, so that does not divide it into sequences", p.Name, r.flag())
 	}
 	return k, err
 }

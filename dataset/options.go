@@ -132,7 +132,7 @@ func (s *settings) parseDecimal(value string) bool {
 
 func (s *settings) parseDelimiter(value string) bool {
 	s.delimiter = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "blank": ' '}[value]
-	if len(value) == 1 && strings.Contains(",;\t |:/~^&!", value) {
+	if len(value) == 1 && strings.ContainsAny(value, ",;\t |:/~^&!") {
 		s.delimiter = value[0]
 	}
 	return s.delimiter != 0

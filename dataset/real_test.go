@@ -79,7 +79,8 @@ func TestRealFiles(t *testing.T) {
 			if c.rows != want.rows || s.Columns() != want.columns || math.Abs(sum-want.sum) > 1e-11*math.Abs(want.sum) {
 				t.Errorf("got %d x %d with the sum %v, want %+v", c.rows, s.Columns(), sum, want)
 			}
-			if warnings := strings.Join(s.Warnings(), ""); strings.Contains(warnings, "--missing") != strings.Contains(path, "Air") {
+			warnings := strings.Join(s.Warnings(), "")
+			if strings.Contains(warnings, "--missing") != strings.Contains(path, "Air") {
 				t.Errorf("warnings: %s", warnings)
 			}
 		})

@@ -112,7 +112,8 @@ func TestNewDataIsReadLikeAModels(t *testing.T) {
 	wantRows(t, "3 1=w", Options{Like: &like, NeedLabels: true}, csv(t, "k,c,a\nw,3,1\n"))
 	wantError(t, "3 columns...has 4...2 are used", Options{Like: &like}, "testdata/version3.npy")
 	wantError(t, `named "c"...2 columns...has 4`, Options{Like: &like}, csv(t, "a,b\n1,2\n"))
-	if _, _, err := tryRead(t, Options{Like: &like, NeedLabels: true}, csv(t, "c,a\n3,1\n")); !errors.Is(err, ErrNoLabels) {
+	_, _, err = tryRead(t, Options{Like: &like, NeedLabels: true}, csv(t, "c,a\n3,1\n"))
+	if !errors.Is(err, ErrNoLabels) {
 		t.Errorf("got %v", err)
 	}
 	for _, damaged := range []Layout{
@@ -127,7 +128,8 @@ func TestNewDataIsReadLikeAModels(t *testing.T) {
 func TestLongDataAcrossChunks(t *testing.T) {
 	const rows = 50000
 	path := csv(t, series("x,seq\n", rows, func(i int) string { return fmt.Sprint(i*i%1009, ",", i/7) }))
-	s, c := read(t, Options{Sequence: "seq", Labels: csv(t, series("", rows, func(i int) string { return fmt.Sprint(i % 3) }))}, path)
+	labels := csv(t, series("", rows, func(i int) string { return fmt.Sprint(i % 3) }))
+	s, c := read(t, Options{Sequence: "seq", Labels: labels}, path)
 	for i, v := range c.data {
 		if v != float64(i*i%1009) || c.labels[i] != fmt.Sprint(i%3) {
 			t.Fatalf("row %d is %v=%s", i, v, c.labels[i])
@@ -151,7 +153,8 @@ func TestLongDataAcrossChunks(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	visits := 0
-	if err := s.Scan(ctx, func(Block) error { cancel(); visits++; return nil }); !errors.Is(err, context.Canceled) || visits > 1 {
+	err = s.Scan(ctx, func(Block) error { cancel(); visits++; return nil })
+	if !errors.Is(err, context.Canceled) || visits > 1 {
 		t.Errorf("got %v after %d visits", err, visits)
 	}
 }

@@ -27,7 +27,8 @@ type vector struct {
 // memberVector returns the named array of p's archive, or nil if there is none. Beside a field of a struct, the
 // other fields need no prefix.
 func (s *Set) memberVector(ctx context.Context, p *part, name string) (*vector, error) {
-	if i := slices.IndexFunc(p.siblings, func(v array.Variable) bool { return strings.HasSuffix(v.Name, "."+name) }); i >= 0 {
+	isField := func(v array.Variable) bool { return strings.HasSuffix(v.Name, "."+name) }
+	if i := slices.IndexFunc(p.siblings, isField); i >= 0 {
 		name = p.siblings[i].Name
 	}
 	id := fmt.Sprintf("%p:%s", p.file, name)
@@ -138,7 +139,7 @@ func (s *Set) alignVectors() error {
 			case v.length == t.sequences && t.sequences > 1:
 				v.perSequence = true
 			case !t.unknown:
-				return fmt.Errorf("%s: %s has %s, but %s has %s; if its samples are not its rows, see --transpose and --axes",
+				return fmt.Errorf("%s: %s has %s, but %s has %s; see --transpose and --axes",
 					r.flag(), v.name, count(v.length, "value"), s.dataName(v, r), count(t.rows, "row"))
 			}
 		}

@@ -64,7 +64,8 @@ func TestArchivesOfNumPy(t *testing.T) {
 	}
 	defer func() { _ = r.Close() }()
 	for _, name := range r.Names() {
-		if shape, data, err := r.Floats(name); err != nil || shape[1] != 3 || !slices.Equal(data[:4], []float64{0, 1, 2, 10}) {
+		shape, data, err := r.Floats(name)
+		if err != nil || shape[1] != 3 || !slices.Equal(data[:4], []float64{0, 1, 2, 10}) {
 			t.Errorf("%s: %v %v, %v", name, shape, data, err)
 		}
 	}

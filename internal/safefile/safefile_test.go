@@ -97,7 +97,8 @@ func TestDevicesAreWrittenToAndNotReplaced(t *testing.T) {
 func TestBadPlacesFailAtOnce(t *testing.T) {
 	dir := t.TempDir()
 	for _, path := range []string{"", dir, filepath.Join(dir, "absent", "out")} {
-		if _, err := Create(path); err == nil || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), ".tmp") {
+		_, err := Create(path)
+		if err == nil || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), ".tmp") {
 			t.Errorf("%q: got %v", path, err)
 		}
 	}

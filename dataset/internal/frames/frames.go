@@ -101,7 +101,8 @@ func New(ctx context.Context, name string, frames []Frame) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Shape, t.Width = []int{size.Height, size.Width}, size.Height*size.Width; t.Width > table.MaxColumns || t.Width < 1 {
+	t.Shape, t.Width = []int{size.Height, size.Width}, size.Height*size.Width
+	if t.Width > table.MaxColumns || t.Width < 1 {
 		return nil, fmt.Errorf("a picture of %dx%d pixels is outside the limit of %d", size.Height, size.Width,
 			table.MaxColumns)
 	}

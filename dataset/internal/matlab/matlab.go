@@ -192,7 +192,9 @@ func (m *matrix) fields(ctx context.Context) ([]array.Variable, error) {
 			cells = append(cells, element[k])
 		}
 		variables[k].Fields = nil
-		variables[k].Load = func(ctx context.Context) ([]array.Array, error) { return loadCells(ctx, m.name+"."+name, cells) }
+		variables[k].Load = func(ctx context.Context) ([]array.Array, error) {
+			return loadCells(ctx, m.name+"."+name, cells)
+		}
 	}
 	return variables, nil
 }

@@ -28,9 +28,10 @@ type decoder struct {
 
 func newDecoder(leaf *pq.Column) decoder {
 	d := decoder{physical: leaf.Type().Kind()}
-	if d.physical == pq.ByteArray || d.physical == pq.FixedLenByteArray {
+	switch d.physical {
+	case pq.ByteArray, pq.FixedLenByteArray:
 		d.kind = table.Text
-	} else if d.physical == pq.Int96 {
+	case pq.Int96:
 		d.kind, d.unit = table.Date, time.Nanosecond
 	}
 	logical := leaf.Type().LogicalType()

@@ -143,13 +143,15 @@ func (p *parser) clock(s *Stamp) bool {
 		return false
 	}
 	second := 0
-	if p.word(separator) {
+	switch {
+	case p.word(separator):
 		if second, _ = p.number(); second > 60 {
 			return false
 		}
-	} else if separator == "." && !s.HasDate {
+	case s.HasDate:
+	case separator == ".":
 		return false // a number
-	} else if !s.HasDate && strings.HasPrefix(p.rest, ".") {
+	case strings.HasPrefix(p.rest, "."):
 		hour, minute, second = 0, hour, minute // a stopwatch's 12:30.5
 	}
 	if p.skip(".,:") != "" {

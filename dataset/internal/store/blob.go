@@ -190,7 +190,7 @@ type summer struct {
 func (s *summer) Read(p []byte) (int, error) {
 	n, err := s.r.Read(p)
 	s.sum = crc32.Update(s.sum, crc32.IEEETable, p[:n])
-	if err == io.EOF && s.sum != s.want {
+	if errors.Is(err, io.EOF) && s.sum != s.want {
 		err = errors.New("the file is damaged: its checksum is wrong")
 	}
 	return n, err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,8 +47,10 @@ func (w *spoolWriter) Write(p []byte) (int, error) {
 		w.held = append(w.held, p...)
 		return len(p), nil
 	}
-	if err := errors.Join(s.append(w.held), s.append(p)); err != nil {
-		return 0, fmt.Errorf("cannot keep a copy in %s (%s); set TMPDIR to another folder", os.TempDir(), Explain(err).Error())
+	for _, part := range [][]byte{w.held, p} {
+		if err := s.append(part); err != nil {
+			return 0, fmt.Errorf("cannot keep a copy in %s (%w); set TMPDIR to another folder", os.TempDir(), Explain(err))
+		}
 	}
 	w.held = nil
 	return len(p), nil

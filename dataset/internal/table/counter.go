@@ -37,9 +37,13 @@ func IsCounter(name string, first bool, values []float64) bool {
 	}
 	slices.Sort(diffs)
 	step, even := diffs[steps/2], 0
+	// A slow wave sampled finely starts out nearly straight, so a step must be exact, or else a gap or a restart.
+	tolerance := 1e-7*math.Abs(step) + 1e-15*math.Abs(values[steps])
 	for _, d := range diffs {
-		if math.Abs(d-step) <= 1e-4*math.Abs(step) {
+		if math.Abs(d-step) <= tolerance {
 			even++
+		} else if ratio := d / step; ratio > 0 && ratio < 1.9 {
+			return false
 		}
 	}
 	return step != 0 && 10*even >= 9*steps && (first || step == 1)
@@ -65,13 +69,15 @@ func namesCounter(name string) bool {
 	const (
 		alone   = " t n i no nr num number sample row step frame tick epoch sec secs seconds ms millis "
 		leading = " time timestamp datetime date index idx id counter unnamed row elapsed zeit "
+		ending  = " timestamp index idx "
 	)
+	temperature := strings.HasPrefix(name, "T") // only a small t is the time
 	name, _, _ = strings.Cut(strings.ToLower(strings.ReplaceAll(name, "[", "(")), "(")
 	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	if len(words) == 0 {
 		return strings.TrimSpace(name) == "#"
 	}
 	first, last := " "+words[0]+" ", " "+words[len(words)-1]+" "
-	return strings.Contains(leading, first) || len(words) == 1 && strings.Contains(alone, first) && name != "t" ||
-		strings.Contains(" timestamp index idx ", last)
+	return strings.Contains(leading, first) || len(words) == 1 && strings.Contains(alone, first) &&
+		(first != " t " || !temperature) || strings.Contains(ending, last)
 }

@@ -96,7 +96,7 @@ func (t *Table) chooseDelimiter(sample []byte) byte {
 		}
 		records := parseRecords(sample, delimiter, enoughCells)
 		rows, width := typical(records)
-		score := scoreRows(rows)
+		score := scoreRows(rows, delimiter)
 		if delimiter == blank {
 			// Blanks also occur inside cells, so they must do much better than a proper delimiter.
 			if score == 0 || t.opt.Keys && len(records) > 1 && !isAnyNumber(rows[0].cells[0].text) {
@@ -117,18 +117,22 @@ func (t *Table) chooseDelimiter(sample []byte) byte {
 	return best
 }
 
-// scoreRows counts the bytes that are numbers or times, less those of cells that another delimiter would split into numbers.
-func scoreRows(rows []record) (score int) {
+// scoreRows counts the bytes that are numbers or times, less those of cells that another delimiter would split into
+// numbers.
+func scoreRows(rows []record, delimiter byte) (score int) {
 	const penalty = 3
+	isWord := func(piece []byte) bool { return !isAnyNumber(piece) }
 	isDelimiter := func(r rune) bool { return r == ' ' || r == '\t' || r == ';' || r == '|' }
 	for _, r := range rows {
 		for _, c := range r.cells {
-			if _, isTime := stamp.Parse(string(c.text)); isTime || isAnyNumber(c.text) {
+			// Between tabs, 200 300 is two numbers sooner than one with its thousands set apart.
+			apart := delimiter == '\t' && bytes.ContainsRune(c.text, ' ') && !bytes.ContainsAny(c.text, ".,")
+			if _, isTime := stamp.Parse(string(c.text)); isTime || isAnyNumber(c.text) && !apart {
 				score += len(c.text)
 				continue
 			}
 			pieces := bytes.FieldsFunc(c.text, isDelimiter)
-			if len(pieces) > 1 && !c.quoted && !slices.ContainsFunc(pieces, func(p []byte) bool { return !isAnyNumber(p) }) {
+			if len(pieces) > 1 && !c.quoted && !slices.ContainsFunc(pieces, isWord) {
 				score -= penalty * len(c.text)
 			}
 		}

@@ -108,8 +108,13 @@ func (f *headerFinder) find(records []record) (first, header int) {
 		return top + 1, top
 	}
 	// NumPy and gnuplot put the names in the last comment.
-	if top > 0 && records[top-1].comment && len(records[top-1].cells) == f.Width && f.isNames(records[top-1]) {
+	if last := records[max(top-1, 0)]; last.comment && len(last.cells) == f.Width && f.isNames(last) &&
+		f.values(last) == nil && top > 0 {
 		return top, top - 1
+	}
+	if last := records[max(first-1, 0)]; first > 0 && last.filled() > 1 {
+		f.warn(fmt.Sprintf("line %d was skipped: it has %d cells, so it cannot name the %d columns; see --delimiter",
+			last.line, last.filled(), f.Width))
 	}
 	return top, -1
 }
@@ -127,8 +132,10 @@ func (f *headerFinder) chooseNames(above []record) int {
 		}
 		below := above[header]
 		if 2*unitCells(below) >= len(below.cells) && len(r.cells) >= len(below.cells) {
-			header = i
-			continue
+			return i
+		}
+		if r.line+1 < below.line {
+			break // a blank line sets a title apart
 		}
 		skipped := r
 		if distinctCells(r) > distinctCells(below) {
@@ -156,7 +163,8 @@ func unitCells(r record) (n int) {
 	for _, c := range r.cells {
 		text := strings.ToLower(string(toUTF8(c.text)))
 		if strings.Trim(text, "-=_:") == "" || strings.ContainsAny(text[:1], "[(") ||
-			text[0] != '#' && strings.ContainsAny(text, "/%°µ^") && len(text) < 12 || strings.Contains(known, " "+text+" ") {
+			text[0] != '#' && strings.ContainsAny(text, "/%°µ^") && len(text) < 12 ||
+			strings.Contains(known, " "+text+" ") {
 			n++
 		}
 	}

@@ -81,7 +81,7 @@ func (r *reader) Read(c *table.Chunk) error {
 	for ; n < c.Rows; n, r.row = n+1, r.row+1 {
 		line, err := r.nextRow()
 		if errors.Is(err, io.EOF) && r.totals == 1 && r.totalRow == r.row-1 && r.isWanted(r.totalRow) {
-			return fmt.Errorf("%s, line %d: the last row looks like a total and not a sample; leave it out with --rows 1-%d",
+			return fmt.Errorf("%s, line %d: the last row looks like a total; leave it out with --rows 1-%d",
 				r.Name, r.heldLine, r.totalRow)
 		}
 		if errors.Is(err, io.EOF) {

@@ -84,6 +84,9 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 		t.setNames(records[header], rows)
 	}
 	t.survey(records[first:])
+	if header >= 0 && len(records[header].cells) < t.Width && t.Columns[0] == (table.Column{}) {
+		t.warn("the header is one name short, and its names were given to the last columns; check them, or give --columns")
+	}
 	t.describe(records[:first], header)
 	return t, nil
 }
