@@ -53,9 +53,9 @@ func Open(opt Options) (b backend.Backend, warning string, err error) {
 		case err == nil:
 			return b, "", nil
 		case opt.Backend == GPU:
-			return nil, "", fmt.Errorf("--backend gpu: %w", err)
+			return nil, "", err
 		case present:
-			warning = fmt.Sprintf("using the CPU, since the GPU cannot be used: %v", err)
+			warning = fmt.Sprintf("using the CPU: %v", err)
 		}
 	}
 	return cpu.New(cpu.Options{Threads: opt.Threads}), warning, nil

@@ -108,9 +108,10 @@ func Evaluate(ctx context.Context, opt Options) (results []Result, err error) {
 		return nil, err
 	}
 	opt = opt.withDefaults()
+	host := cpu.New(cpu.Options{})
+	defer func() { err = errors.Join(err, host.Close()) }()
 	if opt.Backend == nil {
-		opt.Backend = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
+		opt.Backend = host
 	}
 	if err := opt.checkMemory(); err != nil {
 		return nil, err
@@ -118,7 +119,7 @@ func Evaluate(ctx context.Context, opt Options) (results []Result, err error) {
 	for _, e := range opt.Expansions {
 		results = append(results, Result{Expansion: e, Dim: e.Dim(opt.Dim)})
 	}
-	signals, done := newSignals(opt), 0.0
+	signals, done := newSignals(opt, host), 0.0
 	for level := range sigmas {
 		err := signals.at(opt.Backend, level, func(t *trial) error {
 			for i := range results {
@@ -144,11 +145,11 @@ func (o Options) checkMemory() error {
 	data := 8 * copies * float64(o.Samples) * (float64(o.Dim) + named + 1)
 	dim := 0
 	for _, e := range o.Expansions {
-		for _, inputs := range []int{1, 2, 3, o.Dim} {
-			if d := e.Dim(inputs); d < o.Samples {
-				dim = max(dim, d)
-			}
+		if d := e.Dim(o.Dim); d < o.Samples {
+			dim = max(dim, d)
 		}
+		_, all := layOut(e, o.Samples)
+		dim = max(dim, all)
 	}
 	host, need := float64(hostmem.Available()), data+8*matrices*float64(dim)*float64(dim)
 	memory := float64(o.Backend.Info().Memory)
@@ -165,13 +166,11 @@ func (o Options) checkMemory() error {
 // measure adds this level's share to each of the result's means.
 func (t *trial) measure(ctx context.Context, r *Result) error {
 	const levels = float64(len(sigmas))
-	for i, p := range t.problems() {
-		fit, err := regress(ctx, t.s, r.Expansion, p.train, p.test, p.target, false)
-		if err != nil {
-			return err
-		}
-		r.P[i] += rmse(fit.predictions, p.target) / levels
+	errs, err := t.richness(ctx, r.Expansion)
+	if err != nil {
+		return err
 	}
+	floats.AddScaled(r.P[:], 1/levels, errs)
 	noisiest := t.level == len(sigmas)-1
 	fit, err := regress(ctx, t.s, r.Expansion, t.train.ColRange(0, t.dim), t.test.ColRange(0, t.dim), t.labels, noisiest)
 	if err != nil {

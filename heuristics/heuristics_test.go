@@ -102,6 +102,32 @@ func TestRegressionAgainstSVD(t *testing.T) {
 	}
 }
 
+// The problems share one pass, and must come out as they do one by one.
+func TestProblemsEqualSingleRegressions(t *testing.T) {
+	s := tm.Scope(t)
+	for _, c := range []struct {
+		name    string
+		samples int
+	}{{"cexp/q3", 3000}, {"identity+qexp*0.4+0.8exp", 500}, {"pexp4", 30}} {
+		e, err := expansion.Parse(c.name)
+		tm.Must(t, err)
+		tm.Must(t, newSignals(Options{Samples: c.samples, Dim: 2}, s).at(s, 1, func(tr *trial) error {
+			got, err := tr.richness(t.Context(), e)
+			for i, p := range problems {
+				train, test := tr.train.ColRange(p.first-1, p.last), tr.test.ColRange(p.first-1, p.last)
+				if i == 0 {
+					test = train
+				}
+				target := mat.Col(nil, p.target, tm.Fetch(t, s, tr.wanted))
+				fit, err := regress(t.Context(), s, e, train, test, target, false)
+				tm.Must(t, err)
+				tm.Near(t, fmt.Sprintf("%s, P%d", e, i+1), got[i:i+1], []float64{rmse(fit.predictions, target)}, 1e-8)
+			}
+			return err
+		}))
+	}
+}
+
 func TestUndefinedFromAsManyDimensionsAsSamples(t *testing.T) {
 	for samples, defined := range map[int]bool{20: false, 21: true} {
 		results, err := Evaluate(t.Context(), Options{Expansions: expansion.Paper()[1:2], Samples: samples, Dim: 5})

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/linalg"
 	"github.com/lento/lento/moments"
 )
@@ -18,6 +19,7 @@ import (
 // variance, unless the expansion's own functions are nearly constant; sums hands those to the plain design.
 type quadratic struct {
 	blocks
+	plan *expansion.Plan
 }
 
 // eachFactors passes f the factors of each block of x. The blocks are long, since each costs a pass over the table.

@@ -3,7 +3,6 @@ package heuristics
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -20,26 +19,36 @@ var sigmas = [...]float64{0.25, 0.5, 0.75}
 // named is the number of inputs that the problems name.
 const named = 5
 
+// The signals that the problems ask for, as the columns of a matrix.
+const (
+	c1 = iota
+	c2
+	c3
+	sine
+	o1 // of the training data
+	targets
+)
+
 // signals holds what does not depend on the noise.
 type signals struct {
 	dim       int
 	seed      uint64
+	host      backend.Backend // for the small regressions of P1 to P7
 	harmonics *mat.Dense
-	c         [4][]float64 // c[i] is c_i
-	sine      []float64    // sin t, with zero mean and unit variance
+	targets   *mat.Dense // without o1
 }
 
-func newSignals(opt Options) *signals {
-	s := &signals{dim: opt.Dim, seed: opt.Seed, harmonics: task.Harmonics(opt.Samples, max(opt.Dim, named)), sine: task.Time(opt.Samples)}
-	for i := 1; i < len(s.c); i++ {
-		s.c[i] = mat.Col(nil, i-1, s.harmonics)
+func newSignals(opt Options, host backend.Backend) *signals {
+	s := &signals{dim: opt.Dim, seed: opt.Seed, host: host, harmonics: task.Harmonics(opt.Samples, max(opt.Dim, named))}
+	s.targets = mat.DenseCopyOf(s.harmonics.Slice(0, opt.Samples, 0, targets))
+	sin := task.Time(opt.Samples)
+	for i, t := range sin {
+		sin[i] = math.Sin(t)
 	}
-	for i, t := range s.sine {
-		s.sine[i] = math.Sin(t)
-	}
-	mean, deviation := stat.PopMeanStdDev(s.sine, nil)
-	floats.AddConst(-mean, s.sine)
-	floats.Scale(1/deviation, s.sine)
+	mean, deviation := stat.PopMeanStdDev(sin, nil)
+	floats.AddConst(-mean, sin)
+	floats.Scale(1/deviation, sin)
+	s.targets.SetCol(sine, sin)
 	return s
 }
 
@@ -49,14 +58,14 @@ type trial struct {
 	s             *backend.Scope
 	level         int
 	train, test   backend.Matrix
-	o1            []float64 // of the training data
-	labels        []float64 // c_1, shuffled
-	inputOutliers float64   // the denominator of Oamp, once it is known
+	wanted        backend.Matrix // all targets
+	labels        []float64      // c_1, shuffled
+	inputOutliers float64        // the denominator of Oamp, once it is known
 }
 
 // at runs f on the data of one level.
 func (s *signals) at(b backend.Backend, level int, f func(*trial) error) error {
-	t := &trial{signals: s, s: backend.NewScope(b), level: level, labels: slices.Clone(s.c[1])}
+	t := &trial{signals: s, s: backend.NewScope(b), level: level, labels: mat.Col(nil, c1, s.targets)}
 	defer t.s.Release()
 	stream := uint64(3 * level)
 	var data [2]*mat.Dense
@@ -68,30 +77,7 @@ func (s *signals) at(b backend.Backend, level int, f func(*trial) error) error {
 		t.labels[i], t.labels[j] = t.labels[j], t.labels[i]
 	})
 	generating.Wait()
-	t.train, t.test, t.o1 = t.s.PutDense(data[0]), t.s.PutDense(data[1]), mat.Col(nil, 0, data[0])
+	t.train, t.test, t.wanted = t.s.PutDense(data[0]), t.s.PutDense(data[1]), t.s.PutDense(s.targets)
+	backend.Copy(b, t.wanted.ColRange(o1, o1+1), t.train.ColRange(0, 1))
 	return f(t)
-}
-
-// problem is a signal to be approximated from some inputs.
-type problem struct {
-	train, test backend.Matrix
-	target      []float64
-}
-
-// problems returns P1 to P7.
-func (t *trial) problems() [7]problem {
-	from := func(first, last int, target []float64) problem {
-		return problem{t.train.ColRange(first-1, last), t.test.ColRange(first-1, last), target}
-	}
-	identity := from(1, 1, t.o1)
-	identity.test = identity.train
-	return [7]problem{
-		identity,           // o1 -> o1, on the training data
-		from(1, 1, t.c[2]), // o1 -> c2, the frequency doubler
-		from(1, 2, t.c[3]), // o1, o2 -> c3
-		from(1, 1, t.sine), // o1 -> sin t
-		from(2, 3, t.c[1]), // o2, o3 -> c1
-		from(2, 4, t.c[1]), // o2, o3, o4 -> c1
-		from(3, 5, t.c[1]), // o3, o4, o5 -> c1
-	}
 }

@@ -79,7 +79,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			heuristicsCommand(),
 			{Name: "sfa", Usage: "Slow Feature Analysis", Subcommands: []*cli.Command{sfaFitCommand()}},
 			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
-			transformCommand(), infoCommand(), generateCommand(), devicesCommand(),
+			transformCommand(), infoCommand(), generateCommand(), devicesCommand(), selftestCommand(), benchCommand(),
 		},
 		Writer: stdout, ErrWriter: stderr,
 		OnUsageError:   onUsageError,

@@ -39,10 +39,12 @@ func outputFlag(usage string) cli.Flag {
 	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage}
 }
 
+var onCPU = backend.Info{Kind: backend.CPU}
+
 // run is one execution of a command.
 type run struct {
 	*cli.Context
-	backend  backend.Backend
+	used     backend.Info // the device that does the work
 	progress *progress
 	notes    []string
 	warnings []string
@@ -62,24 +64,21 @@ func action(command func(*run) (result, error)) cli.ActionFunc {
 			return err
 		}
 		runtime.GOMAXPROCS(min(c.Int("threads"), maxThreads))
-		r := &run{Context: c, warnings: []string{}, progress: startProgress(c.App.ErrWriter, c.Bool("quiet"))}
+		r := &run{Context: c, used: onCPU, warnings: []string{}, progress: startProgress(c.App.ErrWriter, c.Bool("quiet"))}
 		res, err := command(r)
 		r.progress.stop()
-		info := backend.Info{Kind: backend.CPU}
-		if r.backend != nil {
-			info = r.backend.Info()
-		}
 		for _, cleanup := range r.cleanup {
 			err = cmp.Or(err, cleanup())
 		}
-		if err != nil && res.keys == nil {
+		if res.keys == nil { // a failed self-test has a result as well
 			return err
 		}
-		return errors.Join(err, r.print(res, info))
+		return errors.Join(err, r.print(res))
 	}
 }
 
-func (r *run) print(res result, info backend.Info) error {
+func (r *run) print(res result) error {
+	info := r.used
 	var messages, out bytes.Buffer
 	for _, note := range r.notes {
 		if !r.Bool("quiet") {
@@ -133,7 +132,7 @@ func (r *run) open(work float64) (backend.Backend, error) {
 	if warning != "" {
 		r.warn(warning)
 	}
-	r.backend, r.cleanup = b, append(r.cleanup, b.Close)
+	r.used, r.cleanup = b.Info(), append(r.cleanup, b.Close)
 	return b, nil
 }
 
@@ -142,8 +141,8 @@ func (r *run) onHost() error {
 	if _, err := r.open(0); err != nil {
 		return err
 	}
-	if r.backend.Info().Kind == backend.GPU {
-		r.backend = nil
+	if r.used.Kind == backend.GPU {
+		r.used = onCPU
 		r.warn("this command runs on the CPU whatever the backend")
 	}
 	return nil
