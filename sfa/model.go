@@ -1,6 +1,7 @@
 package sfa
 
 import (
+	"cmp"
 	"errors"
 
 	"gonum.org/v1/gonum/mat"
@@ -48,18 +49,27 @@ func (m *Model) Save(path string) error { return m.contents().Save(path) }
 // Load reads a model that Save wrote.
 func Load(path string) (*Model, error) {
 	m := new(Model)
-	err := m.contents().Load(path, func() error {
-		m.Delays, m.Expansion = m.Options.Delays, m.Options.Expansion
-		if err := m.Check(); err != nil {
-			return err
-		}
-		if m.Mean == nil || len(m.Delta) != m.Outputs() {
-			return errors.New("it lacks the mean or a feature's delta")
-		}
-		return nil
-	})
-	if err != nil {
+	if err := m.contents().Load(path, m.restore); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+// restore completes a model that was read from a file, and checks that it has the steps that its options call for.
+func (m *Model) restore() error {
+	opt := m.Options
+	m.Delays, m.Expansion = opt.Delays, opt.Expansion
+	if err := cmp.Or(opt.Validate(), m.Check()); err != nil {
+		return err
+	}
+	expanded := !opt.Expansion.IsIdentity()
+	projected := opt.PCA > 0 || expanded && (opt.Expansion.IsPolynomial() || opt.Input == Whitened)
+	scaled := expanded && !projected && opt.Input != Raw
+	if m.Mean == nil || (m.Center != nil) != expanded || (m.Projection != nil) != projected || (m.Scale != nil) != scaled {
+		return errors.New("its arrays do not match its options")
+	}
+	if len(m.Delta) != m.Outputs() {
+		return errors.New("it lacks a feature's delta")
+	}
+	return nil
 }

@@ -105,6 +105,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 		return nil, err
 	}
 	m.warnOfRank()
+	m.Options.Features = len(m.Delta)
 	return m, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
 )
@@ -38,7 +39,8 @@ func (m *Model) warnOfOffset(data *statistics) {
 	}
 }
 
-// warnOfOppositeMeans looks for two classes whose means are far apart, and nearly each other's negative.
+// warnOfOppositeMeans looks for two classes that the filters do not tell apart, though their means are far apart and
+// nearly each other's negative.
 func (m *Model) warnOfOppositeMeans(data *statistics) {
 	total := floats.Sum(data.variance)
 	for i := range data.labels {
@@ -47,7 +49,7 @@ func (m *Model) warnOfOppositeMeans(data *statistics) {
 			lengths, cross := floats.Dot(a, a)+floats.Dot(b, b), 2*floats.Dot(a, b)
 			sum, difference := lengths+cross, lengths-cross
 			chance := total * (1/float64(data.counts[i]) + 1/float64(data.counts[j]))
-			if difference > 25*chance && sum < min(difference/8, difference/100+4*chance) {
+			if difference > 25*chance && sum < min(difference/8, difference/100+4*chance) && m.muchAlike(i, j) {
 				m.warn("the means of the classes %q and %q differ only in sign, which equation 5 cannot see; "+
 					"that takes a distance that uses the means, such as fisher-rao", data.labels[j], data.labels[i])
 				return
@@ -56,15 +58,23 @@ func (m *Model) warnOfOppositeMeans(data *statistics) {
 	}
 }
 
-// warnOfScales looks for a few columns that hold nearly all variance, where the noise exceeds that of the typical one.
+// muchAlike reports whether two classes have nearly the same second moments of the features.
+func (m *Model) muchAlike(i, j int) bool {
+	k := m.Options.Filters
+	a, b := m.ClassMoments.Slice(i*k, (i+1)*k, 0, k), m.ClassMoments.Slice(j*k, (j+1)*k, 0, k)
+	var difference mat.Dense
+	difference.Sub(a, b)
+	return mat.Norm(&difference, 2) < 0.25*(mat.Norm(a, 2)+mat.Norm(b, 2))
+}
+
+// warnOfScales looks for columns in such different units that the noise exceeds the variance of the typical one. The
+// pixels of an image may all be quieter than the noise, but do not differ that much among themselves.
 func (m *Model) warnOfScales(data *statistics) (warned bool) {
 	varying := slices.DeleteFunc(slices.Sorted(slices.Values(data.variance)), func(v float64) bool { return v == 0 })
-	n := len(varying)
-	few := max(1, n/10)
-	share := floats.Sum(varying[n-few:]) / floats.Sum(varying)
-	if warned = n > 1 && share > 0.9 && m.Noise > varying[(n-1)/2]; warned {
-		m.warn("%d of %d columns hold %.1f%% of the variance, and a noise of %.3g drowns the others; use --standardize",
-			few, data.columns(), 100*share, m.Noise)
+	median, largest := varying[(len(varying)-1)/2], varying[len(varying)-1]
+	if warned = largest > 200*median && m.Noise > median; warned {
+		m.warn("one column has %.3g times the variance of the typical one, and a noise of %.3g drowns the others; use --standardize",
+			largest/median, m.Noise)
 	}
 	return warned
 }

@@ -122,10 +122,10 @@ func generate(r *run, entries float64, fill func(*npz.Writer) (*mat.Dense, error
 	r.progress.set("generating", 0)
 	w := npz.NewWriter(file)
 	x, err := fill(w)
-	if err := cmp.Or(err, w.Close(), r.Err()); err != nil {
+	if err := cmp.Or(err, w.Close()); err != nil {
 		return result{}, err
 	}
-	if err := file.Commit(); err != nil {
+	if err := r.commit(func(string) error { return file.Commit() }); err != nil {
 		return result{}, err
 	}
 	rows, cols := x.Dims()

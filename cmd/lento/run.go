@@ -67,10 +67,7 @@ func action(command func(*run) (result, error)) cli.ActionFunc {
 		r := &run{Context: c, used: onCPU, warnings: []string{}, progress: startProgress(c.App.ErrWriter, c.Bool("quiet"))}
 		res, err := command(r)
 		r.progress.stop()
-		for _, cleanup := range r.cleanup {
-			err = cmp.Or(err, cleanup())
-		}
-		if res.keys == nil { // a failed self-test has a result as well
+		if err = cmp.Or(err, r.release()); res.keys == nil { // a failed self-test has a result as well
 			return err
 		}
 		return errors.Join(err, r.print(res))
@@ -116,6 +113,23 @@ func (r *run) print(res result) error {
 
 // line writes a line of a table, which is in memory and so cannot fail.
 func line(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format+"\n", args...) }
+
+// release closes the backend and the data.
+func (r *run) release() (err error) {
+	for _, cleanup := range r.cleanup {
+		err = cmp.Or(err, cleanup())
+	}
+	r.cleanup = nil
+	return err
+}
+
+// commit lets the output appear, but only after release, which can be what brings a device's failure to light.
+func (r *run) commit(write func(path string) error) error {
+	if err := cmp.Or(r.release(), r.Err()); err != nil {
+		return err
+	}
+	return write(r.String("output"))
+}
 
 // warn adds warnings, and returns all so far.
 func (r *run) warn(warnings ...string) []string {

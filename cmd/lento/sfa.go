@@ -65,7 +65,7 @@ func runSFAFit(r *run) (result, error) {
 		return result{}, d.explain(err)
 	}
 	m.Data, m.Warnings = new(d.Layout()), r.warn(m.Warnings...)
-	if err := m.Save(r.String("output")); err != nil {
+	if err := r.commit(m.Save); err != nil {
 		return result{}, err
 	}
 	return sfaResult(m), nil

@@ -55,7 +55,7 @@ func runSQFAFit(r *run) (result, error) {
 		return result{}, d.explain(err)
 	}
 	m.Data, m.Warnings = new(d.Layout()), r.warn(m.Warnings...)
-	if err := m.Save(r.String("output")); err != nil {
+	if err := r.commit(m.Save); err != nil {
 		return result{}, err
 	}
 	return sqfaResult(m), nil

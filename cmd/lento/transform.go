@@ -61,7 +61,7 @@ func runTransform(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	if err := out.Commit(); err != nil {
+	if err := r.commit(func(string) error { return out.Commit() }); err != nil {
 		return result{}, err
 	}
 	return written(r, rows, columns), nil
