@@ -1,17 +1,72 @@
-GO ?= go
+# make             build/lento
+# make test        all tests; those that need the shared data sets skip without them
+# make lint        golangci-lint and go vet, and ruff and mypy for the benchmark peers
+# make bench       lento bench, then lento against its peers (docs/performance.md)
+# make gpu-bundle  build/gpu-bundle, which checks and times everything on a GPU machine
+# make asm         regenerates the AVX2 kernels; check-asm checks that they are fresh
+#
+# gpu.mk has the targets for the CUDA kernels and the emulator.
 
-.PHONY: all test lint asm check-asm clean
+GO ?= go
+simd := cpu/internal/simd
+bundle := build/gpu-bundle
+
+.PHONY: all build/lento test test-cuda lint bench gpu-bundle asm check-asm clean
 
 all: build/lento
 
 include gpu.mk
 
-.PHONY: build/lento
 build/lento:
-	$(GO_ENV) $(GO) build -tags "$(GO_TAGS)" -trimpath -o $@ ./cmd/lento
+	$(GO_ENV) $(GO) build -tags "$(GO_TAGS)" -o $@ ./cmd/lento
 
 test:
 	$(GO) test ./...
+
+# The GPU tests again, through gorgonia.org/cu.
+test-cuda:
+	@test -n "$(GO_TAGS)" || { echo 'no cuda.h under $(CUDA_HOME): set CUDA_HOME' >&2; exit 1; }
+	$(GO_ENV) $(GO) test -tags cuda ./gpu/... ./device
+
+lint:
+	$(GO) vet ./...
+	golangci-lint run
+	cd $(simd)/_asm && $(GO) vet . && golangci-lint run
+	$(if $(GO_TAGS),$(GO_ENV) golangci-lint run --build-tags cuda ./gpu/...)
+	ruff check
+	ruff format --check
+	mypy bench/peers
+
+# The peers run in an environment of their own, unless PYTHON names another interpreter.
+PYTHON ?= build/peers/bin/python
+
+build/peers/bin/python: bench/peers/environment.yml
+	@command -v micromamba >/dev/null || { echo 'install micromamba, or set PYTHON to a Python with NumPy and SciPy' >&2; exit 1; }
+	micromamba create -y -q -p $(CURDIR)/build/peers -f $<
+	@touch $@
+
+bench: build/lento $(filter build/peers/%,$(PYTHON))
+	build/lento bench
+	@echo
+	$(PYTHON) bench/peers/compare.py build/lento --json build/peers.json $(BENCH_FLAGS)
+
+gpu-bundle:
+	rm -rf $(bundle)
+	mkdir -p $(bundle)/peers
+	CGO_ENABLED=1 $(GO) build -ldflags '-s -w' -o $(bundle)/lento ./cmd/lento
+	$(if $(GO_TAGS),$(GO_ENV) $(GO) build -tags cuda -ldflags '-s -w' -o $(bundle)/lento-cu ./cmd/lento,\
+		@echo 'no cuda.h under $(CUDA_HOME), so the bundle lacks the gorgonia.org/cu binding' >&2)
+	cp bench/peers/*.py $(bundle)/peers
+	cp bench/run.sh $(bundle)
+
+asm:
+	$(GO) generate ./$(simd)
+
+check-asm:
+	@mkdir -p build/asm
+	cp $(simd)/*_amd64.s $(simd)/stubs_amd64.go build/asm
+	$(MAKE) asm
+	@for file in build/asm/*; do cmp $$file $(simd)/$${file##*/} || { echo 'the assembly was stale: commit it' >&2; exit 1; }; done
 
 clean:
 	rm -rf build

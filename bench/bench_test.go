@@ -44,3 +44,18 @@ func TestOperationsAreCounted(t *testing.T) {
 	got := report.Cases[0].Timings["cpu"]
 	tm.Near(t, "operations and bytes", []float64{got.GFLOPS * 1e9 * got.Median, float64(got.Peak)}, []float64{2 * 70 * 70 * 70, 2 * 8 * 70 * 70}, 1e-3)
 }
+
+// BenchmarkCase runs the suite's cases on the CPU for Go's profiler and for benchstat.
+func BenchmarkCase(b *testing.B) {
+	for _, d := range definitions {
+		b.Run(d.name, func(b *testing.B) {
+			_, j, err := d.prepare(b.Context(), false, 0)
+			tm.Must(b, err)
+			s := tm.Scope(b)
+			for b.Loop() {
+				_, err := j.run(b.Context(), s, nil)
+				tm.Must(b, err)
+			}
+		})
+	}
+}

@@ -54,14 +54,15 @@ const maxWaiting = 6 << 20
 
 // sorter collects the rows of each class until there are enough for an efficient product.
 type sorter struct {
-	s           *backend.Scope
-	width, rows int
-	block       backend.Matrix
-	classes     []Class
-	index       map[string]int
-	waiting     [][]float64 // for each class
-	total       int         // the capacity of all that wait
-	spare       []float64
+	s            *backend.Scope
+	width, rows  int
+	block        backend.Matrix
+	classes      []Class
+	index        map[string]int
+	waiting      [][]float64 // for each class
+	total        int         // the capacity of all that wait
+	spare        []float64
+	current, run int // the class of the last rows, and how many came in a row
 }
 
 func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label func(dataset.Block, int) string) ([]Class, error) {
@@ -103,6 +104,14 @@ func (g *sorter) add(label string, data []float64) error {
 		g.index[label] = class
 		g.classes, g.waiting = append(g.classes, Class{label, New(g.s, g.width)}), append(g.waiting, nil)
 	}
+	if class != g.current {
+		// After a long run the rows are probably sorted by class, and waiting for more would only hold memory.
+		if g.run >= minRows/2 {
+			g.flush(g.current)
+		}
+		g.current, g.run = class, 0
+	}
+	g.run += len(data) / g.width
 	for len(data) > 0 {
 		waiting := g.waiting[class]
 		g.total -= cap(waiting)

@@ -3,8 +3,10 @@ package sqfa
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
@@ -18,7 +20,7 @@ type stage struct {
 var (
 	// exploring tells the maxima apart, and finishing fixes the objective to about nine digits.
 	exploring = stage{firstStep: 0.5, tolerance: 1e-5}
-	finishing = stage{firstStep: 0.05, tolerance: 1e-9}
+	finishing = stage{firstStep: 0.02, tolerance: 1e-9}
 )
 
 // A climb that has not converged in plainEvaluations goes on in whitened coordinates, for whitenedEvaluations more.
@@ -40,15 +42,17 @@ type landscape struct {
 	noise         float64
 }
 
-// climb takes each start to its maximum.
-func (l landscape) climb(ctx context.Context, starts []*mat.Dense, st stage) ([]peak, error) {
+// climb takes each of the peaks further, as far as the stage says.
+func (l landscape) climb(ctx context.Context, peaks []peak, st stage) ([]peak, error) {
+	if len(peaks) == 0 {
+		return nil, nil
+	}
 	s := backend.NewScope(l.b)
 	defer s.Release()
-	m, n := starts[0].Dims()
-	o := newObjective(s, l.stack, m, len(starts), l.noise)
-	peaks := make([]peak, len(starts))
-	for i, start := range starts {
-		peaks[i].filters = start
+	m, n := peaks[0].filters.Dims()
+	o := newObjective(s, l.stack, m, len(peaks), l.noise)
+	for i := range peaks {
+		peaks[i].converged = false
 	}
 	// Without noise the objective is the same after any linear map of the data, so only whitening's merits are left.
 	if l.noise > 0 {
@@ -101,6 +105,7 @@ func ascend(ctx context.Context, peaks []peak, c coordinates, st stage, evaluati
 		for i, a := range active {
 			a.advance(values[i], gradients[i])
 		}
+		dropFollowers(climbers, peaks[0].filters.RawMatrix().Cols)
 		active = slices.DeleteFunc(active, func(a *climber) bool { return a.stopped })
 	}
 	for i, done := range climbers {
@@ -120,6 +125,38 @@ func ascend(ctx context.Context, peaks []peak, c coordinates, st stage, evaluati
 		p.filters, p.iterations = mat.NewDense(m, n, rows), p.iterations+len(done.values)-1
 	}
 	return nil
+}
+
+// dropFollowers ends each climb that is close behind another, both in height and in the span of its filters of n
+// entries, since it would only repeat the other's work. It is left without a value.
+func dropFollowers(climbers []*climber, n int) {
+	const closeHeight, closeSpan = 0.02, 0.05
+	spans := make([][][]float64, len(climbers))
+	span := func(i int) [][]float64 {
+		if spans[i] == nil {
+			for row := range slices.Chunk(slices.Clone(climbers[i].best), n) {
+				orthonormalise(row, spans[i])
+				spans[i] = append(spans[i], row)
+			}
+		}
+		return spans[i]
+	}
+	for i, c := range climbers {
+		for j, leader := range climbers {
+			if c == nil || c.stopped || leader == nil || !(c.value() < leader.value() && c.value() > (1-closeHeight)*leader.value()) {
+				continue
+			}
+			apart := float64(len(span(i))) // the sum of the squared sines of the angles between the spans
+			for _, u := range span(i) {
+				for _, v := range span(j) {
+					apart -= math.Pow(floats.Dot(u, v), 2)
+				}
+			}
+			if apart < closeSpan {
+				c.abandon()
+			}
+		}
+	}
 }
 
 // plain coordinates are the filters themselves.

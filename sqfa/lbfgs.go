@@ -60,6 +60,11 @@ func (c *climber) value() float64 {
 	return c.values[len(c.values)-1]
 }
 
+// abandon stops the climb for good, and leaves it without a value.
+func (c *climber) abandon() {
+	c.stopped, c.converged, c.values = true, true, append(c.values, math.Inf(-1))
+}
+
 // advance takes the value and the gradient at point, and moves point or stops.
 func (c *climber) advance(value float64, gradient []float64) {
 	defined := !math.IsNaN(value+floats.Dot(gradient, gradient)) && !math.IsInf(value, 0)

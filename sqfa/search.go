@@ -44,19 +44,16 @@ func search(ctx context.Context, b backend.Backend, data *statistics, noise floa
 	if err != nil {
 		return peak{}, err
 	}
-	starts = starts[:0]
-	for _, leader := range leaders {
-		if basis != nil {
-			leader.filters = product(leader.filters, basis)
+	peaks, err := small.climb(ctx, leaders, finishing)
+	if err == nil && basis != nil {
+		peaks = leading(peaks)
+		for i := range peaks {
+			peaks[i].filters = product(peaks[i].filters, basis)
 		}
-		starts = append(starts, leader.filters)
+		peaks, err = full.climb(ctx, peaks, finishing)
 	}
-	peaks, err := full.climb(ctx, starts, finishing)
 	if err != nil {
 		return peak{}, err
-	}
-	for i := range peaks {
-		peaks[i].iterations += leaders[i].iterations
 	}
 	if peaks = leading(peaks); len(peaks) == 0 {
 		return peak{}, errUndefined
@@ -117,7 +114,11 @@ func (l landscape) explore(ctx context.Context, starts []*mat.Dense, opt Options
 			normalise(rows, l.stack.Cols)
 			starts = append(starts, mat.NewDense(opt.Filters, l.stack.Cols, rows))
 		}
-		peaks, err := l.climb(ctx, starts, exploring)
+		peaks := make([]peak, len(starts))
+		for i, start := range starts {
+			peaks[i].filters = start
+		}
+		peaks, err := l.climb(ctx, peaks, exploring)
 		if err != nil {
 			return nil, err
 		}

@@ -100,7 +100,7 @@ func gather(ctx context.Context, s *backend.Scope, src dataset.Source, opt Optio
 	if err != nil {
 		return nil, err
 	}
-	return newStatistics(s, classes, opt.Center, opt.Standardize)
+	return newStatistics(s, temp, classes, opt.Center, opt.Standardize)
 }
 
 func fit(ctx context.Context, s *backend.Scope, data *statistics, opt Options) (*Model, error) {

@@ -25,13 +25,12 @@ type statistics struct {
 	pooled       backend.Matrix // their mean
 }
 
-func newStatistics(s *backend.Scope, classes []moments.Class, center, standardize bool) (*statistics, error) {
+// newStatistics frees each class's scatter, which belongs to temp, as soon as it has served.
+func newStatistics(s, temp *backend.Scope, classes []moments.Class, center, standardize bool) (*statistics, error) {
 	if err := checkClasses(classes); err != nil {
 		return nil, err
 	}
 	q, n := len(classes), classes[0].Scatter.Rows
-	temp := backend.NewScope(s)
-	defer temp.Release()
 	all := moments.New(temp, n)
 	for _, class := range classes {
 		all.Merge(class.Moments)
@@ -54,6 +53,7 @@ func newStatistics(s *backend.Scope, classes []moments.Class, center, standardiz
 		mean, c := means.RowRange(i, i+1), d.class(i)
 		class.MeanFrom(mean, shift)
 		s.Combine(c, 1/float64(class.Count), class.Scatter, 0, backend.Matrix{})
+		temp.Free(class.Scatter)
 		s.Gram(mean, backend.Sum{To: c, Weight: 1})
 		s.Mirror(c)
 		s.Combine(d.pooled, 1, d.pooled, 1/float64(q), c)

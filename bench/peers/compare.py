@@ -77,7 +77,7 @@ def execute(command: list[str]) -> tuple[Any, float, float]:
 class Suite:
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
         self.args, self.folder = args, folder
-        self.lento = [str(args.lento), "--json", "--quiet", "--backend", "gpu" if args.gpu else "cpu"]
+        self.lento = [str(args.lento), "--json", "--quiet", "--backend=cpu"]
         self.faults: list[str] = []
         self.report: dict[str, Any] = {}
 
@@ -101,9 +101,10 @@ class Suite:
 
     def time_lento(self, w: Workload, rows: int, runs: Runs) -> None:
         if self.args.gpu or w.name == "syrk":
-            out = execute([*self.lento, "bench", "--only", w.name, "--runs=3", "--size", self.args.size])[0]
+            bench = [*self.lento, "bench", "--only", w.name, "--runs=3", "--size", self.args.size]
+            out = json.loads(self.args.gpu.read_text()) if self.args.gpu else execute(bench)[0]
             runs.on = out["hardware"][-1]["column"]
-            runs.seconds.append(out["cases"][0]["timings"][runs.on]["median_seconds"])
+            runs.seconds += [c["timings"][runs.on]["median_seconds"] for c in out["cases"] if c["name"] == w.name]
             return
         fit = ["fit", self.file(w, rows), "-o", str(self.folder / "model.npz")]
         command = {
@@ -207,7 +208,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=5, help="take the median of this many turns")
     parser.add_argument("--only", default="", help="time the workloads whose names begin with this")
     parser.add_argument("--size", choices=("full", "small"), default="full", help="small only tries the machinery")
-    parser.add_argument("--gpu", action="store_true", help="compare lento's GPU backend with PyTorch")
+    parser.add_argument("--gpu", type=Path, help="compare the GPU column of this output of lento bench with PyTorch")
     parser.add_argument("--no-scaling", action="store_true", help="leave out the runs on ten times the rows")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     args = parser.parse_args()

@@ -113,7 +113,7 @@ def sksfa_job(work: Workload) -> Job:
 
 
 def sqfa_job(work: Workload) -> Job:
-    """The author's package on equation 5, in float32, from the principal components, with its fastest settings."""
+    """The author's package on equation 5, in float32, from the principal components, and otherwise as it comes."""
     import sqfa
     import torch
 
