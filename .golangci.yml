@@ -1,0 +1,21 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+  settings:
+    staticcheck:
+      # avo's instructions read as assembly only without their package name.
+      dot-import-whitelist: [github.com/mmcloughlin/avo/build, github.com/mmcloughlin/avo/operand]
+  exclusions:
+    rules:
+      - linters: [revive]
+        text: dot-imports
+        source: mmcloughlin/avo
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Checks and times lento on this machine's GPU. It needs no Go and no network.
+#
+# Usage: run.sh OUT_DIR
+#
+# Each step has a time limit, and together they stay under 6 minutes. A failed step does not stop the others, but makes
+# the exit status 1. OUT_DIR/summary.txt lists the steps. LENTO_BUNDLE_SIZE=small uses sizes that the emulator finishes.
+set -u
+
+out=${1:?usage: run.sh OUT_DIR}
+here=$(cd "$(dirname "$0")" && pwd)
+size=${LENTO_BUNDLE_SIZE:-full}
+python=${PYTHON:-python3}
+mkdir -p "$out" || exit 1
+rm -f "$out"/{summary.txt,machine.txt,selftest.json,selftest-cu.json,sanitizer.txt,bench.json,pytorch.txt,pytorch.json}
+errors=$(mktemp) || exit 1
+trap 'rm -f "$errors"' EXIT
+status=0
+
+say() { printf '%s\n' "$*" | tee -a "$out/summary.txt"; }
+
+# step NAME SECONDS FILE COMMAND... appends the command's output to FILE, and its errors to the summary.
+step() {
+	local name=$1 limit=$2 file=$3 began=$SECONDS verdict=ok
+	shift 3
+	[ "$size" = small ] && limit=$((limit * 5)) # the emulator is slow
+	timeout --kill-after=1 "$limit" "$@" >>"$out/$file" 2>"$errors"
+	case $? in
+	0) ;;
+	124 | 137) verdict="FAILED (out of time)" status=1 ;;
+	*) verdict=FAILED status=1 ;;
+	esac
+	say "$name: $verdict, $((SECONDS - began)) s, see $file"
+	tail -n 20 "$errors" | sed 's/^/    /' | tee -a "$out/summary.txt"
+}
+
+timeout 5 nvidia-smi >"$out/machine.txt" 2>&1
+step devices 10 machine.txt "$here/lento" devices --backend gpu
+
+selftest=(selftest --backend gpu --json --size)
+step "self-test, header-free binding" 45 selftest.json "$here/lento" "${selftest[@]}" "$size"
+if [ -x "$here/lento-cu" ]; then
+	step "self-test, gorgonia.org/cu" 20 selftest-cu.json "$here/lento-cu" "${selftest[@]}" small
+else
+	say "self-test, gorgonia.org/cu: skipped, since the bundle was built without CUDA headers"
+fi
+
+step benchmarks 90 bench.json "$here/lento" bench --backend gpu --json --runs 3 --size "$size"
+
+if timeout 20 "$python" -c 'import numpy, torch' 2>/dev/null; then
+	step PyTorch 85 pytorch.txt "$python" -B "$here/peers/compare.py" "$here/lento" \
+		--gpu "$out/bench.json" --runs 1 --size "$size" --json "$out/pytorch.json"
+else
+	say "PyTorch: skipped, since $python cannot import it"
+fi
+
+# Some virtual machines refuse the sanitizer, so it is first tried on a program that only opens the device.
+sanitizer=$(command -v compute-sanitizer || echo /usr/local/cuda/bin/compute-sanitizer)
+if timeout 10 "$sanitizer" --error-exitcode 1 "$here/lento" devices --backend gpu >"$out/sanitizer.txt" 2>&1; then
+	for tool in memcheck racecheck; do
+		step "compute-sanitizer $tool" 32 sanitizer.txt "$sanitizer" --tool "$tool" --error-exitcode 1 --print-limit 20 \
+			"$here/lento" "${selftest[@]}" small
+	done
+else
+	say "compute-sanitizer: skipped, since it is absent or does not work here; see sanitizer.txt"
+fi
+
+say "finished in $SECONDS s"
+exit "$status"
