@@ -75,12 +75,6 @@ func (w *worker) pack(kind scratchKind, m matrix) panels {
 	return p
 }
 
-// packedProduct sets up the worker's strip for left' right.
-func (w *worker) packedProduct(left, right panels) *simd.Strip {
-	w.strip = simd.Strip{Depth: right.rows, ARow: 1, AStep: width, BStep: width, BPanel: right.step, Alpha: 1, Beta: 1}
-	return &w.strip
-}
-
 // stairs adds left' right to a table of n columns in which the strip at row i needs the columns from first(i) on. first
 // returns multiples of width and never falls. output points the strip at row i and column j of the table.
 func (w *worker) stairs(left, right panels, n int, first func(i int) int, output func(s *simd.Strip, i, j int)) {
@@ -100,7 +94,8 @@ func (w *worker) stairs(left, right panels, n int, first func(i int) int, output
 		}
 	}
 	w.share(len(tasks), work, func(w *worker, index int) {
-		t, s := tasks[index], w.packedProduct(left, right)
+		t, s := tasks[index], &w.strip
+		*s = simd.Strip{Depth: right.rows, ARow: 1, AStep: width, BStep: width, BPanel: right.step, Alpha: 1, Beta: 1}
 		for i := t.top; i < t.bottom; i += width {
 			j := max(t.from, first(i))
 			s.Rows, s.Cols, s.A, s.B = min(width, n-i), t.to-j, left.from(i), right.from(j)

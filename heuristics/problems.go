@@ -92,11 +92,17 @@ func (t *trial) design(ctx context.Context, s *backend.Scope, e expansion.Expans
 	for i, g := range groups {
 		plans[i] = e.Plan(g.last - g.first + 1)
 	}
-	return blocks{ctx: ctx, s: s, dim: groups[len(groups)-1].to, train: t.train, expand: func(b backend.Backend, dst, x backend.Matrix) {
-		for i, g := range groups {
-			plans[i].Apply(b, dst.ColRange(g.from, g.to), x.ColRange(g.first-1, g.last))
-		}
-	}}
+	return blocks{
+		ctx:   ctx,
+		s:     s,
+		dim:   groups[len(groups)-1].to,
+		train: t.train,
+		expand: func(b backend.Backend, dst, x backend.Matrix) {
+			for i, g := range groups {
+				plans[i].Apply(b, dst.ColRange(g.from, g.to), x.ColRange(g.first-1, g.last))
+			}
+		},
+	}
 }
 
 // fitProblems returns a column of weights for each problem, which is zero outside its group, and its intercept.

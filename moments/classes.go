@@ -133,7 +133,8 @@ func (g *sorter) checkMemory(classes int) error {
 	each, memory := 8*float64(g.width)*float64(g.width), float64(g.s.Info().Memory)
 	if need := 2 * each * float64(classes); need > memory {
 		return fmt.Errorf("out of memory: %d columns make each matrix of moments %s, and %d of them need %s to solve where %s "+
-			"is available; use fewer columns or classes", g.width, hostmem.Format(each), classes, hostmem.Format(need), hostmem.Format(memory))
+			"is available; use fewer columns or classes",
+			g.width, hostmem.Format(each), classes, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

@@ -170,9 +170,11 @@ func checkMemory(b backend.Backend, columns int, opt Options) error {
 	case need <= memory:
 		return nil
 	case dim == math.MaxInt:
-		return fmt.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; %s", opt.Expansion, columns, remedy)
+		return fmt.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; %s",
+			opt.Expansion, columns, remedy)
 	}
-	return fmt.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, where %s is available; %s",
+	return fmt.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, "+
+		"where %s is available; %s",
 		opt.Expansion, opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory), remedy)
 }
 

@@ -107,8 +107,9 @@ func components(t *testing.T, x *mat.Dense, k int) *mat.Dense {
 }
 
 // checkFeatures holds the features of the training rows to equations 1 to 4 of the paper.
-func checkFeatures(t *testing.T, m *sfa.Model, x *mat.Dense, tol float64) {
+func checkFeatures(t *testing.T, m *sfa.Model, x *mat.Dense) {
 	t.Helper()
+	const tol = 1e-10
 	all, err := m.Apply(x)
 	tm.Must(t, err)
 	rows, k := all.Dims()
@@ -152,7 +153,7 @@ func TestAgainstPlainSFA(t *testing.T) {
 				t.Errorf("the rank is %d, want %d; the warnings are %q", m.Rank, len(want), m.Warnings)
 			}
 			tm.Near(t, "deltas", m.Delta, want[:min(len(want), max(10, c.opt.Features))], 1e-10)
-			checkFeatures(t, m, x, 1e-10)
+			checkFeatures(t, m, x)
 
 			path := filepath.Join(t.TempDir(), "model.npz")
 			tm.Must(t, m.Save(path))
@@ -161,7 +162,7 @@ func TestAgainstPlainSFA(t *testing.T) {
 			if !reflect.DeepEqual(loaded.Results, m.Results) || loaded.Options.Expansion.String() != m.Expansion.String() {
 				t.Errorf("the model came back as %+v", loaded.Results)
 			}
-			checkFeatures(t, loaded, x, 1e-10)
+			checkFeatures(t, loaded, x)
 		})
 	}
 }
@@ -172,7 +173,7 @@ func TestFewFeaturesEqualTheFirstOfMany(t *testing.T) {
 	few, many := fit(t, sfa.Options{Expansion: named(t, "qexp")}, x), fit(t, sfa.Options{Expansion: named(t, "qexp"), Features: 100}, x)
 	tm.Near(t, "deltas", few.Delta, many.Delta[:10], 1e-12)
 	tm.NearMatrix(t, "weights", few.Weights, many.Weights.Slice(0, many.Dim, 0, 10), 1e-7)
-	checkFeatures(t, few, x, 1e-10)
+	checkFeatures(t, few, x)
 }
 
 func TestClipsAreNeverJoined(t *testing.T) {
@@ -204,7 +205,7 @@ func TestRankDeficientInput(t *testing.T) {
 			t.Errorf("%s: the rank is %d of %d, want %v", name, m.Rank, m.Dim, sizes)
 		}
 		tm.Near(t, name, m.Delta, fit(t, sfa.Options{Expansion: named(t, name)}, five).Delta, 1e-11)
-		checkFeatures(t, m, seven, 1e-10)
+		checkFeatures(t, m, seven)
 	}
 
 	circle := tm.Build(1000, 2, func(i, j int) float64 { return math.Sin(float64(i)/50 + float64(j)*math.Pi/2) })
@@ -212,7 +213,7 @@ func TestRankDeficientInput(t *testing.T) {
 	if m.Rank != 4 || m.Dim != 5 {
 		t.Errorf("a circle has rank %d of %d, want 4 of 5", m.Rank, m.Dim)
 	}
-	checkFeatures(t, m, circle, 1e-10)
+	checkFeatures(t, m, circle)
 
 	// The square of a balanced switch is constant, but for rounding.
 	switched := tm.Build(1000, 3, func(i, j int) float64 { return []float64{0.1 + 0.6*float64(i/100%2), 0.3, five.At(i%800, 0)}[j] })

@@ -18,11 +18,13 @@ func (m *Model) warn(format string, args ...any) {
 // diagnose warns of what makes a fit worth less than its objective suggests.
 func (m *Model) diagnose(b backend.Backend, data *statistics) error {
 	if !m.Converged {
-		m.warn("the filters had not converged after %d steps; a larger --noise, or --standardize, makes the problem easier", m.Iterations)
+		m.warn("the filters had not converged after %d steps; a larger --noise, or --standardize, makes the problem easier",
+			m.Iterations)
 	}
 	if fewest := slices.Min(data.counts); fewest <= data.columns() {
 		m.warn("the class %q has only %d rows for %d columns, so its moments are singular and the filters overfit; "+
-			"use more shrinkage (a larger --noise) or more rows", data.labels[slices.Index(data.counts, fewest)], fewest, data.columns())
+			"use more shrinkage (a larger --noise) or more rows",
+			data.labels[slices.Index(data.counts, fewest)], fewest, data.columns())
 	}
 	m.warnOfOffset(data)
 	m.warnOfOppositeMeans(data)
@@ -106,10 +108,10 @@ func (m *Model) warnOfQuietDifferences(b backend.Backend, data *statistics) erro
 	for i, d := range differences {
 		// Sampling alone spreads the ratios between the Marchenko-Pastur edges.
 		spread := math.Sqrt(float64(data.columns()) / float64(data.counts[d.class]))
-		beyondChance := d.ratio < math.Pow(max(0, 1-spread), 2)/1.5 || d.ratio > 1.5*math.Pow(1+spread, 2)
+		beyondChance := math.Sqrt(1.5*d.ratio) < 1-spread || math.Sqrt(d.ratio/1.5) > 1+spread
 		if beyondChance && powers[i] < m.Noise && d.strength() > found*float64(m.Options.Filters)/2 {
-			m.warn("the class %q differs from the others along a direction of variance %.2g, which a noise of %.3g erases; lower --noise",
-				data.labels[d.class], powers[i], m.Noise)
+			m.warn("the class %q differs from the others along a direction of variance %.2g, "+
+				"which a noise of %.3g erases; lower --noise", data.labels[d.class], powers[i], m.Noise)
 			break
 		}
 	}

@@ -71,7 +71,9 @@ func product(a, b mat.Matrix) *mat.Dense {
 
 // starts returns the two starts that come from the data. If compressing pays, it also returns orthonormal rows that
 // span both of them and more of their kind.
-func (d *statistics) starts(ctx context.Context, s *backend.Scope, noise float64, m int) (starts []*mat.Dense, basis *mat.Dense, err error) {
+func (d *statistics) starts(ctx context.Context, s *backend.Scope, noise float64, m int) (
+	starts []*mat.Dense, basis *mat.Dense, err error,
+) {
 	n, principal, different := d.columns(), max(minPrincipal, 3*m), max(minDifferences, m)
 	compress := 3*(principal+different) < 2*n
 	if !compress {

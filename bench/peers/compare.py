@@ -156,7 +156,7 @@ class Suite:
         for turn in range(self.args.runs):
             self.time_lento(w, self.size(w)[0], own)
             for peer, runs in peers.items():
-                if not absent.get(peer) and (peer == rival or turn < 3):
+                if not absent.get(peer) and (peer == rival or turn == 0):
                     absent[peer] = self.time_peer(w, peer, runs)
         limited = w.megabytes and not self.args.gpu
         self.show(
@@ -190,9 +190,10 @@ class Suite:
         """Compare the time on ten times the rows. Linear SFA's file is large already, so it starts from a tenth."""
         rows = self.size(w)[0] // (10 if w.name == "sfa-linear" else 1)
         few, many = Runs(), Runs()
-        for _ in range(min(3, self.args.runs)):
+        for _ in range(1 if w.name == "heuristics" else self.args.runs):  # it is long enough to be steady
             self.time_lento(w, rows, few)
             self.time_lento(w, 10 * rows, many)
+            self.time_lento(w, rows, few)
         growth = many.median() / few.median()
         verdict = self.judge(growth <= 10, f"{w.name} no more than 10 times as long")
         print(
@@ -205,7 +206,7 @@ class Suite:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lento", type=Path, help="the program")
-    parser.add_argument("--runs", type=int, default=5, help="take the median of this many turns")
+    parser.add_argument("--runs", type=int, default=3, help="time lento and its rival this often; others run once")
     parser.add_argument("--only", default="", help="time the workloads whose names begin with this")
     parser.add_argument("--size", choices=("full", "small"), default="full", help="small only tries the machinery")
     parser.add_argument("--gpu", type=Path, help="compare the GPU column of this output of lento bench with PyTorch")

@@ -30,7 +30,11 @@ func benchCommand() *cli.Command {
 }
 
 func sizeFlag(byDefault string) cli.Flag {
-	return &cli.StringFlag{Name: "size", DefaultText: byDefault, Usage: "use the `full` sizes, or small ones that an emulator finishes"}
+	return &cli.StringFlag{
+		Name:        "size",
+		DefaultText: byDefault,
+		Usage:       "use the `full` sizes, or small ones that an emulator finishes",
+	}
 }
 
 func isSmall(c *cli.Context) (bool, error) {
@@ -81,8 +85,13 @@ func benchTables(w io.Writer, report *bench.Report, runs int) {
 		cells := []string{c.Name, c.Size}
 		for _, h := range report.Hardware {
 			t := c.Timings[h.Column]
-			cells = append(cells, duration(t.Median), fmt.Sprintf("%+.0f%% %+.0f%%", 100*(t.Fastest/t.Median-1), 100*(t.Slowest/t.Median-1)),
-				fmt.Sprintf("%.1f", t.GFLOPS), hostmem.Format(float64(t.Peak)))
+			cells = append(
+				cells,
+				duration(t.Median),
+				fmt.Sprintf("%+.0f%% %+.0f%%", 100*(t.Fastest/t.Median-1), 100*(t.Slowest/t.Median-1)),
+				fmt.Sprintf("%.1f", t.GFLOPS),
+				hostmem.Format(float64(t.Peak)),
+			)
 		}
 		if t, ok := c.Timings["gpu"]; ok {
 			cells = append(cells, fmt.Sprintf("%.1f", c.Timings["cpu"].Median/t.Median))

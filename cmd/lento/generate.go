@@ -112,7 +112,8 @@ func generate(r *run, entries float64, fill func(*npz.Writer) (*mat.Dense, error
 		return result{}, err
 	}
 	if need, memory := 8*entries, float64(hostmem.Available()); need > memory {
-		return result{}, fmt.Errorf("out of memory: this much data needs %s where %s is available", hostmem.Format(need), hostmem.Format(memory))
+		return result{}, fmt.Errorf("out of memory: this much data needs %s where %s is available",
+			hostmem.Format(need), hostmem.Format(memory))
 	}
 	file, err := safefile.Create(r.String("output"))
 	if err != nil {

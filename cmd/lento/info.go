@@ -78,7 +78,8 @@ func runInfo(r *run) (result, error) {
 	m.keys["inputs"], m.keys["outputs"] = m.features.Inputs(), m.features.Outputs()
 	return result{m.keys, func(w io.Writer) {
 		line(w, "kind\t%s\nformat\tversion %d, written by lento %s", m.meta.Kind, m.meta.FormatVersion, m.meta.Lento)
-		line(w, "options\t%s", strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(m.meta.Options))), " "))
+		options := strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(m.meta.Options))
+		line(w, "options\t%s", strings.Join(strings.Fields(options), " "))
 		line(w, "inputs\t%d\noutputs\t%d", m.features.Inputs(), m.features.Outputs())
 		if m.data != nil {
 			columnNames(w, *m.data)

@@ -23,7 +23,8 @@ const maxThreads = 1024
 func commonFlags() []cli.Flag {
 	const group = "Everywhere"
 	return []cli.Flag{
-		&cli.StringFlag{Category: group, Name: "backend", Value: "auto", Usage: "`auto`, cpu or gpu; auto takes a GPU if the job repays starting it"},
+		&cli.StringFlag{Category: group, Name: "backend", Value: "auto",
+			Usage: "`auto`, cpu or gpu; auto takes a GPU if the job repays starting it"},
 		&cli.IntFlag{Category: group, Name: "threads", DefaultText: "all", Usage: "use at most `N` threads"},
 		&cli.Uint64Flag{Category: group, Name: "seed", Usage: "seed all random numbers with `N`"},
 		switchFlag(group, "quiet", "print no progress and no notes; warnings remain"),

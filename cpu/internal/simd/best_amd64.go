@@ -80,7 +80,7 @@ func (avx2) Sweep(x []float64, s *Schedule) bool {
 	if s.order == 1 {
 		return true
 	}
-	_ = x[s.order*s.order*Width-1]
+	_, _ = x[s.order*s.order*Width-1], [64]struct{}{}[s.order-1] // the assembly has room for that many angles
 	return sweepAVX2(&x[0], s.order, s.rounds, &s.pairs[0], Orthogonal)
 }
 

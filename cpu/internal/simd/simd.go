@@ -66,9 +66,6 @@ type Strip struct {
 // convergence is quadratic, so they end orthogonal to rounding error.
 const Orthogonal = 1e-16
 
-// MaxOrder is the largest order of a [Schedule].
-const MaxOrder = 64
-
 // Schedule orders the pairs of columns in a Jacobi sweep as a round-robin tournament. The pairs of one round share no
 // column, so their square roots and divisions overlap in the processor.
 //
@@ -78,7 +75,7 @@ type Schedule struct {
 	pairs         []int // for each round, order/2 pairs of columns, each times Width
 }
 
-// NewSchedule returns the schedule for matrices of order m.
+// NewSchedule returns the schedule for matrices of order m, which is at most 64.
 func NewSchedule(m int) *Schedule {
 	seats := m + m%2 // with an odd order, the column paired with the extra seat rests
 	s := &Schedule{order: m, rounds: seats - 1}
