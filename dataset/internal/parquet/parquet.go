@@ -47,6 +47,9 @@ func New(ctx context.Context, name string, blob store.Blob) (t *Table, err error
 	if t.Rows, t.Width = int(r.file.NumRows()), len(r.leaves); t.Rows < 1 || t.Width < 1 {
 		return nil, errors.New("there are no rows of data")
 	}
+	if err := r.checkPages(ctx); err != nil {
+		return nil, err
+	}
 	for j, leaf := range r.leaves {
 		c := table.Column{Name: strings.Join(leaf.Path(), "."), Kind: newDecoder(leaf).kind}
 		if leaf.MaxRepetitionLevel() > 0 {
