@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lento/lento/dataset/internal/table"
 )
@@ -49,6 +50,9 @@ func (l *Layout) Selected() int {
 	}
 	return len(l.Columns)
 }
+
+// TimeName returns the name of the time column, or of the two that make up the time, if there is any.
+func (l *Layout) TimeName() string { return strings.TrimSpace(l.Time.Name + " " + l.Clock.Name) }
 
 // Validate returns an error if no data can have this layout, as when it comes from a damaged file.
 func (l *Layout) Validate() error {

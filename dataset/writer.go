@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -15,6 +16,9 @@ import (
 
 // Writer writes rows of results to a file that appears whole, at Commit, or not at all.
 type Writer struct {
+	// TimeName heads the column of times in a CSV file, if it is set before the first row. The default is "time".
+	TimeName string
+
 	file  *safefile.File
 	out   *bufio.Writer // keeps its first error, so only the last write of a run needs a check
 	names []string
@@ -105,7 +109,7 @@ func (w *Writer) writeHeader() {
 		_, _ = w.out.Write(w.npyHeader())
 		return
 	}
-	_ = w.eachRow(1, []string{"time"}, func(line []byte, _ int) []byte {
+	_ = w.eachRow(1, []string{cmp.Or(w.TimeName, "time")}, func(line []byte, _ int) []byte {
 		for _, name := range w.names {
 			line = append(appendText(line, name), ',')
 		}

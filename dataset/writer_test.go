@@ -55,3 +55,17 @@ func TestWriterRefusals(t *testing.T) {
 		t.Errorf("got %v and %q", err, slurp(t, path))
 	}
 }
+
+func TestTimesKeepTheirName(t *testing.T) {
+	s, c := read(t, Options{Time: "Day"}, csv(t, "Day,Hour,x\n2024-02-01,10:00,3\n"))
+	path := write(t, "out.csv", "old")
+	w, err := Create(path, []string{"f"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.TimeName = new(s.Layout()).TimeName()
+	err = errors.Join(w.Write(c.data, 1, c.times), w.Commit())
+	if got := string(slurp(t, path)); err != nil || got != "Day Hour,f\n2024-02-01 10:00,3\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
