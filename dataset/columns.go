@@ -121,13 +121,19 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 		}
 		return columns, nil
 	}
-	if columns := like.indices(); p.Width == like.Width && !slices.Contains(columns, p.keys[labelRole].Column-1) {
+	// A data frame's index must not stand in for an input just because the widths then agree.
+	isIndex := func(j int) bool { return j == 0 && p.Named && p.Column(0) == table.Column{Kind: table.Counter} }
+	indexed := slices.ContainsFunc(like.indices(), isIndex)
+	if columns := like.indices(); p.Width == like.Width && !indexed && !slices.Contains(columns, p.keys[labelRole].Column-1) {
 		return columns, nil
 	}
 	for _, kinds := range [][]table.Kind{{table.Number, table.Counter}, {table.Number}} {
-		if columns := s.freeColumns(p, kinds...); len(columns) == like.Selected() {
+		if columns := slices.DeleteFunc(s.freeColumns(p, kinds...), isIndex); len(columns) == like.Selected() {
 			return columns, nil
 		}
+	}
+	if indexed {
+		return nil, fmt.Errorf("%s: %s, and its first is a row index; see --columns", p.Name, widths)
 	}
 	if p.Width == like.Width {
 		return nil, fmt.Errorf("%s: --labels names a column that is an input in %s", p.Name, whose)
@@ -157,8 +163,8 @@ func (s *Set) guardUnused(p *part) {
 				s.warn("%s: %s has no values, so it is left out", p.Name, p.Title(j))
 			}
 		case c.Kind == table.Counter && p == first:
-			s.warn("%s: %s looks like a row counter or a timestamp, which would win as the slowest feature, so it is "+
-				"left out; --columns brings it back", p.Name, p.Title(j))
+			s.warn("%s: %s looks like a row counter or a timestamp, so it is left out; --columns brings it back",
+				p.Name, p.Title(j))
 		case c.Kind == table.Number:
 			twin := first.columnLike(Key{Column: j + 1, Name: c.Name}, p.Width)
 			if !twin.exists() || first.Column(twin.Column-1).Kind != table.Counter {

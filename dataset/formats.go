@@ -47,8 +47,9 @@ func splitName(name string) (path, member string, exists bool) {
 	}
 }
 
-// openFile recognises the file or folder at path. keys says that it holds labels or the like.
-func (s *Set) openFile(ctx context.Context, path string, keys bool) (*file, error) {
+// openFile recognises the file or folder at path. If it holds labels or the like, keys is the column that is asked
+// for, which may be empty.
+func (s *Set) openFile(ctx context.Context, path string, keys *string) (*file, error) {
 	f := &file{name: path}
 	if path == "-" {
 		f.name = "standard input"
@@ -66,7 +67,7 @@ func (s *Set) openFile(ctx context.Context, path string, keys bool) (*file, erro
 	return f, nil
 }
 
-func (s *Set) load(ctx context.Context, f *file, path string, keys bool) error {
+func (s *Set) load(ctx context.Context, f *file, path string, keys *string) error {
 	blob, isDrained := s.drained[path]
 	if isDrained {
 		return s.recognise(ctx, f, blob, keys)
@@ -111,7 +112,7 @@ func (s *Set) loadFolder(ctx context.Context, f *file, path string) error {
 // headBytes is enough to tell every format.
 const headBytes = 1024
 
-func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys bool) error {
+func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys *string) error {
 	head, err := blob.Head(ctx, headBytes)
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	if err == nil && starts("\x1f\x8b") {
@@ -163,8 +164,10 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys bool
 	case slices.ContainsFunc([]string{"\x1f\x8b", "BZh91AY", "\xfd7zXZ", "\x28\xb5\x2f\xfd"}, starts):
 		return errors.New("it is compressed with something other than one round of gzip; unpack it")
 	}
-	opt := text.Options{Keys: keys}
-	if !keys {
+	var opt text.Options
+	if keys != nil {
+		opt = text.Options{Keys: true, KeyName: *keys}
+	} else {
 		opt = text.Options{Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header}
 		if math.IsNaN(s.opt.code) {
 			opt.Missing = s.opt.Missing // a number is compared by its value, and for every format alike

@@ -105,8 +105,8 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 		if c != nil && c.vector != next {
 			c.reader.Close()
 			if sc.cursors[r] = nil; c.taken < c.length {
-				return fmt.Errorf("%s: %s has %s, but %s has %s", role(r).flag(), c.name, count(c.length, "value"),
-					sc.dataName(c.vector, role(r)), count(c.taken, "row"))
+				return fmt.Errorf("%s: %s has %s, but %s has %s%s", role(r).flag(), c.name, count(c.length, "value"),
+					sc.dataName(c.vector, role(r)), count(c.taken, "row"), c.headerHint(c.taken))
 			}
 		}
 		if next != nil && sc.cursors[r] == nil {

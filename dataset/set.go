@@ -87,7 +87,7 @@ func (s *Set) open(ctx context.Context, names []string) error {
 
 func (s *Set) addParts(ctx context.Context, name string) error {
 	path, member, _ := splitName(name)
-	f, err := s.openFile(ctx, path, false)
+	f, err := s.openFile(ctx, path, nil)
 	if err != nil {
 		return err
 	}

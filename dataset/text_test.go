@@ -84,6 +84,19 @@ func TestTextRows(t *testing.T) {
 		{"booleans", "a,b\n1,TRUE\n5,false\n", Options{}, "1 1, 5 0", ""},
 		{"long Fortran exponent", "1.5-100 2\n3 4\n", Options{}, "1.5e-100 2, 3 4", ""},
 		{"pandas' names", "0,1,2\n.5,3,1\n4,.5,2\n7,1,.5\n", Options{}, "0.5 3 1, 4 0.5 2, 7 1 0.5", ""},
+		{"pandas' names over integers", "0,1,2,3\n9,3,1,7\n4,8,2,2\n", Options{}, "9 3 1 7, 4 8 2 2", "--header no"},
+		{"pandas' names over rising rows", "0,1,2,3\n.5,3,4,7\n.2,5,6,9\n", Options{}, "0.5 3 4 7, 0.2 5 6 9", "--header no"},
+		{"pandas' names and a word", "0,1,y\n.5,3,1\n4,.5,0\n", Options{Labels: "y"}, "0.5 3=1, 4 0.5=0", ""},
+		{"pandas' series", ",0\n0,.5\n1,.25\n", Options{}, "0.5, 0.25", ""},
+		{"pandas' bare series", "0\n.5\n.25\n", Options{}, "0, 0.5, 0.25", "--header yes"},
+		{"joined frames", ",a\n0,.5\n1,3\n0,7\n1,2\n", Options{}, "0.5, 3, 7, 2", "row counter"},
+		{"quoted numbers as names", "\"400\",\"410\"\n.5,3\n4,2\n", Options{}, "0.5 3, 4 2", ""},
+		{"years", "land,2001,2002\na,.5,3\nb,4,.5\n", Options{}, "0.5 3, 4 0.5", "--header no"},
+		{"fine wavelengths", "1.5,2,2.5,3,3.5,4\n1,5,2,4,3,3\n7,1,1,2,8,3\n", Options{}, "1 5 2 4 3 3, 7 1 1 2 8 3", "--header no"},
+		{"a few durations", "time_spent,x\n1,5\n3,2\n4,2\n8,1\n7,9\n", Options{}, "1 5, 3 2, 4 2, 8 1, 7 9", ""},
+		{"true as a name", "true,pred\n.5,3\n4,2\n", Options{Columns: "true"}, "0.5, 4", ""},
+		{"settings", "Device,X1\nRate,100\na,b\n.5,3\n4,2\n1,1\n7,2\n", Options{Columns: "b"}, "3, 2, 1, 2", ""},
+		{"settings above times", "Rate,100\nwhen,x\n10:00,3\n10:01,2\n10:02,5\n", Options{Columns: "x"}, "3, 2, 5", ""},
 		{"sine and cosine", "0,1\n.6,.8\n.8,.6\n", Options{}, "0 1, 0.6 0.8, 0.8 0.6", "--header yes"},
 		{"wavelengths", "kind,400,410,420\na,.5,3,1\nb,4,.5,2\na,7,1,.5\n", Options{Labels: "kind"},
 			"0.5 3 1=a, 4 0.5 2=b, 7 1 0.5=a", "--header no"},
@@ -123,6 +136,9 @@ func TestTextFaultsAreErrorsWithTheirPlace(t *testing.T) {
 		"far down":          {long + "1,,x\n", `line 30002, column 3`},
 		"late column":       {long + "1,2,3\n", `line 30002, column 2...--columns`},
 		"percentages":       {"a,b\n1,5%\n3,7%\n", `line 2, column 2..."5%"`},
+		"units":             {"a,b\n1,5.5V\n3,7.1V\n", `line 2, column 2..."5.5V"`},
+		"complex":           {"a,b\n1,5+2i\n3,7.5-1i\n", `line 2, column 2..."5+2i"`},
+		"NumPy's repr":      {"a,b\n1,np.float64(5.0)\n3,np.float64(-7.5)\n", `line 2, column 2`},
 		"spreadsheet error": {"a,b\n1,2\n#DIV/0!,4\n5,6\n", `line 3, column 1`},
 		"infinity":          {"a,b\n1,2\n3,-inf\n", "line 3, column 2...infinite"},
 		"overflow":          {"a,b\n1,2\n3,1e999\n", "line 3, column 2...infinite"},
@@ -157,6 +173,8 @@ func TestCountersAreLeftOutButSignalsAreNot(t *testing.T) {
 		{"wave", func(i int) float64 { return 1e3 * math.Sin(float64(i)/2e4) }, false},
 		{"t", func(i int) float64 { return math.Sqrt(float64(i)) }, true},
 		{"T", func(i int) float64 { return math.Sqrt(float64(i)) }, false},
+		{"I", func(i int) float64 { return float64(i * i) }, false},
+		{"heat index", func(i int) float64 { return math.Sqrt(float64(i)) }, false},
 		{"time", func(i int) float64 { return math.Sin(float64(i * i)) }, false},
 		{"class", func(i int) float64 { return float64(i / 50) }, false},
 		{"class", func(i int) float64 { return float64(i % 11) }, false},
@@ -175,4 +193,28 @@ func TestCountersAreLeftOutButSignalsAreNot(t *testing.T) {
 			t.Errorf("--columns did not bring %s back", c.name)
 		}
 	}
+}
+
+func TestLabelFilesAsDataFramesWriteThem(t *testing.T) {
+	data := csv(t, "x\n3\n1\n7\n2\n")
+	for content, want := range map[string]string{
+		"0\na\nb\na\nb\n":          "abab",
+		",0\n0,a\n1,b\n2,a\n3,b\n": "abab",
+		",0\n0,0\n1,1\n2,0\n3,1\n": "0101",
+		"a\n1\na\n1\n":             "a1a1",
+		"\"\",\"x\"\n\"1\",\"a\"\n\"2\",\"b\"\n\"3\",\"a\"\n\"4\",\"b\"\n": "abab",
+	} {
+		if _, c := read(t, Options{Labels: write(t, "y.csv", content)}, data); strings.Join(c.labels, "") != want {
+			t.Errorf("%q gave %q", content, c.labels)
+		}
+	}
+	labels := write(t, "y.csv", "0\n1\n0\n1\n0\n")
+	wantError(t, "5 values...4 rows...y.csv:0", Options{Labels: labels}, data)
+	wantRows(t, "3=1, 1=0, 7=1, 2=0", Options{Labels: labels + ":0"}, data)
+}
+
+func TestAnIndexIsNoInputOfAModel(t *testing.T) {
+	frame := csv(t, ",a,b\n0,.5,3\n1,4,2\n")
+	wantRows(t, "0.5 3, 4 2", Options{Like: &Layout{Width: 3, Columns: []int{1, 2}}}, frame)
+	wantError(t, "row index...--columns", Options{Like: &Layout{Width: 3}}, frame)
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (s *Set) openVector(ctx context.Context, name string) (*vector, error) {
 		return v, nil
 	}
 	path, member, _ := splitName(name)
-	f, err := s.openFile(ctx, path, true)
+	f, err := s.openFile(ctx, path, &member)
 	if err == nil {
 		s.vectors[name], err = s.vectorOf(ctx, f, member)
 	}
@@ -139,12 +140,20 @@ func (s *Set) alignVectors() error {
 			case v.length == t.sequences && t.sequences > 1:
 				v.perSequence = true
 			case !t.unknown:
-				return fmt.Errorf("%s: %s has %s, but %s has %s; see --transpose and --axes",
-					r.flag(), v.name, count(v.length, "value"), s.dataName(v, r), count(t.rows, "row"))
+				return fmt.Errorf("%s: %s has %s, but %s has %s%s", r.flag(), v.name, count(v.length, "value"),
+					s.dataName(v, r), count(t.rows, "row"), cmp.Or(v.headerHint(t.rows), "; see --transpose and --axes"))
 			}
 		}
 	}
 	return nil
+}
+
+// headerHint gives the remedy if a header that was taken for a key would explain why v does not fit so many rows.
+func (v *vector) headerHint(rows int) string {
+	if info := v.table.Describe(); v.length != rows+1 || info.Columns == nil || info.Named {
+		return ""
+	}
+	return fmt.Sprintf("; if its first line is a header, give that name, as in %s:0", v.name)
 }
 
 // dataName names what v serves.

@@ -24,9 +24,11 @@ func IsCounter(name string, first bool, values []float64) bool {
 			falls++
 		}
 	}
-	if namesCounter(name) {
+	if isTime, isCount := readName(name); isTime || isCount && areWhole(values) {
 		// It may start again for each sequence, run backwards, or tick more slowly than the rows come.
-		return rises >= 3*falls && rises >= 2 || rises == 0 && falls == steps
+		// Among a few values, a fall that is no new start is too likely chance.
+		chance := len(values) < leastUnnamed && falls > 0 && !slices.Contains(values[1:], values[0])
+		return rises >= 3*falls && rises >= 2 && !chance || rises == 0 && falls == steps
 	}
 	if len(values) < leastUnnamed || 100*min(rises, falls) > steps {
 		return false
@@ -54,8 +56,13 @@ func IsIndex(name string, values []float64) bool {
 	if name != "" && name != "Unnamed: 0" && name != "row.names" && !strings.EqualFold(name, "id") {
 		return false
 	}
-	return !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }) &&
-		len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(values)
+	// The index of joined frames repeats, but so does the id of a group.
+	return areWhole(values) &&
+		(!strings.EqualFold(name, "id") || len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(values))
+}
+
+func areWhole(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
 }
 
 // isUnixTime reports whether v is a time from 2001 to 2040, in seconds or in their thousandths down to nanoseconds.
@@ -65,19 +72,20 @@ func isUnixTime(v float64) bool {
 	})
 }
 
-func namesCounter(name string) bool {
-	const (
-		alone   = " t n i no nr num number sample row step frame tick epoch sec secs seconds ms millis "
-		leading = " time timestamp datetime date index idx id counter unnamed row elapsed zeit "
-		ending  = " timestamp index idx "
-	)
-	temperature := strings.HasPrefix(name, "T") // only a small t is the time
-	name, _, _ = strings.Cut(strings.ToLower(strings.ReplaceAll(name, "[", "(")), "(")
-	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if len(words) == 0 {
-		return strings.TrimSpace(name) == "#"
+// readName reports whether a name is that of a time, or of a count.
+func readName(name string) (isTime, isCount bool) {
+	name, _, _ = strings.Cut(strings.ReplaceAll(name, "[", "("), "(")
+	if name = strings.TrimSpace(name); name == "T" || name == "I" || name == "N" {
+		return false, false // a temperature, a current, nitrogen
 	}
-	first, last := " "+words[0]+" ", " "+words[len(words)-1]+" "
-	return strings.Contains(leading, first) || len(words) == 1 && strings.Contains(alone, first) &&
-		(first != " t " || !temperature) || strings.Contains(ending, last)
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(words) == 0 {
+		return false, name == "#"
+	}
+	named := func(alone, leading, ending string) bool {
+		return len(words) == 1 && slices.Contains(strings.Fields(alone), words[0]) ||
+			slices.Contains(strings.Fields(leading), words[0]) || slices.Contains(strings.Fields(ending), words[len(words)-1])
+	}
+	return named("t tick epoch sec secs seconds ms millis", "time timestamp datetime date unnamed elapsed zeit", "timestamp"),
+		named("n i no nr num number sample step frame", "index idx id counter row", "index idx")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -40,7 +41,8 @@ func newHeaderFinder(t *Table, rows []record) *headerFinder {
 // tally counts the numbers of a record, and its words where rows have numbers.
 func (f *headerFinder) tally(r record) (numbers, words int) {
 	for j, c := range r.cells {
-		if f.isNumber(c.text) {
+		if f.isNumber(c.text) && (!isTruth(c.text) || j >= f.Width || isTruth(f.rows[len(f.rows)-1].cells[j].text) ||
+			!f.isNumber(f.rows[len(f.rows)-1].cells[j].text)) {
 			numbers++
 		} else if !f.isMissing(c.text) && j < f.Width && f.numeric[j] {
 			words++
@@ -49,10 +51,21 @@ func (f *headerFinder) tally(r record) (numbers, words int) {
 	return numbers, words
 }
 
+// isTruth reports whether a cell is true or false, which above plain numbers is a name.
+func isTruth(text []byte) bool {
+	return bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))
+}
+
 // isClean reports whether r is a row of data beyond doubt.
 func (f *headerFinder) isClean(r record) bool {
 	numbers, words := f.tally(r)
-	return !r.comment && numbers > 0 && words == 0
+	if r.comment || numbers == 0 || words > 0 {
+		return false
+	}
+	// A logger's "Rate,100" is no row where rows begin with a time.
+	_, isTimed := stamp.Parse(string(r.cells[0].text))
+	_, rowsTimed := stamp.Parse(string(f.rows[0].cells[0].text))
+	return isTimed || !rowsTimed
 }
 
 // isRow reports whether r is more like a row of data, if a faulty or empty one, than like a title or a header.
@@ -64,11 +77,16 @@ func (f *headerFinder) isRow(r record) bool {
 // isFaultyRow reports whether r, though it has no numbers, is a row below the header above it. It must be reported,
 // and not skipped as units or taken for the header below a title.
 func (f *headerFinder) isFaultyRow(above, r record) bool {
-	if above.comment || len(r.cells) != f.Width || !f.isNames(above) || unitCells(r) > 0 {
+	if above.comment || len(r.cells) != f.Width || !f.isNames(above) || f.isSetting(above) || unitCells(r) > 0 {
 		return false
 	}
 	return !bytes.ContainsFunc(r.text, unicode.IsLetter) ||
 		f.total == 1 && above.filled() == f.Width && !bytes.ContainsAny(bytes.TrimSpace(above.text), " :")
+}
+
+// isSetting reports whether r is a word and a number, such as a logger's "Rate,100".
+func (f *headerFinder) isSetting(r record) bool {
+	return r.filled() == 2 && bytes.ContainsFunc(r.cells[0].text, unicode.IsLetter) && f.isNumber(r.cells[1].text)
 }
 
 // isNames reports whether r could name the columns. R leaves out the name of the first.
@@ -92,6 +110,12 @@ func (f *headerFinder) isNames(r record) bool {
 func (f *headerFinder) find(records []record) (first, header int) {
 	if f.opt.Header == "no" {
 		return max(slices.IndexFunc(records, func(r record) bool { return !r.comment && len(r.cells) == f.Width }), 0), -1
+	}
+	if isHeader, sure := f.keyHeader(records); f.opt.Keys && sure && !records[0].comment {
+		if isHeader {
+			return 1, 0
+		}
+		return 0, -1
 	}
 	first = max(slices.IndexFunc(records, f.isClean), 0)
 	for first > 0 && (f.isRow(records[first-1]) || first > 1 && f.isFaultyRow(records[first-2], records[first-1])) {
@@ -131,11 +155,13 @@ func (f *headerFinder) chooseNames(above []record) int {
 			continue
 		}
 		below := above[header]
-		if 2*unitCells(below) >= len(below.cells) && len(r.cells) >= len(below.cells) {
+		apart := r.line+1 < below.line // a blank line sets a title apart
+		units := unitCells(below)
+		if len(r.cells) >= len(below.cells) && (units == len(below.cells) || 2*units >= len(below.cells) && !apart && !f.isSetting(r)) {
 			return i
 		}
-		if r.line+1 < below.line {
-			break // a blank line sets a title apart
+		if apart || f.isSetting(r) {
+			break
 		}
 		skipped := r
 		if distinctCells(r) > distinctCells(below) {
@@ -186,35 +212,82 @@ func (f *headerFinder) isTextHeader(records []record) bool {
 	return overTimes || 2*len(seen) < len(records) || strings.Contains(usual, " "+strings.ToLower(name)+" ")
 }
 
-// isNumericHeader recognises columns that are named by numbers: pandas' 0, 1, 2 or a spectrum's wavelengths.
+// keyHeader settles the plain cases for a list of labels, in which words and numbers alike may be data or names.
+func (f *headerFinder) keyHeader(records []record) (isHeader, sure bool) {
+	if len(records) < 2 || len(records[0].cells) != f.Width {
+		return false, false
+	}
+	cells := records[0].cells
+	position, _ := strconv.Atoi(f.opt.KeyName)
+	named := f.opt.KeyName != "" && position == 0 &&
+		slices.ContainsFunc(cells, func(c cell) bool { return string(c.text) == f.opt.KeyName })
+	indexed := f.Width == 2 && len(cells[0].text) == 0 && len(cells[1].text) > 0 && !recurs(records)
+	return named || indexed, named || indexed || f.Width == 1 && recurs(records)
+}
+
+// recurs reports whether the first cell of the first record is found again below it.
+func recurs(records []record) bool {
+	return slices.ContainsFunc(records[1:], func(r record) bool {
+		return bytes.Equal(r.cells[0].text, records[0].cells[0].text)
+	})
+}
+
+// isNumericHeader recognises columns that are named by numbers: pandas' 0, 1, 2 or a spectrum's wavelengths. Where
+// the line could as well be data, it warns of its choice.
 func (f *headerFinder) isNumericHeader(records []record) bool {
 	if len(records) < 3 || len(records[0].cells) != f.Width {
 		return false
 	}
 	corner := records[0].cells[0].text
-	cornered := !f.isNumber(corner) &&
-		!slices.ContainsFunc(records[1:], func(r record) bool { return bytes.Equal(r.cells[0].text, corner) })
 	if _, isTime := stamp.Parse(string(corner)); isTime {
 		return false
 	}
-	names := f.values(records[0])
-	if !rises(names) || rises(f.values(records[1])) && rises(f.values(records[2])) && len(names) > 3 {
+	names, second, third := f.values(records[0]), f.values(records[1]), f.values(records[2])
+	n := len(names)
+	if n == 0 || n > 1 && !rises(names) {
 		return false
 	}
-	n := len(names)
-	counts := !hasFraction(names) && names[n-1]-names[0] == float64(n-1)
-	unlike := !hasFraction(names) && hasFraction(f.values(records[1])) && hasFraction(f.values(records[2]))
+	var (
+		_, words = f.tally(records[0])
+		cornered = !f.isNumber(corner) && !recurs(records)
+		counts   = !hasFraction(names) && names[n-1]-names[0] == float64(n-1)
+		pandas   = counts && names[0] == 0
+		unlike   = !hasFraction(names) && hasFraction(second) && hasFraction(third)
+		alone    = n <= 3 || !rises(second) || !rises(third) // rising is no habit of the rows
+	)
 	switch {
-	case counts && names[0] == 0 && (len(corner) == 0 || n >= 3 && unlike || n >= 6):
+	case f.quotesNumbers(records[0]) && !f.quotesNumbers(records[1]) && !f.quotesNumbers(records[2]),
+		pandas && len(corner) == 0 && (cornered || n > 1 && alone),
+		pandas && n >= 2 && words == 1 && f.Width == n+1 && !recurs(records), // a column of labels was added
+		pandas && alone && (n >= 3 && unlike || n >= 6):
 		return true
-	case n >= 3 && (counts && unlike || cornered && (counts || unlike)), n >= 6 && (cornered || unlike):
+	case pandas && n >= 4 && (alone || unlike), counts && unlike && cornered && n >= 2,
+		alone && n >= 3 && (counts && unlike || cornered && (counts || unlike)),
+		alone && n >= 6 && (cornered || unlike || isEven(names)):
 		f.warn(fmt.Sprintf("the numbers of line %d were taken for the names of the columns; if they are data, "+
 			"give --header no", records[0].line))
 		return true
-	case counts && unlike && names[0] == 0:
-		f.warn(fmt.Sprintf("line %d was read as data; if its 0 and 1 name the columns, give --header yes", records[0].line))
+	case !f.opt.Keys && (pandas && (unlike || n >= 3) || n >= 8 && alone):
+		f.warn(fmt.Sprintf("line %d was read as data; if its numbers name the columns, give --header yes", records[0].line))
 	}
 	return false
+}
+
+// quotesNumbers reports whether r has numbers, and all in quotes that no comma in them calls for, as R writes names.
+func (f *headerFinder) quotesNumbers(r record) bool {
+	return f.values(r) != nil && !slices.ContainsFunc(r.cells, func(c cell) bool {
+		return f.isNumber(c.text) && (!c.quoted || bytes.IndexByte(c.text, ',') >= 0)
+	})
+}
+
+// isEven reports whether rising values have a nearly constant step.
+func isEven(values []float64) bool {
+	for i := 2; i < len(values); i++ {
+		if ratio := (values[i] - values[i-1]) / (values[1] - values[0]); ratio < 0.9 || ratio > 1.1 {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *headerFinder) values(r record) (values []float64) {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/stamp"
@@ -31,7 +32,8 @@ type Options struct {
 	Decimal   byte
 	Header    string // "yes" or "no"
 	Missing   string
-	Keys      bool // the file lists labels or the like, which may hold blanks
+	Keys      bool   // the file lists labels or the like, which may hold blanks
+	KeyName   string // of the column of keys that is asked for
 }
 
 // Table is a text file whose dialect is known.
@@ -67,6 +69,12 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 	}
 	if err := t.chooseNumbers(records); err != nil {
 		return nil, err
+	}
+	if t.opt.Keys && len(rows) == 1 && len(records) > 2 && rows[0].line == records[0].line {
+		// The only number heads a list of words, as pandas' 0 does.
+		if below, width := typical(records[1:]); width == t.Width {
+			rows = below
+		}
 	}
 	finder := newHeaderFinder(t, rows)
 	for i, r := range records {
@@ -206,8 +214,16 @@ func (t *Table) classify(j int, cells [][]byte) {
 	}
 }
 
-// isAmount reports whether a cell is a number with a percent or currency sign, in brackets, or with a unit after it.
+// dressed matches 1.5V, 1.5+2i and np.float64(1.5). Without a fraction, 1a is sooner a name than a number with a unit.
+var dressed = regexp.MustCompile(`^(?:[-+]?\d+[.,]\d+[\pL°/]{1,5}|\(?[-+]?[\d.]+(?:[eE][-+]\d+)? ?[-+] ?[\d.]+(?:[eE][-+]\d+)?[ij]\)?|` +
+	`(?:np\.(?:float|int)\d+|tensor)\([-+\d.e]+\))$`)
+
+// isAmount reports whether a cell is a number with a percent or currency sign, in brackets, with a unit after it,
+// with an imaginary part, or as Python prints one of NumPy's.
 func isAmount(text []byte) bool {
+	if dressed.Match(text) {
+		return true
+	}
 	if number, unit, ok := bytes.Cut(text, []byte(" ")); ok && len(unit) <= 5 && !bytes.ContainsAny(unit, "0123456789") {
 		text = number
 	}
