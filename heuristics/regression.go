@@ -35,7 +35,7 @@ type sums struct {
 // leastSquares solves the normal equations. Functions that depend on others get no weight.
 func (m sums) leastSquares(s *backend.Scope, rows int) (linalg.Span, *mat.Dense, error) {
 	weight := 1 / float64(rows-1)
-	span, err := linalg.Factor(s, weight, m.scatter, m.Scale())
+	span, err := linalg.Factor(s, weight, m.scatter, m.RankScale())
 	if err != nil {
 		return span, nil, err
 	} else if span.Rank() == 0 {

@@ -107,9 +107,10 @@ type Columns struct {
 
 // Errors in the data that only its moments show.
 var (
-	ErrNoRows   = errors.New("there are no complete rows")
-	ErrConstant = errors.New("no column varies, so there is nothing to fit")
-	ErrOverflow = errors.New("the values are so large that their products overflow; rescale the data")
+	ErrNoRows    = errors.New("there are no complete rows")
+	ErrConstant  = errors.New("no column varies, so there is nothing to fit")
+	ErrOverflow  = errors.New("the values are so large that their products overflow; rescale the data")
+	ErrUnderflow = errors.New("a column varies so little that its products underflow; rescale the data")
 )
 
 // Columns returns the statistics of each column.
@@ -117,10 +118,11 @@ func (m *Moments) Columns() (Columns, error) {
 	s := backend.NewScope(m.b)
 	defer s.Release()
 	n := m.Scatter.Cols
-	both := s.New(2, n)
-	s.Combine(both.RowRange(0, 1), 1, m.origin, 1, m.offset)
-	s.Combine(both.RowRange(1, 2), 1/float64(max(1, m.Count-1)), m.Scatter.Diagonal().T(), 0, backend.Matrix{})
-	values, err := backend.Values(s, both)
+	rows := s.New(3, n)
+	backend.Copy(s, rows.RowRange(2, 3), m.offset)
+	s.Combine(rows.RowRange(0, 1), 1, m.origin, 1, m.offset)
+	s.Combine(rows.RowRange(1, 2), 1/float64(max(1, m.Count-1)), m.Scatter.Diagonal().T(), 0, backend.Matrix{})
+	values, err := backend.Values(s, rows)
 	if err != nil {
 		return Columns{}, err
 	}
@@ -132,20 +134,36 @@ func (m *Moments) Columns() (Columns, error) {
 			return Columns{}, ErrOverflow
 		}
 	}
-	return Columns{Mean: values[:n:n], Variance: values[n:]}, nil
+	c := Columns{Mean: values[:n:n], Variance: values[n : 2*n : 2*n]}
+	for j, offset := range values[2*n:] {
+		if c.Variance[j] < 1e-290 && (c.Variance[j] > 0 || offset != 0) {
+			return Columns{}, ErrUnderflow
+		}
+	}
+	return c, nil
 }
 
-// resolution is the share of a column's mean below which its deviation is not trusted. Rounding leaves 1e-16 of the
-// mean; measured against this much, the variance of that noise stays below any threshold of rank.
-const resolution = 1e-8
+// resolution is the share of its mean by which a column must vary not to be constant. Rounding leaves 1e-16.
+const resolution = 1e-14
 
-// Scale returns the factor that gives each column a variance of 1. A column that is constant to within rounding gets a
-// variance near 0 instead.
-func (c Columns) Scale() []float64 {
+// Standardizer returns the factor that gives each column a variance of 1, or 0 for a column that is constant.
+func (c Columns) Standardizer() []float64 {
+	scale := make([]float64, len(c.Mean))
+	for j, variance := range c.Variance {
+		if deviation := math.Sqrt(variance); deviation > resolution*math.Abs(c.Mean[j]) {
+			scale[j] = 1 / deviation
+		}
+	}
+	return scale
+}
+
+// RankScale returns the factors under which to judge rank. They are those of Standardizer, but smaller for a column far
+// from 0, so that what rounding adds to it stays below a variance of 1e-12 and never counts as a direction.
+func (c Columns) RankScale() []float64 {
 	scale := make([]float64, len(c.Mean))
 	for j := range scale {
 		scale[j] = 1
-		if unit := max(math.Sqrt(c.Variance[j]), resolution*math.Abs(c.Mean[j])); unit > 0 {
+		if unit := max(math.Sqrt(c.Variance[j]), 1e6*resolution*math.Abs(c.Mean[j])); unit > 0 {
 			scale[j] = 1 / unit
 		}
 	}

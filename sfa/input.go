@@ -38,7 +38,7 @@ func (m *Model) fitInput(ctx context.Context, b backend.Backend, src dataset.Sou
 	case opt.PCA > 0 || opt.Input == Whitened:
 		m.Projection, err = m.components(ctx, s, c)
 	default:
-		m.Scale = c.columns.Scale()
+		m.Scale = c.columns.Standardizer()
 	}
 	return err
 }
@@ -62,7 +62,7 @@ func (m *Model) components(ctx context.Context, b backend.Backend, c covariance)
 		return nil, err
 	}
 	s.Free(span.R)
-	a, scale := s.New(n, n), c.columns.Scale()
+	a, scale := s.New(n, n), c.columns.Standardizer()
 	s.Combine(a, c.weight, c.scatter, 0, backend.Matrix{})
 	standardized := opt.PCAStandardized || opt.PCA == 0
 	if standardized {
@@ -76,7 +76,9 @@ func (m *Model) components(ctx context.Context, b backend.Backend, c covariance)
 	}
 	// The eigenvalues are good to about 1e-16 of the largest, so much smaller ones are not variances.
 	k := floats.Count(func(v float64) bool { return v > 1e-14*pairs.Values[0] }, pairs.Values)
-	if k < opt.PCA {
+	if k < len(pairs.Values) && !standardized {
+		m.warn("the columns' scales differ so much that only %d principal components can be told apart; use --pca-on standardized", k)
+	} else if k < opt.PCA {
 		m.warn("the data has %d principal components, not the %d asked for", k, opt.PCA)
 	}
 	projection, err := backend.Fetch(s, pairs.Vectors.ColRange(0, k))

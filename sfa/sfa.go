@@ -151,6 +151,8 @@ func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source
 		m.warn("%s is too short to give a pair at lag %d", t.Unpaired[0], m.Options.Lag)
 	} else if n > 1 {
 		m.warn("%s and %d more are too short to give a pair at lag %d", t.Unpaired[0], n-1, m.Options.Lag)
+	} else if 4*t.Pairs < t.Count {
+		m.warn("the sequences are so short for lag %d that %d rows give only %d pairs", m.Options.Lag, t.Count, t.Pairs)
 	}
 	c, err := covarianceOf(s, t.Moments)
 	s.Mirror(t.Change)
@@ -186,8 +188,12 @@ func (m *Model) warnOfRank() {
 	if m.Options.Features > m.Rank {
 		m.warn("the data has rank %d, so there are %d features and not the %d asked for", m.Rank, m.Rank, m.Options.Features)
 	}
-	if 2*m.Rank >= m.Samples {
-		m.warn("%d dimensions for %d rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
-			"use more rows, --pca or a smaller expansion", m.Rank, m.Samples)
+	switch {
+	case 2*m.Rank >= m.Pairs:
+		m.warn("%d dimensions for %d pairs of rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
+			"use more rows, --pca or a smaller expansion", m.Rank, m.Pairs)
+	case 2*m.Rank < min(m.Dim, 2*DefaultFeatures) && len(m.Warnings) == 0:
+		m.warn("only %d of %d dimensions are independent; if that is a surprise, look for a row of extreme values, "+
+			"such as a code that needs --missing", m.Rank, m.Dim)
 	}
 }

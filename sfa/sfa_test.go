@@ -224,10 +224,31 @@ func TestRankDeficientInput(t *testing.T) {
 	}
 }
 
+func TestColumnThatIsConstantButForRounding(t *testing.T) {
+	x := tm.Drifting(1, 2000, 3)
+	with := tm.Build(2000, 4, func(i, j int) float64 {
+		if j < 3 {
+			return x.At(i, j)
+		}
+		return math.Nextafter(0.3, 0.3+float64(i/1000))
+	})
+	for _, name := range []string{"identity", "qexp", "0.8exp", "qexp*0.4"} {
+		opt := sfa.Options{Expansion: named(t, name)}
+		tm.Near(t, name, fit(t, opt, with).Delta, fit(t, opt, x).Delta, 1e-11)
+	}
+}
+
 func TestUnitsAndOffsetsDoNotMatter(t *testing.T) {
 	x := mapRows(tm.Drifting(4, 1000, 4), func(row []float64) []float64 { return append(row, row[0]-row[1]) })
-	for _, name := range []string{"identity", "qexp", "0.8exp"} {
-		opt := sfa.Options{Expansion: named(t, name)}
+	x.Apply(func(_, j int, v float64) float64 { return v / float64(20+10*j) }, x)
+	for name, opt := range map[string]sfa.Options{
+		"identity": {}, "qexp": {Expansion: named(t, "qexp")}, "standardized pca": {PCA: 3, PCAStandardized: true},
+		"qexp/q2": {Expansion: named(t, "qexp/q2")}, "0.8exp": {Expansion: named(t, "0.8exp")},
+	} {
+		tol := 1e-8
+		if !opt.Expansion.IsPolynomial() { // it feels the rounding of a mean of 1e8, against a deviation of 0.1
+			tol = 0x1p-26 / 0.1
+		}
 		want := fit(t, opt, x)
 		for _, other := range []*mat.Dense{
 			tm.Build(1000, 5, func(i, j int) float64 { return x.At(i, j) * math.Pow(1e12, float64(j-2)) }),
@@ -237,7 +258,7 @@ func TestUnitsAndOffsetsDoNotMatter(t *testing.T) {
 			if got.Rank != want.Rank {
 				t.Errorf("%s: the rank is %d, want %d", name, got.Rank, want.Rank)
 			}
-			tm.Near(t, name, got.Delta, want.Delta, 1e-8)
+			tm.Near(t, name, got.Delta, want.Delta, tol)
 		}
 	}
 }
@@ -273,11 +294,16 @@ func TestProperties(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	two := tm.Drifting(5, 300, 2)
 	rankTwo := mapRows(two, func(row []float64) []float64 { return append(row, row[0]+row[1]) })
+	spiked, loud := tm.Noise(1, 300, 5), tm.Product(tm.Noise(1, 300, 3), mat.NewDiagDense(3, []float64{1e9, 1e8, 1}))
+	spiked.SetRow(70, []float64{1e9, 1e9, 1e9, 1e9, 0})
 	for want, m := range map[string]*sfa.Model{
-		"2 features and not the 3": fit(t, sfa.Options{Features: 3}, rankTwo),
-		"2 principal components":   fit(t, sfa.Options{PCA: 3}, rankTwo),
-		"perfect slow cosine":      fit(t, sfa.Options{Features: 2}, tm.Noise(6, 100, 99)),
-		"too short":                fit(t, sfa.Options{Lag: 10}, tm.Noise(7, 8, 2), tm.Noise(8, 16, 2)),
+		"2 features and not the 3":    fit(t, sfa.Options{Features: 3}, rankTwo),
+		"2 principal components":      fit(t, sfa.Options{PCA: 3}, rankTwo),
+		"perfect slow cosine":         fit(t, sfa.Options{Features: 2}, tm.Noise(6, 100, 99)),
+		"100 rows give only 10 pairs": fit(t, sfa.Options{Lag: 90}, tm.Noise(7, 100, 2)),
+		"a row of extreme values":     fit(t, sfa.Options{}, spiked),
+		"--pca-on standardized":       fit(t, sfa.Options{PCA: 3}, loud),
+		"too short":                   fit(t, sfa.Options{Lag: 10}, tm.Noise(7, 8, 2), tm.Noise(8, 16, 2)),
 	} {
 		if len(m.Warnings) != 1 || !strings.Contains(m.Warnings[0], want) || len(m.Delta) != 2 {
 			t.Errorf("got %d features and %q, want 2 and a warning that says %q", len(m.Delta), m.Warnings, want)
@@ -302,6 +328,8 @@ func TestErrors(t *testing.T) {
 		{sfa.Options{Expansion: named(t, "qexp")}, tm.Build(50, 3, func(int, int) float64 { return 0.1 }), "no column varies"},
 		{sfa.Options{Expansion: named(t, "0.8exp")}, mat.NewDense(50, 3, nil), "no column varies"},
 		{sfa.Options{PCA: 2}, mat.NewDense(50, 3, nil), "no column varies"},
+		{sfa.Options{}, tm.Build(50, 3, func(i, j int) float64 { return 1e-161 * x.At(i, j) }), "underflow"},
+		{sfa.Options{}, tm.Build(50, 3, func(i, j int) float64 { return 1e-200 * x.At(i, j) }), "underflow"},
 		{sfa.Options{Lag: 50}, x, "--lag 50"},
 		{sfa.Options{Lag: math.MaxInt}, x, "no sequence"},
 		{sfa.Options{Delays: 49}, x, "--delays 49"},

@@ -27,7 +27,7 @@ func covarianceOf(b backend.Backend, sums *moments.Moments) (covariance, error) 
 }
 
 func (c covariance) span(s *backend.Scope) (linalg.Span, error) {
-	span, err := linalg.Factor(s, c.weight, c.scatter, c.columns.Scale())
+	span, err := linalg.Factor(s, c.weight, c.scatter, c.columns.RankScale())
 	if err == nil && span.Rank() == 0 {
 		err = moments.ErrConstant
 	}
@@ -142,7 +142,7 @@ func (p problem) refine(s *backend.Scope, w backend.Matrix) (linalg.Eigenpairs, 
 // fixSigns makes each feature's strongest correlation with a column positive.
 func (c covariance) fixSigns(s *backend.Scope, weights *mat.Dense) error {
 	correlations := s.Product(c.scatter, s.PutDense(weights))
-	s.Multiply(correlations, correlations, s.PutRow(c.columns.Scale()...).T().Repeat(correlations.Rows, correlations.Cols))
+	s.Multiply(correlations, correlations, s.PutRow(c.columns.Standardizer()...).T().Repeat(correlations.Rows, correlations.Cols))
 	guide, err := backend.Fetch(s, correlations)
 	if err == nil {
 		linalg.FixSigns(weights, guide)

@@ -44,9 +44,6 @@ type landscape struct {
 
 // climb takes each of the peaks further, as far as the stage says.
 func (l landscape) climb(ctx context.Context, peaks []peak, st stage) ([]peak, error) {
-	if len(peaks) == 0 {
-		return nil, nil
-	}
 	s := backend.NewScope(l.b)
 	defer s.Release()
 	m, n := peaks[0].filters.Dims()
@@ -60,16 +57,22 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st stage) ([]peak, e
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(peaks, func(p peak) bool { return !p.converged }) {
+	unfinished := func(p peak) bool { return !p.converged }
+	if !slices.ContainsFunc(peaks, unfinished) {
 		return peaks, nil
 	}
-	w, err := whitener(s, l.pooled, l.noise)
+	w, sum, err := whitener(s, l.pooled, slices.Repeat([]float64{l.noise}, n))
 	if err != nil {
 		return nil, err
 	}
-	shifted := s.Clone(l.pooled)
-	backend.AddDiagonal(s, shifted, l.noise)
-	return peaks, ascend(ctx, peaks, whitened{o, w, s.Product(shifted, w), n}, st, whitenedEvaluations)
+	c, round := whitened{o, w, s.Product(sum, w), n}, whitenedEvaluations
+	if l.noise == 0 {
+		round = plainEvaluations // each round makes the filters orthogonal again
+	}
+	for done := 0; done < whitenedEvaluations && err == nil && slices.ContainsFunc(peaks, unfinished); done += round {
+		err = ascend(ctx, peaks, c, st, round)
+	}
+	return peaks, err
 }
 
 // coordinates is the objective as the climbers see it.

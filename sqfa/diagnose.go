@@ -1,6 +1,8 @@
 package sqfa
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -16,7 +18,7 @@ func (m *Model) warn(format string, args ...any) {
 }
 
 // diagnose warns of what makes a fit worth less than its objective suggests.
-func (m *Model) diagnose(b backend.Backend, data *statistics) error {
+func (m *Model) diagnose(ctx context.Context, b backend.Backend, data *statistics) error {
 	if !m.Converged {
 		m.warn("the filters had not converged after %d steps; a larger --noise, or --standardize, makes the problem easier",
 			m.Iterations)
@@ -31,7 +33,7 @@ func (m *Model) diagnose(b backend.Backend, data *statistics) error {
 	if m.warnOfScales(data) {
 		return nil
 	}
-	return m.warnOfQuietDifferences(b, data)
+	return m.warnOfQuietDifferences(ctx, b, data)
 }
 
 func (m *Model) warnOfOffset(data *statistics) {
@@ -81,39 +83,54 @@ func (m *Model) warnOfScales(data *statistics) (warned bool) {
 	return warned
 }
 
-// warnOfQuietDifferences looks again, with far less noise, when the fit found the classes much alike.
-func (m *Model) warnOfQuietDifferences(b backend.Backend, data *statistics) error {
-	const alike = 2 // the mean squared log ratio of a feature's variance in two classes
-	found := m.Objective / float64(m.Classes*(m.Classes-1)/2*m.Options.Filters)
-	s := backend.NewScope(b)
-	defer s.Release()
-	squares, err := backend.Values(s, data.pooled.Diagonal())
-	if err != nil {
-		return err
-	}
-	faint := 1e-11 * floats.Sum(squares)
-	if found > alike || m.Noise <= faint {
+// warnOfQuietDifferences looks again without the noise, for a direction that alone would give half the objective. On
+// large moments it looks only if the fit found the classes much alike.
+func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, data *statistics) error {
+	// The measure is the mean squared log ratio of a feature's variance in two classes.
+	alike := m.Objective/float64(m.Classes*(m.Classes-1)/2*m.Options.Filters) < 2
+	if m.Noise == 0 || !alike && !data.cheap() {
 		return nil
 	}
-	differences, filters, err := data.differences(s, faint, minDifferences)
+	s := backend.NewScope(b)
+	defer s.Release()
+	ridge, err := backend.Values(s, data.pooled.Diagonal())
 	if err != nil {
 		return err
 	}
-	f, power := s.PutDense(filters), s.New(len(differences), 1)
-	s.RowDots(power, s.Product(f, data.pooled), f)
-	powers, err := backend.Values(s, power)
+	for j, square := range ridge {
+		ridge[j] = cmp.Or(1e-11*square, m.Noise)
+	}
+	differences, filters, err := data.differences(ctx, s, ridge, minDifferences)
+	if err != nil {
+		return err
+	}
+	powers, err := data.powers(s, filters)
 	if err != nil {
 		return err
 	}
 	for i, d := range differences {
-		// Sampling alone spreads the ratios between the Marchenko-Pastur edges.
-		spread := math.Sqrt(float64(data.columns()) / float64(data.counts[d.class]))
-		beyondChance := math.Sqrt(1.5*d.ratio) < 1-spread || math.Sqrt(d.ratio/1.5) > 1+spread
-		if beyondChance && powers[i] < m.Noise && d.strength() > found*float64(m.Options.Filters)/2 {
+		own := data.counts[d.class]
+		rest, n := data.samples-own, data.columns()
+		beyondChance := d.ratio > byChance(n, own, rest) || 1/d.ratio > byChance(n, rest, own)
+		// Less noise is no remedy where a class is singular, as at the edges of pictures, unless there is nothing else.
+		singular := min(d.ratio, 1/d.ratio) < 1e-6
+		if beyondChance && (alike || !singular) && powers[i] < m.Noise && float64(m.Classes-1)*d.strength() > m.Objective/2 {
 			m.warn("the class %q differs from the others along a direction of variance %.2g, "+
 				"which a noise of %.3g erases; lower --noise", data.labels[d.class], powers[i], m.Noise)
 			break
 		}
 	}
 	return nil
+}
+
+// byChance returns the largest ratio of variances that sampling alone gives two sets of rows of n columns. It is the
+// edge of Wachter's law, with a margin.
+func byChance(n, rows, otherRows int) float64 {
+	padded := (math.Sqrt(float64(n)) + 2) * (math.Sqrt(float64(n)) + 2)
+	a, b := padded/float64(rows), padded/float64(otherRows)
+	if b >= 1 {
+		return math.Inf(1)
+	}
+	root := (1 + math.Sqrt(a+b-a*b)) / (1 - b)
+	return root * root
 }

@@ -3,7 +3,7 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -32,74 +32,133 @@ func (d *statistics) principal(ctx context.Context, b backend.Backend, k int) (*
 	return mat.DenseCopyOf(rows.T()), nil
 }
 
-// whitener returns W with W'(pooled + noise I)W = I.
-func whitener(s *backend.Scope, pooled backend.Matrix, noise float64) (backend.Matrix, error) {
-	r := s.Clone(pooled)
+// whitener returns W with W'(pooled + diag(ridge))W = I, and that sum.
+func whitener(s *backend.Scope, pooled backend.Matrix, ridge []float64) (w, sum backend.Matrix, err error) {
+	sum = s.Clone(pooled)
+	s.Combine(sum.Diagonal(), 1, sum.Diagonal(), 1, s.PutRow(ridge...).T())
+	r := s.Clone(sum)
 	defer s.Free(r)
-	backend.AddDiagonal(s, r, noise)
 	if ok, err := s.Cholesky(r); !ok {
-		return backend.Matrix{}, cmp.Or(err, fmt.Errorf("the moments are singular at --noise %g; raise it", noise))
+		return w, sum, cmp.Or(err, errors.New("the moments are singular; raise --noise"))
 	}
-	return linalg.Span{R: r}.Whitener(s), nil
+	return linalg.Span{R: r}.Whitener(s), sum, nil
 }
 
-// difference is a direction along which one class differs from the pool of all.
+// difference is a direction along which one class differs from the rest.
 type difference struct {
-	class    int
-	ratio    float64   // of the class's second moment to the pool's, both with noise
-	whitened []float64 // the direction, of length 1 after whitening
+	class int
+	// ratio is that of the class's second moment to the mean of the others'.
+	ratio float64
+	// whitened returns the direction, of length 1 after whitening.
+	whitened func() []float64
 }
 
-func (d difference) strength() float64 { return math.Pow(math.Log(d.ratio), 2) }
+// newDifference takes the ratio to the mean of all q classes.
+func newDifference(class, q int, ofPool float64, whitened func() []float64) difference {
+	const least = 1e-15
+	return difference{class, max(ofPool, least) * float64(q-1) / max(float64(q)-ofPool, least), whitened}
+}
 
-// lanczosSteps is enough to find a class's outstanding generalized eigenvalues, which is all that a start needs.
-const lanczosSteps = 12
+func (d difference) strength() float64 { return math.Log(d.ratio) * math.Log(d.ratio) }
 
-// differences returns up to k directions along which single classes differ most from the pool, the strongest first, and
+// differences returns up to k directions along which single classes differ most from the rest, the strongest first, and
 // the same as filters in the rows of a matrix. They may have any variance, unlike principal components.
 //
-// They are the Ritz vectors, of largest squared logarithm, of a few Lanczos steps on each W'(C_i + noise I)W. All classes
-// take each step together.
-func (d *statistics) differences(b backend.Backend, noise float64, k int) ([]difference, *mat.Dense, error) {
+// They are extreme eigenvectors of each W'(C_i + diag(ridge))W, where W whitens the pool.
+func (d *statistics) differences(ctx context.Context, b backend.Backend, ridge []float64, k int) ([]difference, *mat.Dense, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	w, err := whitener(s, d.pooled, noise)
+	w, _, err := whitener(s, d.pooled, ridge)
 	if err != nil {
 		return nil, nil, err
 	}
+	find := d.ritzVectors
+	if len(d.labels) == 2 {
+		find = d.eigenvectors
+	}
+	candidates, err := find(ctx, s, w, s.PutRow(ridge...), k)
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.SortStableFunc(candidates, func(a, b difference) int { return cmp.Compare(b.strength(), a.strength()) })
+	var chosen []difference
+	var rows []float64
+	var taken [][]float64
+	for _, c := range candidates {
+		if len(chosen) == k {
+			break
+		}
+		if rest := c.whitened(); orthonormalise(rest, taken) > 0.4 { // or it is mostly within those already taken
+			chosen, taken, rows = append(chosen, c), append(taken, rest), append(rows, c.whitened()...)
+		}
+	}
+	filters, err := backend.Fetch(s, s.Product(s.Put(len(chosen), d.columns(), rows), w.T()))
+	if err == nil {
+		normalise(filters.RawMatrix().Data, d.columns())
+	}
+	return chosen, filters, err
+}
+
+// eigenvectors returns the k leading ones of each of two classes, which between them hold both ends of the spectrum.
+// The strongest are the exact solution without noise. No climb finds it reliably, since each way to divide the filters
+// between the two ends is a local maximum.
+func (d *statistics) eigenvectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
+	var all []difference
+	for class := range d.labels {
+		temp := backend.NewScope(s)
+		c := temp.Clone(d.class(class))
+		temp.Combine(c.Diagonal(), 1, c.Diagonal(), 1, ridge.T())
+		pairs, err := linalg.Largest(ctx, temp, temp.Product(w.T(), temp.Product(c, w)), min(k, d.columns()))
+		var vectors *mat.Dense
+		if err == nil {
+			vectors, err = backend.Fetch(temp, pairs.Vectors)
+		}
+		if temp.Release(); err != nil {
+			return nil, err
+		}
+		linalg.FixSigns(vectors, vectors)
+		for i, value := range pairs.Values {
+			all = append(all, newDifference(class, 2, value, func() []float64 { return mat.Col(nil, i, vectors) }))
+		}
+	}
+	return all, nil
+}
+
+// ritzVectors approximates the eigenvectors by a few Lanczos steps, which all classes take together.
+func (d *statistics) ritzVectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
 	q, n := len(d.labels), d.columns()
+	// Twelve steps find a class's outstanding eigenvalues, which is all that a start needs. Few classes can afford more.
+	steps := min(n, max(12, 160/q, 2*k/(q-1)))
 	rng := rand.New(rand.NewPCG(1, 2))
 	next, runs := linalg.Normal(rng, q*n), make([]krylov, q)
 	v, x := s.New(q, n), s.New(q, n)
-	for range min(n, max(lanczosSteps, 2*k/(q-1))) {
+	for range steps {
 		for i := range runs {
 			runs[i].extend(next[i*n:][:n], rng)
 		}
 		s.Upload(v, next)
 		s.Gemm(1, v, w.T(), 0, x)
-		s.Combine(v, noise, x, 0, backend.Matrix{})
+		s.Multiply(v, x, ridge.Repeat(q, n))
 		s.Gemm(1, x.Stacked(q), d.stack.Stacked(q), 1, v.Stacked(q))
 		s.Gemm(1, v, w, 0, x)
-		if err := s.Download(next, x); err != nil {
-			return nil, nil, err
+		if err := cmp.Or(s.Download(next, x), ctx.Err()); err != nil {
+			return nil, err
 		}
 		for i := range runs {
 			runs[i].measure(next[i*n:][:n])
 		}
 	}
-	chosen, err := strongest(runs, k)
-	if err != nil {
-		return nil, nil, err
+	var all []difference
+	for class, run := range runs {
+		values, weights, err := tridiagonal.Largest(run.diagonal, run.off, steps)
+		if err != nil {
+			return nil, err
+		}
+		for i, value := range values {
+			all = append(all, newDifference(class, q, value, func() []float64 { return run.combine(weights[i*steps:][:steps]) }))
+		}
 	}
-	var rows []float64
-	for _, c := range chosen {
-		rows = append(rows, c.whitened...)
-	}
-	filters, err := backend.Fetch(s, s.Product(s.Put(len(chosen), n, rows), w.T()))
-	if err == nil {
-		normalise(filters.RawMatrix().Data, n)
-	}
-	return chosen, filters, err
+	return all, nil
 }
 
 // krylov is one class's Lanczos run: its orthonormal vectors, and the operator within them.
@@ -128,6 +187,15 @@ func (k *krylov) measure(image []float64) {
 	k.diagonal = append(k.diagonal, floats.Dot(image, k.vectors[len(k.vectors)-1]))
 }
 
+// combine returns the sum of the vectors with these weights.
+func (k *krylov) combine(weights []float64) []float64 {
+	sum := make([]float64, len(k.vectors[0]))
+	for i, weight := range weights {
+		floats.AddScaled(sum, weight, k.vectors[i])
+	}
+	return sum
+}
+
 // orthonormalise takes from v its parts along the orthonormal others, scales it to length 1, and returns the length
 // that was left.
 func orthonormalise(v []float64, others [][]float64) float64 {
@@ -139,41 +207,4 @@ func orthonormalise(v []float64, others [][]float64) float64 {
 	length := math.Sqrt(floats.Dot(v, v))
 	floats.Scale(1/length, v)
 	return length
-}
-
-// strongest picks up to k Ritz vectors, passing over those that lie mostly within the ones already taken.
-func strongest(runs []krylov, k int) ([]difference, error) {
-	type ritz struct {
-		difference
-		weights []float64
-	}
-	var all []ritz
-	for class, run := range runs {
-		steps := len(run.diagonal)
-		values, vectors, err := tridiagonal.Largest(run.diagonal, run.off, steps)
-		if err != nil {
-			return nil, err
-		}
-		for i, value := range values {
-			all = append(all, ritz{difference{class: class, ratio: max(value, 1e-16)}, vectors[i*steps:][:steps]})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b ritz) int { return cmp.Compare(b.strength(), a.strength()) })
-
-	var chosen []difference
-	var taken [][]float64
-	for _, candidate := range all {
-		if len(chosen) == k {
-			break
-		}
-		vectors := runs[candidate.class].vectors
-		candidate.whitened = make([]float64, len(vectors[0]))
-		for i, weight := range candidate.weights {
-			floats.AddScaled(candidate.whitened, weight, vectors[i])
-		}
-		if rest := slices.Clone(candidate.whitened); orthonormalise(rest, taken) > 0.4 {
-			chosen, taken = append(chosen, candidate.difference), append(taken, rest)
-		}
-	}
-	return chosen, nil
 }

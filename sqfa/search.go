@@ -32,33 +32,55 @@ func search(ctx context.Context, b backend.Backend, data *statistics, noise floa
 	if err != nil {
 		return peak{}, err
 	}
-	small := full
 	if basis != nil {
 		columns := s.PutDense(basis.T())
-		small.stack, small.pooled = data.within(s, columns), s.Product(columns.T(), s.Product(data.pooled, columns))
-		for i, start := range starts {
-			starts[i] = product(start, basis.T())
+		small := landscape{b, data.within(s, columns), s.Product(columns.T(), s.Product(data.pooled, columns)), noise}
+		best, faithful, err := full.viaCompressed(ctx, small, basis, starts, opt)
+		if err != nil || faithful {
+			return best, err
 		}
+		starts = append(starts, best.filters)
 	}
-	leaders, err := small.explore(ctx, starts, opt)
+	leaders, err := full.explore(ctx, starts, opt)
 	if err != nil {
 		return peak{}, err
 	}
-	peaks, err := small.climb(ctx, leaders, finishing)
-	if err == nil && basis != nil {
-		peaks = leading(peaks)
-		for i := range peaks {
-			peaks[i].filters = product(peaks[i].filters, basis)
-		}
-		peaks, err = full.climb(ctx, peaks, finishing)
+	return leaders[0], nil
+}
+
+// viaCompressed explores the small landscape, within the rows of basis, and takes its leaders on to the top of l. If
+// they had far to go, the compression has lost too much to say which maximum is the highest, and is not faithful.
+func (l landscape) viaCompressed(ctx context.Context, small landscape, basis *mat.Dense, starts []*mat.Dense, opt Options) (
+	best peak, faithful bool, err error,
+) {
+	var inside []*mat.Dense
+	for _, start := range starts {
+		inside = append(inside, product(start, basis.T()))
 	}
+	leaders, err := small.explore(ctx, inside, opt)
 	if err != nil {
-		return peak{}, err
+		return peak{}, false, err
 	}
+	before := leaders[0].value
+	for i := range leaders {
+		leaders[i].filters = product(leaders[i].filters, basis)
+	}
+	if leaders, err = l.finish(ctx, leaders); err != nil {
+		return peak{}, false, err
+	}
+	return leaders[0], leaders[0].value <= before*(1+closeRace), nil
+}
+
+// finish takes the leaders to the very top, and returns at least one.
+func (l landscape) finish(ctx context.Context, leaders []peak) ([]peak, error) {
+	if len(leaders) == 0 {
+		return nil, errUndefined
+	}
+	peaks, err := l.climb(ctx, leaders, finishing)
 	if peaks = leading(peaks); len(peaks) == 0 {
-		return peak{}, errUndefined
+		return nil, cmp.Or(err, errUndefined)
 	}
-	return peaks[0], nil
+	return peaks, err
 }
 
 var errUndefined = errors.New("the features of a class are singular at every start; raise --noise")
@@ -75,7 +97,7 @@ func (d *statistics) starts(ctx context.Context, s *backend.Scope, noise float64
 	starts []*mat.Dense, basis *mat.Dense, err error,
 ) {
 	n, principal, different := d.columns(), max(minPrincipal, 3*m), max(minDifferences, m)
-	compress := 3*(principal+different) < 2*n
+	compress := !d.cheap() && 3*(principal+different) < 2*n
 	if !compress {
 		principal, different = m, m
 	}
@@ -83,7 +105,7 @@ func (d *statistics) starts(ctx context.Context, s *backend.Scope, noise float64
 	if err != nil {
 		return nil, nil, err
 	}
-	_, differences, err := d.differences(s, noise, different)
+	_, differences, err := d.differences(ctx, s, slices.Repeat([]float64{noise}, n), different)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -128,10 +150,7 @@ func (l landscape) explore(ctx context.Context, starts []*mat.Dense, opt Options
 			opt.Progress(1 - float64(left)/float64(restarts+1))
 		}
 	}
-	if len(leaders) == 0 {
-		return nil, errUndefined
-	}
-	return leaders, nil
+	return l.finish(ctx, leaders)
 }
 
 // leading returns the best of the peaks and its close rivals. Peaks of nearly one height count as the same.

@@ -121,7 +121,7 @@ func fit(ctx context.Context, s *backend.Scope, data *statistics, opt Options) (
 	if err := m.setFilters(s, data, best.filters); err != nil {
 		return nil, err
 	}
-	return m, m.diagnose(s, data)
+	return m, m.diagnose(ctx, s, data)
 }
 
 // setFilters puts the filters, given as rows, in their order and sign, and describes each class by its features.
@@ -129,9 +129,7 @@ func (m *Model) setFilters(b backend.Backend, data *statistics, rows *mat.Dense)
 	s := backend.NewScope(b)
 	defer s.Release()
 	k, n := rows.Dims()
-	f, power := s.PutDense(rows), s.New(k, 1)
-	s.RowDots(power, s.Product(f, data.pooled), f)
-	powers, err := backend.Values(s, power)
+	powers, err := data.powers(s, rows)
 	if err != nil {
 		return err
 	}
@@ -144,7 +142,7 @@ func (m *Model) setFilters(b backend.Backend, data *statistics, rows *mat.Dense)
 	}
 	linalg.FixSigns(m.Filters, m.Filters)
 
-	f = s.PutDense(m.Filters)
+	f := s.PutDense(m.Filters)
 	if m.ClassMeans, err = backend.Fetch(s, s.Product(s.PutDense(data.means), f)); err != nil {
 		return err
 	}

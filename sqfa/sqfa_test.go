@@ -70,7 +70,7 @@ func scaled(x *mat.Dense, factor func(col int) float64) *mat.Dense {
 }
 
 func TestTwoClassesWithoutNoise(t *testing.T) {
-	for _, c := range []struct{ n, m int }{{1, 1}, {6, 2}, {6, 6}, {30, 5}, {130, 3}} {
+	for _, c := range []struct{ n, m int }{{1, 1}, {6, 2}, {6, 6}, {30, 5}, {40, 14}, {130, 3}, {380, 16}} {
 		units := func(j int) float64 { return math.Pow(10, float64(j%4)) }
 		a, b := scaled(tm.Drifting(1, 600, c.n), units), scaled(tm.Product(tm.Noise(2, 500, c.n), tm.Mixing(3, c.n)), units)
 		want := floats.Sum(squaredLogs(t, a, b, 0)[:c.m])
@@ -134,9 +134,9 @@ func TestUnitsAndOffsets(t *testing.T) {
 	}
 }
 
-// quiet returns classes of 200 columns that differ only along the two directions of least variance.
+// quiet returns classes of 300 columns that differ only along the two directions of least variance.
 func quiet(deviation float64) (classes []*mat.Dense, rotation *mat.Dense) {
-	const n = 200
+	const n = 300
 	var qr mat.QR
 	qr.Factorize(tm.Noise(1, n, n))
 	rotation = new(mat.Dense)
@@ -156,7 +156,7 @@ func TestCompressionKeepsDirectionsOfLeastVariance(t *testing.T) {
 	classes, rotation := quiet(0.01)
 	for _, noise := range []float64{0, 1e-6} {
 		m := fit(t, sqfa.Options{Filters: 2, Noise: &noise}, labelled(classes...))
-		truth, want := rotation.Slice(0, 2, 0, 200).T(), 0.0
+		truth, want := rotation.Slice(0, 2, 0, 300).T(), 0.0
 		for i := range classes {
 			want += floats.Sum(squaredLogs(t, tm.Product(classes[i], truth), tm.Product(classes[(i+1)%3], truth), noise))
 		}
@@ -186,11 +186,11 @@ func TestSpeedTask(t *testing.T) {
 }
 
 func TestSameBytesWithAnyThreadsAndBlocks(t *testing.T) {
-	src := labelled(tm.Drifting(1, 700, 110), tm.Drifting(3, 300, 110), tm.Drifting(5, 400, 110))
+	src := labelled(tm.Drifting(1, 700, 300), tm.Drifting(3, 500, 300), tm.Drifting(5, 400, 300))
 	var first *sqfa.Model
 	for threads := 1; threads < 6; threads += 2 {
 		b := cpu.New(cpu.Options{Threads: threads})
-		m := fit(t, sqfa.Options{Backend: b}, tm.Reblocked(src, 33*threads))
+		m := fit(t, sqfa.Options{Backend: b, Filters: 2, Restarts: new(1)}, tm.Reblocked(src, 33*threads))
 		tm.Must(t, b.Close())
 		if first = cmp.Or(first, m); !reflect.DeepEqual(m, first) {
 			t.Errorf("%d threads gave another model than one", threads)
@@ -229,6 +229,34 @@ func TestWarnings(t *testing.T) {
 	if got := fit(t, sqfa.Options{}, labelled(a, tm.Noise(3, 400, 10))).Warnings; len(got) > 0 {
 		t.Errorf("classes that differ only by chance give %q", got)
 	}
+}
+
+func TestWarningOfDifferencesThatTheNoiseErases(t *testing.T) {
+	for _, c := range []struct{ first, second [2]float64 }{
+		{[2]float64{1e-2, 5}, [2]float64{1e-4, 1}}, // beside a weaker difference that the fit does find
+		{[2]float64{1e-6, 1}, [2]float64{1e-7, 1}},
+		{[2]float64{0.014, 1}, [2]float64{0.01, 1}},
+	} {
+		class := func(seed uint64, deviations [2]float64) *mat.Dense {
+			return scaled(tm.Noise(seed, 3000, 6), func(j int) float64 { return append(deviations[:], 1, 1, 1, 1)[j] })
+		}
+		m := fit(t, sqfa.Options{Filters: 1}, labelled(class(1, c.first), class(2, c.second)))
+		if len(m.Warnings) != 1 || !strings.Contains(m.Warnings[0], "lower --noise") {
+			t.Errorf("%v: the warnings are %q", c, m.Warnings)
+		}
+	}
+}
+
+func TestStandardizingFarFromZero(t *testing.T) {
+	class := func(seed uint64, deviation, offset float64) *mat.Dense {
+		x := tm.Noise(seed, 500, 3)
+		x.SetCol(0, tm.Build(1, 500, func(_, i int) float64 { return deviation*x.At(i, 0) + offset }).RawRowView(0))
+		return x
+	}
+	objective := func(offset float64) []float64 {
+		return []float64{fit(t, sqfa.Options{Filters: 1, Standardize: true}, labelled(class(1, 0.01, offset), class(2, 0.03, offset))).Objective}
+	}
+	tm.Near(t, "objective", objective(1e8), objective(0), 1e-5)
 }
 
 func TestErrors(t *testing.T) {

@@ -39,7 +39,7 @@ func newStatistics(s, temp *backend.Scope, classes []moments.Class, center, stan
 	if err != nil {
 		return nil, err
 	}
-	if floats.Max(columns.Variance) == 0 {
+	if floats.Max(columns.Standardizer()) == 0 {
 		return nil, moments.ErrConstant
 	}
 	d := &statistics{samples: all.Count, variance: columns.Variance, stack: s.New(q*n, n), pooled: s.New(n, n)}
@@ -59,7 +59,7 @@ func newStatistics(s, temp *backend.Scope, classes []moments.Class, center, stan
 		s.Combine(d.pooled, 1, d.pooled, 1/float64(q), c)
 	}
 	if standardize {
-		d.standardize(temp, columns.Scale(), means)
+		d.standardize(temp, columns.Standardizer(), means)
 	}
 	d.means, err = backend.Fetch(s, means)
 	return d, err
@@ -93,6 +93,9 @@ func (d *statistics) standardize(s *backend.Scope, scale []float64, means backen
 
 func (d *statistics) columns() int { return d.stack.Cols }
 
+// cheap reports whether the moments are so few that a pass over them is no cost worth saving.
+func (d *statistics) cheap() bool { return d.stack.Len() <= 1<<18 }
+
 // class returns C_i.
 func (d *statistics) class(i int) backend.Matrix {
 	return d.stack.RowRange(i*d.columns(), (i+1)*d.columns())
@@ -106,6 +109,14 @@ func (d *statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matr
 	s.Mirror(small.Stacked(q))
 	s.Free(half)
 	return small
+}
+
+// powers returns the pooled mean square of each filter's output, for filters as rows.
+func (d *statistics) powers(s *backend.Scope, filters *mat.Dense) ([]float64, error) {
+	f := s.PutDense(filters)
+	power := s.New(f.Rows, 1)
+	s.RowDots(power, s.Product(f, d.pooled), f)
+	return backend.Values(s, power)
 }
 
 // checkDefinite refuses a noise so small that it leaves a class singular, for the objective is then unbounded.
@@ -145,6 +156,6 @@ func (d *statistics) rank(b backend.Backend, i int, noise float64) (int, error) 
 	if err != nil {
 		return 0, err
 	}
-	span, err := linalg.Factor(s, 1, c, moments.Columns{Mean: make([]float64, len(squares)), Variance: squares}.Scale())
+	span, err := linalg.Factor(s, 1, c, moments.Columns{Mean: make([]float64, len(squares)), Variance: squares}.RankScale())
 	return span.Rank(), err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -32,29 +33,9 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 // flagsFirst reorders a command line as the command's words, its flags and then its files, since the parser stops at
 // the first file. So flags may stand anywhere.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	takesValue := map[string]bool{} // a name means the same kind of flag in every command
-	eachCommand(app.Commands, func(c *cli.Command) {
-		for _, flag := range c.Flags {
-			for _, name := range flag.Names() {
-				_, isSwitch := flag.(*cli.BoolFlag)
-				takesValue[name] = !isSwitch
-			}
-		}
-	})
-	var flags, words []string
-	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
-		switch arg := rest[0]; {
-		case arg == "--":
-			words, rest = append(words, rest[1:]...), rest[:1]
-		case len(arg) < 2 || arg[0] != '-':
-			words = append(words, arg)
-		case !takesValue[strings.TrimLeft(arg, "-")]:
-			flags = append(flags, arg)
-		case len(rest) == 1:
-			return nil, usagef("%s needs a value", arg)
-		default:
-			flags, rest = append(flags, arg, rest[1]), rest[1:]
-		}
+	flags, words, err := split(app, args[1:])
+	if err != nil {
+		return nil, err
 	}
 	if len(words) > 0 && words[0] == "help" {
 		words, flags = words[1:], []string{"--help"}
@@ -71,6 +52,51 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 		flags = append(flags, "--")
 	}
 	return slices.Concat(args[:1], path, flags, files), nil
+}
+
+// split separates the flags, each joined to its value, from the other words.
+func split(app *cli.App, args []string) (flags, words []string, err error) {
+	known := map[string]cli.Flag{} // a name means the same kind of flag in every command
+	learn := func(c *cli.Command) {
+		for _, flag := range c.Flags {
+			for _, name := range flag.Names() {
+				known[name] = flag
+			}
+		}
+	}
+	learn(&cli.Command{Flags: []cli.Flag{cli.HelpFlag, cli.VersionFlag}})
+	eachCommand(app.Commands, learn)
+	for ; len(args) > 0; args = args[1:] {
+		if args[0] == "--" {
+			return flags, append(words, args[1:]...), nil
+		} else if len(args[0]) < 2 || args[0][0] != '-' {
+			words = append(words, args[0])
+			continue
+		}
+		name, value, joined := strings.Cut(args[0], "=")
+		flag := known[strings.TrimLeft(name, "-")]
+		switch flag.(type) {
+		case nil:
+			return nil, nil, usagef("unknown flag %s; --help after the command lists its flags", name)
+		case *cli.BoolFlag:
+			flags = append(flags, args[0])
+			continue
+		}
+		if !joined {
+			if args = args[1:]; len(args) == 0 {
+				return nil, nil, usagef("%s needs a value", name)
+			}
+			value = args[0]
+		}
+		switch flag.(type) {
+		case *cli.IntFlag, *cli.Uint64Flag: // the parser would read 010 as octal
+			if n, err := strconv.ParseUint(value, 10, 64); err == nil {
+				value = strconv.FormatUint(n, 10)
+			}
+		}
+		flags = append(flags, name+"="+value)
+	}
+	return flags, words, nil
 }
 
 func isHelp(flag string) bool { return flag == "-h" || flag == "--help" || flag == "-help" }

@@ -139,6 +139,13 @@ func TestDigits(t *testing.T) {
 	}
 }
 
+// Without noise the objective of two classes is the sum of their largest squared log generalized eigenvalues.
+func TestSonarClosedForm(t *testing.T) {
+	t.Parallel()
+	out, _ := fit(t, "sqfa", shared(t, "labelled/sonar.csv"), "--labels last --noise 0 --filters 12")
+	tm.Near(t, "objective", out.numbers("objective"), []float64{131.3321}, 5e-5)
+}
+
 func TestWarningsOnRealData(t *testing.T) {
 	t.Parallel()
 	air := shared(t, "sensors/AirQualityUCI.csv")
@@ -155,6 +162,7 @@ func TestWarningsOnRealData(t *testing.T) {
 		flags, want string
 	}{
 		{"sqfa", shared(t, "labelled/sonar.csv"), "--labels last --rows 78-117", "shrinkage"},
+		{"sqfa", shared(t, "labelled/optdigits.tra"), "--labels last", ""},
 		{"sqfa", vowels, "--labels y --columns 3-12", "--standardize"},
 		{"sqfa", vowels, "--labels y --columns 3-12 --standardize", ""},
 		{"sqfa", shared(t, "sensors/occupancy_datatest.txt"), "--labels Occupancy --columns Temperature,Humidity,Light,CO2", "--standardize"},

@@ -49,6 +49,7 @@ func runTransform(r *run) (result, error) {
 		return result{}, err
 	}
 	defer out.Abort()
+	out.TimeName = new(d.Layout()).TimeName()
 	b, err := r.open(2 * d.size() * float64(dim) * float64(columns))
 	if err != nil {
 		return result{}, err
