@@ -32,6 +32,10 @@ const (
 // MinSamples is the least number of samples whose top 5% holds one.
 const MinSamples = 20
 
+// maxUnasked is the largest dimension at which the default expansions get Ov and Oamp. With enough samples those are
+// defined for the cubic expansions too, but would take hours and tens of gigabytes.
+const maxUnasked = 10000
+
 // Options configures an evaluation. The zero value is the paper's experiment, on the CPU.
 type Options struct {
 	// Expansions are those to evaluate. The default is the paper's nine.
@@ -43,6 +47,8 @@ type Options struct {
 	Backend backend.Backend
 	// Progress, if set, is told the share of the work that is done.
 	Progress func(done float64)
+
+	maxDim int // the largest dimension that gets Ov and Oamp
 }
 
 // Result is a column of Table II. A value is NaN, for undefined, where its regression has as many dimensions as there
@@ -58,6 +64,8 @@ type Result struct {
 	Ov, OvLabels float64
 	// Oamp is equation 6, at the highest level of noise.
 	Oamp float64
+	// Skipped is set if Ov and Oamp are NaN only because they would take too long. Naming the expansion computes them.
+	Skipped bool
 }
 
 // Score joins the measures into one number: sqrt(mean of P^2 + Ov^2) (1 + 5 Ov max(0, Oamp - 1)).
@@ -68,8 +76,8 @@ func (r Result) Score() float64 {
 
 func (o Options) withDefaults() Options {
 	o.Samples, o.Dim = cmp.Or(o.Samples, DefaultSamples), cmp.Or(o.Dim, DefaultDim)
-	if len(o.Expansions) == 0 {
-		o.Expansions = expansion.Paper()
+	if o.maxDim = cmp.Or(o.maxDim, o.Samples-1); len(o.Expansions) == 0 {
+		o.Expansions, o.maxDim = expansion.Paper(), min(o.maxDim, maxUnasked)
 	}
 	return o
 }
@@ -96,7 +104,7 @@ func (o Options) Work() float64 {
 func (o Options) cost(e expansion.Expansion) float64 {
 	const problems = 1e4 // for each sample
 	dim := float64(e.Dim(o.Dim))
-	if dim >= float64(o.Samples) {
+	if dim > float64(o.maxDim) {
 		dim = 0
 	}
 	return float64(o.Samples) * (problems + dim*dim)
@@ -117,7 +125,8 @@ func Evaluate(ctx context.Context, opt Options) (results []Result, err error) {
 		return nil, err
 	}
 	for _, e := range opt.Expansions {
-		results = append(results, Result{Expansion: e, Dim: e.Dim(opt.Dim)})
+		dim := e.Dim(opt.Dim)
+		results = append(results, Result{Expansion: e, Dim: dim, Skipped: dim > opt.maxDim && dim < opt.Samples})
 	}
 	signals, done := newSignals(opt, host), 0.0
 	for level := range sigmas {
@@ -145,7 +154,7 @@ func (o Options) checkMemory() error {
 	data := 8 * copies * float64(o.Samples) * (float64(o.Dim) + named + 1)
 	dim := 0
 	for _, e := range o.Expansions {
-		if d := e.Dim(o.Dim); d < o.Samples {
+		if d := e.Dim(o.Dim); d <= o.maxDim {
 			dim = max(dim, d)
 		}
 		_, all := layOut(e, o.Samples)
@@ -171,6 +180,10 @@ func (t *trial) measure(ctx context.Context, r *Result) error {
 		return err
 	}
 	floats.AddScaled(r.P[:], 1/levels, errs)
+	if r.Skipped {
+		r.Ov, r.OvLabels, r.Oamp = math.NaN(), math.NaN(), math.NaN()
+		return nil
+	}
 	noisiest := t.level == len(sigmas)-1
 	fit, err := regress(ctx, t.s, r.Expansion, t.train.ColRange(0, t.dim), t.test.ColRange(0, t.dim), t.labels, noisiest)
 	if err != nil {

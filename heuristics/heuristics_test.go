@@ -139,6 +139,19 @@ func TestUndefinedFromAsManyDimensionsAsSamples(t *testing.T) {
 	}
 }
 
+func TestDefaultExpansionsTooLargeToMeasureAreSkipped(t *testing.T) {
+	if work := (Options{Samples: 10 * DefaultSamples}).Work(); work > 10.001*(Options{}).Work() {
+		t.Errorf("ten times the samples take %g operations, against %g", work, Options{}.Work())
+	}
+	results, err := Evaluate(t.Context(), Options{Samples: 200, Dim: 5, maxDim: 30})
+	tm.Must(t, err)
+	for _, r := range results {
+		if cubic := r.Dim == 55; r.Skipped != cubic || math.IsNaN(r.Ov+r.Oamp) != cubic || math.IsNaN(r.P[6]) {
+			t.Errorf("got %+v", r)
+		}
+	}
+}
+
 func TestErrors(t *testing.T) {
 	huge, err := expansion.Parse("qexp*900")
 	tm.Must(t, err)

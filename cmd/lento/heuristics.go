@@ -56,7 +56,10 @@ func runHeuristics(r *run) (result, error) {
 	}
 	columns := make([]heuristicsColumn, len(results))
 	for i, res := range results {
-		columns[i] = newHeuristicsColumn(res)
+		if columns[i] = newHeuristicsColumn(res); res.Skipped {
+			r.warn(fmt.Sprintf("Ov and Oamp of %s are left out, since its %d dimensions would take very long; "+
+				"name it with --expansion to get them", res.Expansion, res.Dim))
+		}
 	}
 	return result{map[string]any{"expansions": columns}, func(w io.Writer) { heuristicsTable(w, columns) }}, nil
 }
@@ -111,6 +114,6 @@ func heuristicsTable(w io.Writer, columns []heuristicsColumn) {
 	row("score", func(c heuristicsColumn) any { return c.Score })
 	line(w, "\nSmaller is better. Ov is the error against the shuffled labels, as the paper prints it.")
 	if undefined {
-		line(w, "A dash marks what is undefined, because the expansion has no fewer dimensions than there are samples.")
+		line(w, "A dash marks an expansion that has too many dimensions for the measure.")
 	}
 }
