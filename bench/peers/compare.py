@@ -216,6 +216,8 @@ def main() -> int:
     chosen = [w for w in WORKLOADS if w.name.startswith(args.only)]
     with tempfile.TemporaryDirectory() as folder:
         suite = Suite(args, Path(folder))
+        if args.size == "small":
+            print("These small sizes only try the machinery. They may differ by program, so no ratio means anything.")
         print(f"{'workload':14}{'program':20}{'seconds':>8}{'range':>18}{'ratio':>7}{'MB':>7}")
         for w in chosen:
             suite.compare(w)
