@@ -10,17 +10,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/ascent"
 )
-
-// stage says how far to climb.
-type stage struct {
-	firstStep, tolerance float64
-}
 
 var (
 	// exploring tells the maxima apart, and finishing fixes the objective to about nine digits.
-	exploring = stage{firstStep: 0.5, tolerance: 1e-5}
-	finishing = stage{firstStep: 0.02, tolerance: 1e-9}
+	exploring = ascent.Options{FirstStep: 0.5, Tolerance: 1e-5}
+	finishing = ascent.Options{FirstStep: 0.02, Tolerance: 1e-9}
 )
 
 // A climb that has not converged in plainEvaluations goes on in whitened coordinates, for whitenedEvaluations more.
@@ -42,8 +38,8 @@ type landscape struct {
 	noise         float64
 }
 
-// climb takes each of the peaks further, as far as the stage says.
-func (l landscape) climb(ctx context.Context, peaks []peak, st stage) ([]peak, error) {
+// climb takes each of the peaks further, as far as st says.
+func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) ([]peak, error) {
 	s := backend.NewScope(l.b)
 	defer s.Release()
 	m, n := peaks[0].filters.Dims()
@@ -83,61 +79,61 @@ type coordinates interface {
 }
 
 // ascend moves the peaks that have not converged uphill, in step with each other.
-func ascend(ctx context.Context, peaks []peak, c coordinates, st stage, evaluations int) error {
-	climbers := make([]*climber, len(peaks))
-	var active []*climber
+func ascend(ctx context.Context, peaks []peak, c coordinates, st ascent.Options, evaluations int) error {
+	climbers := make([]*ascent.Climber, len(peaks))
+	var active []*ascent.Climber
 	for i, p := range peaks {
 		if !p.converged {
 			start, err := c.point(p.filters.RawMatrix().Data)
 			if err != nil {
 				return err
 			}
-			climbers[i] = newClimber(start, st.firstStep, st.tolerance)
+			climbers[i] = ascent.New(start, st)
 			active = append(active, climbers[i])
 		}
 	}
 	for ; len(active) > 0 && evaluations > 0; evaluations-- {
 		points := make([][]float64, len(active))
 		for i, a := range active {
-			points[i] = a.point
+			points[i] = a.Point
 		}
 		values, gradients, err := c.evaluate(points)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		for i, a := range active {
-			a.advance(values[i], gradients[i])
+			a.Advance(values[i], gradients[i])
 		}
 		dropFollowers(climbers, peaks[0].filters.RawMatrix().Cols)
-		active = slices.DeleteFunc(active, func(a *climber) bool { return a.stopped })
+		active = slices.DeleteFunc(active, func(a *ascent.Climber) bool { return a.Stopped })
 	}
 	for i, done := range climbers {
 		if done == nil {
 			continue
 		}
 		p := &peaks[i]
-		if p.value, p.converged = done.value(), done.converged; done.best == nil {
+		if p.value, p.converged = done.Value(), done.Converged; done.Best == nil {
 			continue
 		}
-		rows, err := c.filters(done.best)
+		rows, err := c.filters(done.Best)
 		if err != nil {
 			return err
 		}
 		m, n := p.filters.Dims()
 		normalise(rows, n)
-		p.filters, p.iterations = mat.NewDense(m, n, rows), p.iterations+len(done.values)-1
+		p.filters, p.iterations = mat.NewDense(m, n, rows), p.iterations+done.Steps()
 	}
 	return nil
 }
 
 // dropFollowers ends each climb that is close behind another, both in height and in the span of its filters of n
 // entries, since it would only repeat the other's work. It is left without a value.
-func dropFollowers(climbers []*climber, n int) {
+func dropFollowers(climbers []*ascent.Climber, n int) {
 	const closeHeight, closeSpan = 0.02, 0.05
 	spans := make([][][]float64, len(climbers))
 	span := func(i int) [][]float64 {
 		if spans[i] == nil {
-			for row := range slices.Chunk(slices.Clone(climbers[i].best), n) {
+			for row := range slices.Chunk(slices.Clone(climbers[i].Best), n) {
 				orthonormalise(row, spans[i])
 				spans[i] = append(spans[i], row)
 			}
@@ -146,7 +142,7 @@ func dropFollowers(climbers []*climber, n int) {
 	}
 	for i, c := range climbers {
 		for j, leader := range climbers {
-			if c == nil || c.stopped || leader == nil || !(c.value() < leader.value() && c.value() > (1-closeHeight)*leader.value()) {
+			if c == nil || c.Stopped || leader == nil || !(c.Value() < leader.Value() && c.Value() > (1-closeHeight)*leader.Value()) {
 				continue
 			}
 			apart := float64(len(span(i))) // the sum of the squared sines of the angles between the spans
@@ -156,7 +152,7 @@ func dropFollowers(climbers []*climber, n int) {
 				}
 			}
 			if apart < closeSpan {
-				c.abandon()
+				c.Abandon()
 			}
 		}
 	}

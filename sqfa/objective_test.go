@@ -1,7 +1,6 @@
 package sqfa
 
 import (
-	"math"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -36,22 +35,4 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 			rt.FailNow()
 		}
 	})
-}
-
-// The climber gets the negated Rosenbrock function, lifted above 0, and undefined beyond a wall near its path.
-func TestClimberBacksOffFromUndefinedPoints(t *testing.T) {
-	c := newClimber([]float64{-1.2, 1}, 5, 1e-14)
-	for evaluations := 0; !c.stopped; evaluations++ {
-		x, y := c.point[0], c.point[1]
-		value := 100 - (1-x)*(1-x) - 100*(y-x*x)*(y-x*x)
-		if x > 1.1 {
-			value = math.NaN()
-		}
-		if c.advance(value, []float64{2*(1-x) + 400*x*(y-x*x), -200 * (y - x*x)}); evaluations > 100 {
-			t.Fatalf("still at %v", c.best)
-		}
-	}
-	if tm.Near(t, "the maximum", c.best, []float64{1, 1}, 1e-5); !c.converged {
-		t.Error("it did not report convergence")
-	}
 }

@@ -160,7 +160,7 @@ func leading(peaks []peak) (leaders []peak) {
 		if math.IsInf(p.value, -1) || len(leaders) == finalists || p.value < peaks[0].value*(1-closeRace) {
 			break
 		}
-		if len(leaders) == 0 || p.value < leaders[len(leaders)-1].value*(1-20*exploring.tolerance) {
+		if len(leaders) == 0 || p.value < leaders[len(leaders)-1].value*(1-20*exploring.Tolerance) {
 			leaders = append(leaders, p)
 		}
 	}

@@ -1,6 +1,7 @@
-package sqfa
+package ascent
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,24 +20,23 @@ const (
 	longestStep = 2
 )
 
-// climber maximises a function by L-BFGS with a Wolfe line search. It does not call the function: the caller evaluates
-// it at point and passes the result to advance, so that many climbers can share one batch of evaluations.
+// Climber maximises a function by L-BFGS with a Wolfe line search. It does not call the function: the caller evaluates
+// it at Point and passes the result to Advance, so that many climbers can share one batch of evaluations.
 //
 // It is not gonum's L-BFGS because it must back off from points where the function is undefined, and start near a
 // maximum without first taking a step of length 1.
-type climber struct {
-	point []float64 // where the next evaluation is wanted
+type Climber struct {
+	Point []float64 // where the next evaluation is wanted
+	Best  []float64 // the last point that was accepted, or nil if the function is undefined at the start
+	// Stopped says that no more evaluations are wanted, and Converged that this is because the climb came to rest.
+	Stopped, Converged bool
 
-	best      []float64 // the last point that was accepted
-	gradient  []float64 // there
+	opt       Options
+	gradient  []float64 // at Best
 	values    []float64 // at each accepted point
-	tolerance float64   // the relative rise below which it has converged
-	converged bool
-	stopped   bool
-	firstStep float64 // the length of a step along the gradient when no curvature is known
 	steps     []curvature
 	direction []float64
-	slope     float64 // along direction, at best
+	slope     float64 // along direction, at Best
 	step      float64
 	low, high float64 // steps that are known to be too short and too long
 	trials    int
@@ -48,34 +48,42 @@ type curvature struct {
 	sy   float64
 }
 
-func newClimber(start []float64, firstStep, tolerance float64) *climber {
-	return &climber{point: slices.Clone(start), firstStep: firstStep, tolerance: tolerance}
+// New starts a climb.
+func New(start []float64, opt Options) *Climber {
+	opt.FirstStep, opt.Tolerance = cmp.Or(opt.FirstStep, 0.1), cmp.Or(opt.Tolerance, 1e-9)
+	return &Climber{Point: slices.Clone(start), opt: opt}
 }
 
-// value returns the value at best, or -Inf if the function is undefined at the start.
-func (c *climber) value() float64 {
+// Steps returns the number of steps taken.
+func (c *Climber) Steps() int { return max(0, len(c.values)-1) }
+
+// size returns what a rise is measured against.
+func (c *Climber) size() float64 { return max(math.Abs(c.Value()), c.opt.Scale) }
+
+// Value returns the value at Best, or -Inf if the function is undefined at the start.
+func (c *Climber) Value() float64 {
 	if len(c.values) == 0 {
 		return math.Inf(-1)
 	}
 	return c.values[len(c.values)-1]
 }
 
-// abandon stops the climb for good, and leaves it without a value.
-func (c *climber) abandon() {
-	c.stopped, c.converged, c.values = true, true, append(c.values, math.Inf(-1))
+// Abandon stops the climb for good, and leaves it without a value.
+func (c *Climber) Abandon() {
+	c.Stopped, c.Converged, c.values = true, true, append(c.values, math.Inf(-1))
 }
 
-// advance takes the value and the gradient at point, and moves point or stops.
-func (c *climber) advance(value float64, gradient []float64) {
+// Advance takes the value and the gradient at Point, and moves Point or stops.
+func (c *Climber) Advance(value float64, gradient []float64) {
 	defined := !math.IsNaN(value+floats.Dot(gradient, gradient)) && !math.IsInf(value, 0)
-	if c.best == nil {
-		if c.stopped = !defined; defined {
+	if c.Best == nil {
+		if c.Stopped = !defined; defined {
 			c.accept(value, gradient)
 		}
 		return
 	}
 	c.trials++
-	rise := value - c.value()
+	rise := value - c.Value()
 	switch {
 	case !defined || rise < sufficientRise*c.step*c.slope:
 		c.high = c.step
@@ -91,51 +99,51 @@ func (c *climber) advance(value float64, gradient []float64) {
 		return
 	}
 	// A rise that is lost in rounding cannot be confirmed: this is as near the top as the function can tell.
-	if c.converged = c.step*c.slope < 1e-14*c.value(); c.converged || c.trials == maxTrials {
-		c.stopped = true
+	if c.Converged = c.step*c.slope < 1e-14*c.size(); c.Converged || c.trials == maxTrials {
+		c.Stopped = true
 		return
 	}
-	floats.AddScaledTo(c.point, c.best, c.step, c.direction)
+	floats.AddScaledTo(c.Point, c.Best, c.step, c.direction)
 }
 
-func (c *climber) accept(value float64, gradient []float64) {
-	if c.best != nil {
-		last := curvature{s: slices.Clone(c.point), y: c.gradient}
-		floats.Sub(last.s, c.best)
+func (c *Climber) accept(value float64, gradient []float64) {
+	if c.Best != nil {
+		last := curvature{s: slices.Clone(c.Point), y: c.gradient}
+		floats.Sub(last.s, c.Best)
 		floats.Sub(last.y, gradient)
 		if last.sy = floats.Dot(last.s, last.y); last.sy > 0 {
 			c.steps = append(c.steps[max(0, len(c.steps)+1-history):], last)
 		}
 	}
-	c.best, c.gradient, c.values = slices.Clone(c.point), slices.Clone(gradient), append(c.values, value)
+	c.Best, c.gradient, c.values = slices.Clone(c.Point), slices.Clone(gradient), append(c.values, value)
 	c.aim()
 	c.step, c.low, c.high, c.trials = 1, 0, math.Inf(1), 0
-	if c.converged = c.flat(); c.converged {
-		c.stopped = true
+	if c.Converged = c.flat(); c.Converged {
+		c.Stopped = true
 		return
 	}
-	floats.AddTo(c.point, c.best, c.direction)
+	floats.AddTo(c.Point, c.Best, c.direction)
 }
 
 // flat reports whether neither the last steps nor the next one promise a rise worth having.
-func (c *climber) flat() bool {
-	const negligible = 1e-20 // an objective below this is that of equal classes
-	last, enough := len(c.values)-1, c.tolerance*c.value()
-	if c.value() < negligible || !(c.slope > 0) {
+func (c *Climber) flat() bool {
+	const negligible = 1e-10 // a function this flat, and the square of this near 0, is only rounding
+	last, enough := len(c.values)-1, c.opt.Tolerance*c.size()
+	if c.size() < negligible*negligible && c.slope < negligible || !(c.slope > 0) {
 		return true
 	}
-	return c.slope < enough && c.value()-c.values[max(0, last-patience)] < enough
+	return c.slope < enough && c.Value()-c.values[max(0, last-patience)] < enough
 }
 
 // aim sets the direction by the two-loop recursion.
-func (c *climber) aim() {
+func (c *Climber) aim() {
 	d, weights := slices.Clone(c.gradient), make([]float64, len(c.steps))
 	for i, step := range slices.Backward(c.steps) {
 		weights[i] = floats.Dot(step.s, d) / step.sy
 		floats.AddScaled(d, -weights[i], step.y)
 	}
 	if len(c.steps) == 0 {
-		floats.Scale(c.firstStep/floats.Norm(d, 2), d)
+		floats.Scale(c.opt.FirstStep/floats.Norm(d, 2), d)
 	} else {
 		last := c.steps[len(c.steps)-1]
 		floats.Scale(last.sy/floats.Dot(last.y, last.y), d)

@@ -1,0 +1,38 @@
+package ascent_test
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"github.com/lento/lento/internal/ascent"
+	tm "github.com/lento/lento/internal/testmath"
+)
+
+// valley is the negated Rosenbrock function with the given top, and undefined beyond a wall near the path there.
+func valley(top float64) ascent.Function {
+	return func(p []float64) (float64, []float64, error) {
+		x, y := p[0], p[1]
+		value := top - (1-x)*(1-x) - 100*(y-x*x)*(y-x*x)
+		if x > 1.1 {
+			value = math.NaN()
+		}
+		return value, []float64{2*(1-x) + 400*x*(y-x*x), -200 * (y - x*x)}, nil
+	}
+}
+
+func TestClimberBacksOffFromUndefinedPoints(t *testing.T) {
+	for _, top := range []float64{100, 24.2, 0, -100} { // at 24.2 the climb starts from 0
+		c, err := ascent.Maximize(t.Context(), valley(top), []float64{-1.2, 1}, 100, ascent.Options{FirstStep: 5, Tolerance: 1e-14, Scale: 1})
+		tm.Must(t, err)
+		if tm.Near(t, "the maximum", c.Best, []float64{1, 1}, 1e-5); !c.Converged {
+			t.Errorf("with the top at %g it did not report convergence", top)
+		}
+	}
+}
+
+func TestUndefinedStart(t *testing.T) {
+	if _, err := ascent.Maximize(t.Context(), valley(0), []float64{2, 0}, 100, ascent.Options{}); !errors.Is(err, ascent.ErrUndefined) {
+		t.Errorf("got %v", err)
+	}
+}
