@@ -1,0 +1,171 @@
+// Package folds holds labelled rows in memory, and splits them for cross-validation.
+//
+// A split is stratified, seeded, and keeps every sequence or trial on one side, since neighbouring rows resemble each
+// other whatever their label. In detail:
+//
+//   - Data that is one sequence, such as a plain table, is taken as independent rows.
+//   - Missing rows do not divide a sequence, unless the label changes there and nowhere within a sequence, as between
+//     trials that are padded with NaN.
+//   - With fewer sequences than folds, there are as many folds as sequences.
+//   - A class that lies within one sequence cannot be on both sides, so that sequence is only trained on. Where that
+//     holds for half of the classes, as with a file for each class, their rows are cut into consecutive stretches.
+//
+// The last two come with a warning.
+package folds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/hostmem"
+)
+
+// Rows is the complete rows of a labelled source. It is a source itself, and must not be changed.
+type Rows struct {
+	// X has the rows in their order, and Labels the label of each.
+	X      *mat.Dense
+	Labels []string
+
+	classes []string // in the order of their first rows
+	class   []int    // of each row
+	starts  []int    // the first row of each sequence
+}
+
+// Load reads src once. It refuses rows that would take more than a third of the available memory, which leaves room for
+// a method's own copy. If src is a *Rows, that is the result.
+func Load(ctx context.Context, src dataset.Source) (*Rows, error) {
+	if rows, ok := src.(*Rows); ok {
+		return rows, nil
+	}
+	return load(ctx, src, hostmem.Available())
+}
+
+func load(ctx context.Context, src dataset.Source, memory int64) (*Rows, error) {
+	l := &loader{width: src.Columns(), memory: float64(memory), index: map[string]int{}}
+	if sized, ok := src.(interface{ Rows() int }); ok {
+		if err := l.reserve(sized.Rows()); err != nil {
+			return nil, err
+		}
+	}
+	if err := src.Scan(ctx, l.add); err != nil {
+		return nil, err
+	}
+	if len(l.Labels) == 0 {
+		return nil, errors.New("there are no complete rows")
+	}
+	if !l.mixed {
+		l.starts = append(l.starts, l.changes...)
+		slices.Sort(l.starts)
+	}
+	l.X = mat.NewDense(len(l.Labels), l.width, l.data)
+	return &l.Rows, nil
+}
+
+type loader struct {
+	Rows
+	width  int
+	memory float64
+	data   []float64
+	index  map[string]int
+
+	name    string // of the last complete block
+	gap     bool   // rows are missing since then
+	changes []int  // the rows that follow a gap and have another label than the row before it
+	mixed   bool   // a label changes between rows that follow each other
+}
+
+func (l *loader) reserve(rows int) error {
+	const perRow = 48 // its label, class and fold
+	if need := 3 * float64(rows) * (8*float64(l.width) + perRow); need > l.memory {
+		return fmt.Errorf("out of memory: this needs the rows themselves, and %d of %d columns take %s to work on where %s is "+
+			"available; select fewer with --rows or --columns", rows, l.width, hostmem.Format(need), hostmem.Format(l.memory))
+	}
+	l.data = slices.Grow(l.data, max(0, rows*l.width-len(l.data)))
+	return nil
+}
+
+func (l *loader) add(b dataset.Block) error {
+	if b.Missing {
+		l.gap = l.gap || !b.Start // or else a sequence has just begun
+		return nil
+	}
+	if len(b.Labels) != b.Rows {
+		return errors.New("the rows have no labels")
+	}
+	first := len(l.Labels)
+	if err := l.reserve(first + b.Rows); err != nil {
+		return err
+	}
+	switch {
+	case first == 0 || b.Start && (!l.gap || b.Name != l.name):
+		l.starts = append(l.starts, first)
+	case b.Start && b.Labels[0] != l.Labels[first-1]:
+		l.changes = append(l.changes, first)
+	}
+	l.name, l.gap, l.data = b.Name, false, append(l.data, b.Data...)
+	for i, label := range b.Labels {
+		class, known := l.index[label]
+		if !known {
+			class, label = len(l.classes), strings.Clone(label)
+			l.index[label], l.classes = class, append(l.classes, label)
+		}
+		l.mixed = l.mixed || first+i > 0 && (i > 0 || !b.Start) && class != l.class[first+i-1]
+		l.class, l.Labels = append(l.class, class), append(l.Labels, l.classes[class])
+	}
+	return nil
+}
+
+// Columns returns the width of a row.
+func (r *Rows) Columns() int { return r.X.RawMatrix().Cols }
+
+// Rows returns the number of rows.
+func (r *Rows) Rows() int { return len(r.Labels) }
+
+// Sequences returns the number of sequences.
+func (r *Rows) Sequences() int { return len(r.starts) }
+
+// Scan implements dataset.Source.
+func (r *Rows) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+	return r.scan(ctx, func(int) bool { return true }, visit)
+}
+
+// sequence returns the rows from and up to which sequence i runs.
+func (r *Rows) sequence(i int) (from, to int) {
+	if i+1 < len(r.starts) {
+		return r.starts[i], r.starts[i+1]
+	}
+	return r.starts[i], r.Rows()
+}
+
+// scan visits the wanted rows where they lie. Only a sequence's first block is a start: a side is split like the whole.
+func (r *Rows) scan(ctx context.Context, wanted func(row int) bool, visit func(dataset.Block) error) error {
+	const blockEntries = 1 << 17
+	width, data := r.Columns(), r.X.RawMatrix().Data
+	for i := range r.starts {
+		start := true
+		for from, end := r.sequence(i); from < end; from++ {
+			if !wanted(from) {
+				continue
+			}
+			to := from + 1
+			for to < end && (to-from)*width < blockEntries && wanted(to) {
+				to++
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			b := dataset.Block{Rows: to - from, Data: data[from*width : to*width], Labels: r.Labels[from:to], Start: start}
+			if err := visit(b); err != nil {
+				return err
+			}
+			from, start = to-1, false
+		}
+	}
+	return nil
+}
