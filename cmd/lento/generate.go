@@ -36,19 +36,7 @@ func generateCommand() *cli.Command {
 				},
 				Action: action(runGenerateCosines),
 			},
-			{
-				Name:      "speed",
-				Usage:     "videos of 15 frames of 30 pixels that drift at one of 41 speeds",
-				ArgsUsage: "-o FILE.npz",
-				Description: "Writes X and y, the speed in degrees a second, and X_test and y_test. The videos are generated\n" +
-					"textures, not the paper's photographs.\n\nExample:\n  lento generate speed -o speed.npz",
-				Flags: []cli.Flag{
-					outputFlag("write the data to `FILE.npz`"),
-					&cli.IntFlag{Name: "per-class", Value: 500, Usage: "make `N` training videos of each speed"},
-					&cli.IntFlag{Name: "test-per-class", Value: 300, Usage: "make `N` test videos of each speed"},
-				},
-				Action: action(runGenerateSpeed),
-			},
+			generateSpeedCommand(), generateDisparityCommand(), generateMotion3DCommand(),
 		},
 	}
 }
@@ -68,33 +56,6 @@ func runGenerateCosines(r *run) (result, error) {
 	})
 }
 
-func runGenerateSpeed(r *run) (result, error) {
-	if err := cmp.Or(atLeast(r.Context, 1, "per-class"), atLeast(r.Context, 0, "test-per-class")); err != nil {
-		return result{}, err
-	}
-	sets := []struct {
-		suffix   string
-		perClass int
-	}{{"", r.Int("per-class")}, {"_test", r.Int("test-per-class")}}
-	entries := (float64(sets[0].perClass) + float64(sets[1].perClass)) * task.SpeedClasses * task.SpeedFrames * task.SpeedPixels
-	return generate(r, entries, func(w *npz.Writer) (train *mat.Dense, err error) {
-		for stream, set := range sets {
-			if set.perClass == 0 {
-				continue
-			}
-			x, y, err := task.Speed(r.Context.Context, set.perClass, r.Uint64("seed"), uint64(stream))
-			if err != nil {
-				return nil, err
-			}
-			if err := cmp.Or(writeMatrix(w, "X"+set.suffix, x), w.Floats("y"+set.suffix, []int{len(y)}, y)); err != nil {
-				return nil, err
-			}
-			train = cmp.Or(train, x)
-		}
-		return train, nil
-	})
-}
-
 func writeMatrix(w *npz.Writer, name string, x *mat.Dense) error {
 	raw := x.RawMatrix()
 	return w.Floats(name, []int{raw.Rows, raw.Cols}, raw.Data)
@@ -102,18 +63,14 @@ func writeMatrix(w *npz.Writer, name string, x *mat.Dense) error {
 
 // generate writes an archive. fill holds about the given number of entries in memory, and returns the training rows.
 func generate(r *run, entries float64, fill func(*npz.Writer) (*mat.Dense, error)) (result, error) {
-	if err := cmp.Or(needArgs(r.Context, 0, 0), r.needOutput()); err != nil {
+	if err := cmp.Or(onlyPhotos(r), r.needOutput()); err != nil {
 		return result{}, err
 	}
 	if ending := strings.ToLower(filepath.Ext(r.String("output"))); ending == ".npy" || ending == ".csv" {
 		return result{}, usagef("the output is an archive of several arrays: name it .npz, not %s", ending)
 	}
-	if err := r.onHost(); err != nil {
+	if err := cmp.Or(r.onHost(), roomFor(entries)); err != nil {
 		return result{}, err
-	}
-	if need, memory := 8*entries, float64(hostmem.Available()); need > memory {
-		return result{}, fmt.Errorf("out of memory: this much data needs %s where %s is available",
-			hostmem.Format(need), hostmem.Format(memory))
 	}
 	file, err := safefile.Create(r.String("output"))
 	if err != nil {
@@ -131,4 +88,12 @@ func generate(r *run, entries float64, fill func(*npz.Writer) (*mat.Dense, error
 	}
 	rows, cols := x.Dims()
 	return written(r, rows, cols), nil
+}
+
+// roomFor refuses to hold more numbers than memory can.
+func roomFor(entries float64) error {
+	if need, memory := 8*entries, float64(hostmem.Available()); need > memory {
+		return fmt.Errorf("out of memory: this much data needs %s where %s is available", hostmem.Format(need), hostmem.Format(memory))
+	}
+	return nil
 }
