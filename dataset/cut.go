@@ -40,13 +40,16 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 // slice returns the rows from one index up to another.
 func (b Block) slice(from, to int) Block {
 	width := len(b.Data) / b.Rows
-	b.Rows, b.Start = to-from, b.Start && from == 0
+	b.Rows, b.Start, b.Offset = to-from, b.Start && from == 0, b.Offset+from
 	b.Data = b.Data[from*width : to*width : to*width]
 	if b.Labels != nil {
 		b.Labels = b.Labels[from:to:to]
 	}
 	if b.Times != nil {
 		b.Times = b.Times[from:to:to]
+	}
+	if b.Faults != nil {
+		b.Faults = b.Faults[from:to:to]
 	}
 	return b
 }

@@ -90,6 +90,13 @@ func (s *Set) load(ctx context.Context, f *file, path string, keys *string) erro
 		s.files = append(s.files, path)
 		return s.recognise(ctx, f, store.File(path, info), keys)
 	}
+	if s.opt.Live && s.opt.Like != nil && !s.opt.Transpose && keys == nil {
+		feed := store.NewFeed(open)
+		s.feeds, open = append(s.feeds, feed), func() (io.ReadCloser, error) { return feed, nil }
+		if f.table, err = s.follow(ctx, f.name, feed); f.table != nil || err != nil {
+			return err
+		}
+	}
 	if blob, err = s.spool.Drain(ctx, open); err != nil {
 		return err
 	}
@@ -164,15 +171,18 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys *str
 	case slices.ContainsFunc([]string{"\x1f\x8b", "BZh91AY", "\xfd7zXZ", "\x28\xb5\x2f\xfd"}, starts):
 		return errors.New("it is compressed with something other than one round of gzip; unpack it")
 	}
-	var opt text.Options
+	opt := s.textOptions()
 	if keys != nil {
 		opt = text.Options{Keys: true, KeyName: *keys}
-	} else {
-		opt = text.Options{Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header}
-		if math.IsNaN(s.opt.code) {
-			opt.Missing = s.opt.Missing // a number is compared by its value, and for every format alike
-		}
 	}
 	f.table, err = text.Sniff(ctx, f.name, blob, opt)
 	return err
+}
+
+func (s *Set) textOptions() text.Options {
+	opt := text.Options{Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header}
+	if math.IsNaN(s.opt.code) {
+		opt.Missing = s.opt.Missing // a number is compared by its value, and for every format alike
+	}
+	return opt
 }

@@ -55,7 +55,7 @@ func (m *memory) scanMatrix(ctx context.Context, x mat.Matrix, name string, visi
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		all := Block{Rows: min(step, rows-first), Name: name}
+		all := Block{Rows: min(step, rows-first), Name: name, Offset: first}
 		all.Data = rowsOf(x, first, all.Rows, &buffer)
 		if m.labelled {
 			all.Labels = m.labels[first : first+all.Rows]

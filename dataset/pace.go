@@ -103,6 +103,7 @@ func measure(times []string, dayFirst bool) (p pace, jumps int) {
 func (p *part) findPace(ctx context.Context) (err error) {
 	var times []string
 	switch k := p.keys[timeRole]; {
+	case p.isLive(): // see learnPace
 	case k.vector != nil:
 		times, err = k.vector.head(ctx, paceRows)
 	case k.Column > 0:
@@ -122,13 +123,18 @@ func (p *part) findPace(ctx context.Context) (err error) {
 			return nil
 		})
 	}
+	p.pace = usualPace(times)
+	return err
+}
+
+// usualPace returns the pace of times, with their dates read in the way that jumps least.
+func usualPace(times []string) pace {
 	monthFirst, monthJumps := measure(times, false)
 	dayFirst, dayJumps := measure(times, true)
-	p.pace = monthFirst
 	if cmp.Or(cmp.Compare(dayJumps, monthJumps), cmp.Compare(math.Abs(dayFirst.step), math.Abs(monthFirst.step))) < 0 {
-		p.pace = dayFirst
+		return dayFirst
 	}
-	return err
+	return monthFirst
 }
 
 // joinTimes appends each time of day to its date.

@@ -76,6 +76,7 @@ type scanner struct {
 	cutter   cutter
 	pace     pace
 	sequence string
+	early    []string // the first times of a live stream
 }
 
 func (sc *scanner) run(ctx context.Context) error {
@@ -132,7 +133,7 @@ func (sc *scanner) readPart(ctx context.Context, index int) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		b.blocks = b.blocks[:0]
+		b.blocks, b.Faults = b.blocks[:0], nil
 		err := r.Read(&b.Chunk)
 		if more = err == nil; more {
 			err = sc.prepare(b)
@@ -160,6 +161,7 @@ func (sc *scanner) prepare(b *batch) error {
 	}
 	sc.census.sample(b.Data, sc.states)
 	all := Block{Rows: b.Rows, Data: b.Data, Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
+	all.Offset, all.Faults = sc.row, b.Faults
 	sc.census.seen += b.Rows
 	return sc.cutter.blocks(all, sc.states, func(block Block) error {
 		sc.census.add(block)
@@ -238,10 +240,16 @@ func (sc *scanner) markSequences(b *batch) error {
 			sc.states[i], sc.pace.lastText = sc.states[i]|lacking, ""
 			continue
 		}
+		if sc.part.isLive() {
+			sc.learnPace(text)
+		}
 		elapsed, ok := sc.pace.advance(text)
 		if !ok {
-			return fmt.Errorf("%s: --time is %s, which is neither a number nor a date or time such as 2024-02-01 13:00:00",
-				sc.place(b, i), table.Quote(text))
+			if err := sc.refuse(b, i, ": --time is %s, which is neither a number nor a date or time such as 2024-02-01 13:00:00",
+				table.Quote(text)); err != nil {
+				return err
+			}
+			continue
 		}
 		if sc.states[i]&begins == 0 && sc.pace.isJump(elapsed) {
 			sc.census.jumps++
@@ -273,8 +281,10 @@ func (sc *scanner) markValues(b *batch) error {
 				gaps, last = gaps+1, j
 				sc.census.columns[j].lacks++
 			case math.IsInf(v, 0):
-				return fmt.Errorf("%s, %s: the value is infinite; if it stands for a missing one, give --missing %v",
-					sc.place(b, i), sc.part.Title(sc.part.request.Numbers[j]), v)
+				if err := sc.refuse(b, i, ", %s: the value is infinite; if it stands for a missing one, give --missing %v",
+					sc.part.Title(sc.part.request.Numbers[j]), v); err != nil {
+					return err
+				}
 			}
 		}
 		if gaps == 1 {

@@ -22,6 +22,7 @@ type Set struct {
 
 	spool   store.Spool
 	drained map[string]store.Blob // standard input and pipes, which can be read only once
+	feeds   []*store.Feed         // those of them that may be live
 	vectors map[string]*vector    // by the name of the data, or of the archive and its array
 
 	stemsDiffer *bool // see fileLabel
@@ -145,4 +146,9 @@ func (s *Set) Rows() (rows int) {
 func (s *Set) Progress() float64 { return math.Float64frombits(s.progress.Load()) }
 
 // Close frees the copies that were kept of pipes and compressed data.
-func (s *Set) Close() error { return s.spool.Close() }
+func (s *Set) Close() error {
+	for _, feed := range s.feeds {
+		_ = feed.Close() // it never fails
+	}
+	return s.spool.Close()
+}

@@ -31,6 +31,10 @@ type Block struct {
 	Missing bool
 	// Name says where the rows come from, for messages: usually a file.
 	Name string
+	// Offset is the number of rows before these in their file, selected or not, if the source knows it.
+	Offset int
+	// Faults, in a live stream, holds for each row nil or why its line could not be read. Such a row is missing.
+	Faults []error
 }
 
 // FromMatrices returns a source in which each matrix is a sequence and each row a sample. A row that holds a NaN is

@@ -96,19 +96,11 @@ func (s *Spool) Seekable(ctx context.Context, b Blob) (Blob, error) {
 
 // Drain keeps all that open's reader gives. It returns when the context ends, even if a pipe keeps it waiting.
 func (s *Spool) Drain(ctx context.Context, open func() (io.ReadCloser, error)) (Blob, error) {
-	out, in := io.Pipe()
-	defer context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })()
-	defer func() { _ = out.Close() }()
-	go func() {
-		r, err := open()
-		if err == nil {
-			_, err = io.Copy(in, r)
-			_ = r.Close()
-		}
-		in.CloseWithError(err)
-	}()
+	feed := NewFeed(open)
+	defer feed.Watch(ctx)()
+	defer func() { _ = feed.Close() }()
 	kept, err := s.Keep(func(w io.Writer) error {
-		_, err := io.Copy(w, out)
+		_, err := io.Copy(w, feed)
 		return err
 	})
 	return kept, Explain(err)

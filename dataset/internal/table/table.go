@@ -105,7 +105,9 @@ type Chunk struct {
 	Keys [][]string // a column of text for each of Request.Keys, "" where a value is missing
 	// Lines holds each row's line in a text file, and is empty for other formats.
 	Lines []int
-	Done  float64 // the share of the table that has been read
+	// Faults, for a live stream alone, holds why each row could not be read, or nil. Such a row has no values.
+	Faults []error
+	Done   float64 // the share of the table that has been read
 }
 
 // Reset makes room for so many rows of what req asks for.

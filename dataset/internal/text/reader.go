@@ -47,8 +47,14 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
-	r := &reader{Table: t, req: req, stream: stream, uses: make([]use, t.Width)}
-	r.lines, r.interners = newLines(t.encoding.decode(stream), t.file.Most), make([]table.Interner, len(req.Keys))
+	r := t.newReader(req)
+	r.stream, r.lines = stream, newLines(t.encoding.decode(stream), t.file.Most)
+	return r, nil
+}
+
+// newReader returns a reader that has no lines yet.
+func (t *Table) newReader(req table.Request) *reader {
+	r := &reader{Table: t, req: req, uses: make([]use, t.Width), interners: make([]table.Interner, len(req.Keys))}
 	for j := range r.uses {
 		r.uses[j].number = -1
 	}
@@ -70,7 +76,7 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 		}
 		r.uses[j], after = u, u
 	}
-	return r, nil
+	return r
 }
 
 func (r *reader) Close() { r.stream.Close() }

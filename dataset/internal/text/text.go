@@ -147,9 +147,21 @@ func (t *Table) setNames(header record, rows []record) {
 		columns = columns[1:]
 	}
 	for j, c := range header.cells[:min(len(header.cells), len(columns))] {
-		columns[j].Name = string(bytes.Join(bytes.Fields(toUTF8(c.text)), []byte(" ")))
+		columns[j].Name = columnName(c)
 	}
 	t.Named = true
+}
+
+func columnName(c cell) string { return string(bytes.Join(bytes.Fields(toUTF8(c.text)), []byte(" "))) }
+
+// stampKind returns the kind of a column of such words: Date, Clock or Text.
+func stampKind(word []byte) table.Kind {
+	if s, ok := stamp.Parse(string(word)); ok && s.HasDate {
+		return table.Date
+	} else if ok {
+		return table.Clock
+	}
+	return table.Text
 }
 
 // survey finds what each column holds, and drops the unnamed empty ones at the end.
@@ -202,12 +214,7 @@ func (t *Table) classify(j int, cells [][]byte) {
 	case len(cells) == 0:
 		c.Kind, c.Blank = table.Empty, true
 	case numbers == 0 || 10*numbers < len(cells) && len(words) > fewWords:
-		c.Kind, c.Blank = table.Text, len(words) == 1
-		if s, ok := stamp.Parse(string(words[0])); ok && s.HasDate {
-			c.Kind = table.Date
-		} else if ok {
-			c.Kind = table.Clock
-		}
+		c.Kind, c.Blank = stampKind(words[0]), len(words) == 1
 	case words != nil || slices.ContainsFunc(values, func(v float64) bool { return math.IsInf(v, 0) }):
 	case table.IsCounter(c.Name, j == 0, values), j == 0 && t.Named && table.IsIndex(c.Name, values):
 		c.Kind = table.Counter
