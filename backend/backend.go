@@ -98,20 +98,6 @@ type Algebra interface {
 	Eigen(a, vectors Matrix) (values []float64, err error)
 }
 
-// Geometry holds the operations on symmetric positive definite (SPD) matrices.
-type Geometry interface {
-	// PairDistances computes equation 5 of the SQFA paper and its gradient, for batches.
-	//
-	// A member of the dense batch psi is m x qm: the symmetric matrices of q classes side by side, each with noise yet
-	// to be added to its diagonal. For member s, sums[s,0] becomes the sum over pairs of classes of the squared
-	// affine-invariant distance, and the member of grad, shaped like psi, its derivative by each class's matrix. If a
-	// matrix is not positive definite, sums[s,0] is NaN and that member of grad is undefined. m is at most MaxSPD.
-	PairDistances(sums, grad, psi Matrix, noise float64)
-}
-
-// MaxSPD is the largest order of the matrices in [Geometry.PairDistances].
-const MaxSPD = 64
-
 // Sum is a weighted destination of [Expander.Gram].
 type Sum struct {
 	To     Matrix

@@ -290,12 +290,3 @@ func (c *checked) Eigen(a, vectors Matrix) ([]float64, error) {
 	}
 	return c.raw.Eigen(a, vectors)
 }
-
-func (c *checked) PairDistances(sums, grad, psi Matrix, noise float64) {
-	m, width, count := psi.Rows, psi.Cols, psi.Count
-	valid := m > 0 && m <= MaxSPD && width >= m && width%m == 0
-	if c.require("PairDistances", valid, "the matrices are not square, or too large") &&
-		c.admit("PairDistances", out(&sums, count, 1), out(&grad, m, width).times(count), dense(&psi, m, width).times(count)) {
-		c.raw.PairDistances(sums, grad, psi, noise)
-	}
-}

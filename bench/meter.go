@@ -181,3 +181,22 @@ func (m *meter) PairDistances(sums, grad, psi matrix, noise float64) {
 	defer m.begin(&m.stages.Solve, product(psi.Count, classes*(classes-1)/2, 36, psi.Rows, psi.Rows, psi.Rows))()
 	m.Backend.PairDistances(sums, grad, psi, noise)
 }
+
+// PairSums counts as PairDistances does, or else one inversion or one difference for each pair.
+func (m *meter) PairSums(measure backend.Measure, p backend.Pairs) {
+	order, classes := p.Psi.Rows, p.Psi.Cols/p.Psi.Rows
+	each := order + 6
+	switch measure {
+	case backend.AffineInvariant:
+		each = 36 * order
+	case backend.Euclidean:
+		each = 4
+	}
+	defer m.begin(&m.stages.Solve, product(p.Psi.Count, classes*(classes-1)/2, each, order, order))()
+	m.Backend.PairSums(measure, p)
+}
+
+func (m *meter) Logarithm(logs, vectors, slopes, a matrix, noise float64) {
+	defer m.begin(&m.stages.Solve, product(32, a.Len(), a.Rows))()
+	m.Backend.Logarithm(logs, vectors, slopes, a, noise)
+}

@@ -3,161 +3,184 @@ package cpu
 import (
 	"math"
 
+	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu/internal/simd"
 )
 
 const (
 	// maxStripes is the number of parts in which the pairs of classes are summed, whatever the number of threads.
 	maxStripes = 8
-	// maxSweeps ends Jacobi's method on numbers that are not finite. Others need fewer than ten.
-	maxSweeps = 40
+	// largeMember is the most entries of a member for which each thread may hold the stripes of a member of its own.
+	largeMember = 1 << 18
 )
 
-// PairDistances factors each class as L L'. The generalized eigenvalues l of classes i and j are the squared singular
-// values of X = Lj^-1 Li, so rotating the columns of X until they are orthogonal gives them as squared lengths: always
-// positive, and with no eigenvectors to accumulate. The columns of Lj'^-1 X are then the generalized eigenvectors, each
-// times sqrt(l). A vector's lanes hold four classes i against one j.
-func (w *worker) PairDistances(sums, grad, psi matrix, noise float64) {
-	m, classes := psi.Rows, psi.Cols/psi.Rows
-	schedule, work := simd.NewSchedule(m), 32*classes*classes*m*m*m
-	w.shareBatch(psi.Count, psi.Count*work, func(w *worker, s int) {
-		p := w.newPairs(m, classes, schedule)
-		if !p.factor(psi.Member(s), noise) {
-			row(sums, s)[0] = math.NaN()
-			return
-		}
-		w.share(len(p.sums), work, func(w *worker, stripe int) { w.sumStripe(p, stripe) })
-		row(sums, s)[0] = w.collect(p, grad.Member(s))
-	})
+// lanes holds a number for each of the pairs that are computed together.
+type lanes = [width]float64
+
+// pairMethod is how one kind of distance is computed. A vector's lanes hold four classes i against one j.
+type pairMethod interface {
+	// prepare reads the classes, and reports whether they are valid.
+	prepare(w *worker) bool
+	// meet pairs class j with all classes before it, and returns their sum. It adds their derivatives to grads, and
+	// those of class j, lane by lane, to own.
+	meet(w *worker, j int, grads, own []float64) float64
+	// write sets the results of one class from its summed derivatives, whose entries lie width apart.
+	write(class int, grad []float64)
 }
 
-// pairs holds the classes of one member. Factors and gradients are interleaved in groups of width classes.
+// pairs is the sum over the pairs of one member.
 type pairs struct {
+	backend.Pairs
+	measure    backend.Measure
 	m, classes int
-	schedule   *simd.Schedule
-	factors    []float64 // L
-	inverses   []float64 // L^-1, not interleaved
-	grads      []float64 // each stripe's part of the gradient, as long as factors
-	sums       []float64 // each stripe's part of the sum
+	size       int       // the entries of a group of width interleaved classes
+	data       []float64 // the classes, as the method keeps them
+	inverses   []float64 // as long as data, and the method's to use
 }
 
-func (w *worker) newPairs(m, classes int, schedule *simd.Schedule) *pairs {
-	size, stripes := roundUp(classes, width)*m*m, min(maxStripes, divideUp(classes, width))
-	space := w.space(scratchTable, (2+stripes)*size)
+func (w *worker) PairDistances(sums, grad, psi matrix, noise float64) {
+	w.PairSums(backend.AffineInvariant, backend.Pairs{Psi: psi, Noise: noise, Squared: true, Sums: sums, Grad: grad})
+}
+
+func (w *worker) PairSums(measure backend.Measure, all backend.Pairs) {
+	m, classes, count := all.Psi.Rows, all.Psi.Cols/all.Psi.Rows, all.Psi.Count
+	work := classes * classes * m * m * m
+	member := func(w *worker, s int) {
+		p := &pairs{Pairs: all, measure: measure, m: m, classes: classes}
+		for _, batch := range []*matrix{&p.Psi, &p.Means, &p.Grad, &p.MeansGrad, &p.Table} {
+			if batch.Count > 0 {
+				*batch = batch.Member(s)
+			}
+		}
+		row(all.Sums, s)[0] = w.sumPairs(p, 32*work)
+	}
+	if m*m*classes <= largeMember {
+		w.shareBatch(count, count*32*work, member)
+		return
+	}
+	for s := range count {
+		member(w, s)
+	}
+}
+
+// method returns the method of the measure, which sets p.size.
+func (p *pairs) method() pairMethod {
+	switch {
+	case p.measure.Gaussian():
+		return newGaussianPairs(p)
+	case p.measure == backend.Euclidean:
+		return newEuclideanPairs(p)
+	}
+	return newAffinePairs(p)
+}
+
+func (w *worker) sumPairs(p *pairs, work int) float64 {
+	method, groups := p.method(), divideUp(p.classes, width)
+	length, sums := groups*p.size, make([]float64, min(maxStripes, groups))
+	space := w.space(scratchTable, (2+len(sums))*length)
 	clear(space)
-	return &pairs{
-		m: m, classes: classes, schedule: schedule,
-		factors: space[:size], inverses: space[size : 2*size], grads: space[2*size:], sums: make([]float64, stripes),
+	p.data, p.inverses = space[:length], space[length:2*length]
+	if !method.prepare(w) {
+		return math.NaN()
 	}
-}
-
-// lane returns the interleaved matrix of a class, whose entries lie width apart.
-func (p *pairs) lane(data []float64, class int) []float64 {
-	return data[class/width*width*p.m*p.m+class%width:]
-}
-
-// factor reports whether every class is positive definite.
-func (p *pairs) factor(psi matrix, noise float64) bool {
-	m := p.m
+	parts := space[2*length:]
+	w.share(len(sums), work, func(w *worker, stripe int) {
+		grads, own, sum := parts[stripe*length:][:length], w.space(scratchLeft, p.size), 0.0
+		for j := p.classes - 1 - stripe; j > 0; j -= len(sums) {
+			clear(own)
+			sum += method.meet(w, j, grads, own)
+			grad := p.lane(grads, j)
+			for k := 0; k < p.size; k += width {
+				grad[k] += (own[k] + own[k+1]) + (own[k+2] + own[k+3])
+			}
+		}
+		sums[stripe] = sum
+	})
+	total := p.data // the classes have served
+	w.sumRows(total, parts, len(sums))
 	for class := range p.classes {
-		a, l, inverse := entries(psi)[class*m:], p.lane(p.factors, class), p.inverses[class*m*m:]
-		for i := range m {
-			for j := range i + 1 {
-				v := a[j*psi.RowStride+i]
-				for k := range j {
-					v -= l[(i*m+k)*width] * l[(j*m+k)*width]
-				}
-				if j < i {
-					l[(i*m+j)*width] = v * inverse[j*m+j]
-					continue
-				}
-				if v += noise; !(v > 0) || math.IsInf(v, 0) {
-					return false
-				}
-				l[(i*m+i)*width] = math.Sqrt(v)
-				inverse[i*m+i] = 1 / math.Sqrt(v)
-			}
-			for j := range i {
-				v := 0.0
-				for k := j; k < i; k++ {
-					v -= l[(i*m+k)*width] * inverse[k*m+j]
-				}
-				inverse[i*m+j] = v * inverse[i*m+i]
-			}
-		}
-	}
-	return true
-}
-
-// sumStripe pairs each class j of one stripe with all classes before it.
-func (w *worker) sumStripe(p *pairs, stripe int) {
-	m, lanes, size := p.m, p.m*width, p.m*p.m*width
-	space := w.space(scratchResult, 3*size+3*lanes)
-	x, vectors, gradJ := space[:size], space[size:2*size], space[2*size:3*size]
-	lengths, weightI, weightJ := space[3*size:][:lanes], space[3*size+lanes:][:lanes], space[3*size+2*lanes:]
-	grads, sum := p.grads[stripe*len(p.factors):], 0.0
-	for j := p.classes - 1 - stripe; j > 0; j -= len(p.sums) {
-		inverse := p.inverses[j*m*m:]
-		clear(gradJ)
-		for i := 0; i < j; i += width {
-			w.leftMultiply(x, inverse, m, 1, p.lane(p.factors, i), m)
-			for range maxSweeps {
-				if w.simd.Sweep(x, p.schedule) {
-					break
-				}
-			}
-			w.simd.Product(vectors, x, x)
-			w.sumRows(lengths, vectors, m)
-			for k, l := range lengths {
-				weightI[k], weightJ[k] = 0, 0
-				if i+k%width < j {
-					log, reciprocal := math.Log(l), 1/l
-					sum += log * log
-					weightI[k], weightJ[k] = 2*log*reciprocal*reciprocal, -2*log*reciprocal
-				}
-			}
-			w.leftMultiply(vectors, inverse, 1, m, x, m)
-			w.simd.Outer(p.lane(grads, i), gradJ, vectors, weightI, weightJ, m)
-		}
-		own := p.lane(grads, j)
-		for k := 0; k < size; k += width {
-			own[k] += (gradJ[k] + gradJ[k+1]) + (gradJ[k+2] + gradJ[k+3])
-		}
-	}
-	p.sums[stripe] = sum
-}
-
-// leftMultiply sets dst = a x for interleaved matrices x of order m, and one matrix a with the given strides.
-func (w *worker) leftMultiply(dst, a []float64, rowStride, colStride int, x []float64, m int) {
-	s, lanes := &w.strip, m*width
-	*s = simd.Strip{Cols: lanes, Depth: m, ARow: rowStride, AStep: colStride, B: x, BStep: lanes, BPanel: width, CRow: lanes, Alpha: 1}
-	for i := 0; i < m; i += width {
-		s.Rows, s.A, s.C = min(width, m-i), a[i*rowStride:], dst[i*lanes:]
-		w.simd.Multiply(s)
-	}
-}
-
-// sumRows sets dst to the sum of the first rows rows of data, each as long as dst.
-func (w *worker) sumRows(dst, data []float64, rows int) {
-	w.strip = simd.Strip{Rows: 1, Cols: len(dst), Depth: rows, A: ones[0], B: data, BStep: len(dst), BPanel: width, C: dst, Alpha: 1}
-	w.simd.Multiply(&w.strip)
-}
-
-// collect adds up the stripes, writes the gradient and returns the sum.
-func (w *worker) collect(p *pairs, grad matrix) float64 {
-	total, m := p.factors, p.m // the factors have served
-	w.sumRows(total, p.grads, len(p.sums))
-	for class := range p.classes {
-		g, out := p.lane(total, class), entries(grad)[class*m:]
-		for i := range m {
-			for j := i; j < m; j++ {
-				out[i*grad.RowStride+j], out[j*grad.RowStride+i] = g[(i*m+j)*width], g[(i*m+j)*width]
-			}
+		method.write(class, p.lane(total, class))
+		if p.Table.Count > 0 {
+			row(p.Table, class)[class] = 0
 		}
 	}
 	sum := 0.0
-	for _, part := range p.sums {
+	for _, part := range sums {
 		sum += part
 	}
 	return sum
+}
+
+// lane returns the interleaved entries of a class, which lie width apart.
+func (p *pairs) lane(data []float64, class int) []float64 {
+	return data[class/width*p.size+class%width:]
+}
+
+// group returns the interleaved entries of the classes from first on, which is a multiple of width.
+func (p *pairs) group(data []float64, first int) []float64 { return p.lane(data, first)[:p.size] }
+
+// broadcast fills every lane of dst with one class.
+func (p *pairs) broadcast(dst []float64, class int) {
+	src := p.lane(p.data, class)
+	for k := 0; k < p.size; k += width {
+		*(*lanes)(dst[k:]) = lanes{src[k], src[k], src[k], src[k]}
+	}
+}
+
+// settle takes what was computed for classes first, first + 1, ... against j: the Bhattacharyya distance if the measure
+// is built on it, or else the squared distance. It fills in the table, replaces each number by the derivative of the
+// pair's weighted term by it, and returns the sum of those terms. Lanes from class j on get 0.
+func (p *pairs) settle(first, j int, t *lanes) (sum float64) {
+	for lane, base := range t {
+		i := first + lane
+		if t[lane] = 0; i >= j {
+			continue
+		}
+		value, slope := term(p.measure, p.Squared, base)
+		if p.Table.Count > 0 {
+			row(p.Table, i)[j], row(p.Table, j)[i] = value, value
+		}
+		if p.Weights.Count > 0 {
+			weights := entries(p.Weights)
+			value, slope = weights[i]*weights[j]*value, weights[i]*weights[j]*slope
+		}
+		sum, t[lane] = sum+value, slope
+	}
+	return sum
+}
+
+// term returns the distance of a pair, or its square, and the derivative of that by base.
+func term(measure backend.Measure, squared bool, base float64) (value, slope float64) {
+	const roundingError = 1e-20
+	value, slope = base, 1
+	switch {
+	case base <= 0 || measure == backend.AffineInvariant && base < roundingError:
+		return 0, 0
+	case measure == backend.Bhattacharyya && squared:
+		return base * base, 2 * base
+	case measure == backend.Bhattacharyya:
+		return base, 1
+	case measure == backend.Hellinger:
+		if slope = math.Exp(-base); slope < 0.5 {
+			value = 1 - slope
+		} else {
+			value = -math.Expm1(-base)
+		}
+	}
+	if squared {
+		return value, slope
+	}
+	value = math.Sqrt(value)
+	return value, slope / (2 * value)
+}
+
+// sumRows sets dst to the sum of the first rows rows of data, each as long as dst.
+func (w *worker) sumRows(dst, data []float64, rows int) { w.weighRows(dst, data, ones[0], 0, rows) }
+
+// weighRows is sumRows with a weight for each row. The weights lie step apart.
+func (w *worker) weighRows(dst, data, weights []float64, step, rows int) {
+	w.strip = simd.Strip{
+		Rows: 1, Cols: len(dst), Depth: rows, A: weights, AStep: step, B: data, BStep: len(dst), BPanel: width, C: dst, Alpha: 1,
+	}
+	w.simd.Multiply(&w.strip)
 }

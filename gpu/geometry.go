@@ -1,6 +1,10 @@
 package gpu
 
-import "github.com/lento/lento/backend"
+import (
+	"errors"
+
+	"github.com/lento/lento/backend"
+)
 
 // PairDistances takes three launches if the terms of all pairs fit in a block's worth of scratch, and otherwise two
 // more for each further tile. The smallest tile is twice the size of psi. See kernels/pair_distances.cu.
@@ -28,4 +32,15 @@ func (d *device) PairDistances(sums, grad, psi backend.Matrix, noise float64) {
 		}
 		d.launch("add_pair_terms", blocks(psi.Count+ceilDiv(psi.Len(), blockThreads), blockThreads, 1), tile, sums, grad)
 	}
+}
+
+func (d *device) PairSums(measure backend.Measure, p backend.Pairs) {
+	if measure != backend.AffineInvariant || !p.Squared || p.Weights.Count > 0 || p.Table.Count > 0 {
+		d.fail(errors.New("the GPU has no kernel for this distance: use --backend cpu"))
+	}
+	d.PairDistances(p.Sums, p.Grad, p.Psi, p.Noise)
+}
+
+func (d *device) Logarithm(_, _, _, _ backend.Matrix, _ float64) {
+	d.fail(errors.New("the GPU has no kernel for logarithms: use --backend cpu"))
 }

@@ -2429,3 +2429,121 @@ dot110:
 	JNZ         repeat108
 	VZEROUPPER
 	RET
+
+// func rankOneAVX2(a *float64, u *float64, v *float64, order int)
+// Requires: AVX, FMA3
+TEXT ·rankOneAVX2(SB), $0-32
+	MOVQ a+0(FP), AX
+	MOVQ u+8(FP), CX
+	MOVQ $0x00000001, DX
+	MOVQ order+24(FP), BX
+
+repeat111:
+	VMOVUPD (CX), Y0
+	MOVQ    v+16(FP), SI
+	MOVQ    DX, DI
+
+repeat112:
+	VMOVUPD     (AX), Y1
+	VFMADD231PD (SI), Y0, Y1
+	VMOVUPD     Y1, (AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, SI
+	DECQ        DI
+	JNZ         repeat112
+	ADDQ        $0x20, CX
+	INCQ        DX
+	DECQ        BX
+	JNZ         repeat111
+	VZEROUPPER
+	RET
+
+// func spreadAVX2(x []float64, g1 []float64, g2 []float64, w1 *[4]float64, w2 *[4]float64)
+// Requires: AVX, FMA3
+TEXT ·spreadAVX2(SB), $0-88
+	MOVQ    w1+72(FP), AX
+	VMOVUPD (AX), Y0
+	MOVQ    w2+80(FP), AX
+	VMOVUPD (AX), Y1
+	MOVQ    $0x00000000, AX
+	MOVQ    x_base+0(FP), CX
+	MOVQ    g1_base+24(FP), DX
+	MOVQ    g2_base+48(FP), BX
+	MOVQ    x_len+8(FP), SI
+	CMPQ    SI, $0x08
+	JL      end114
+
+while113:
+	VMOVUPD     (CX)(AX*1), Y2
+	VMOVUPD     (DX)(AX*1), Y3
+	VMOVUPD     (BX)(AX*1), Y4
+	VFMADD231PD Y2, Y0, Y3
+	VFMADD231PD Y2, Y1, Y4
+	VMOVUPD     Y3, (DX)(AX*1)
+	VMOVUPD     Y4, (BX)(AX*1)
+	VMOVUPD     32(CX)(AX*1), Y2
+	VMOVUPD     32(DX)(AX*1), Y3
+	VMOVUPD     32(BX)(AX*1), Y4
+	VFMADD231PD Y2, Y0, Y3
+	VFMADD231PD Y2, Y1, Y4
+	VMOVUPD     Y3, 32(DX)(AX*1)
+	VMOVUPD     Y4, 32(BX)(AX*1)
+	ADDQ        $0x00000040, AX
+	SUBQ        $0x08, SI
+	CMPQ        SI, $0x08
+	JGE         while113
+
+end114:
+	CMPQ SI, $0x04
+	JL   end116
+
+while115:
+	VMOVUPD     (CX)(AX*1), Y2
+	VMOVUPD     (DX)(AX*1), Y3
+	VMOVUPD     (BX)(AX*1), Y4
+	VFMADD231PD Y2, Y0, Y3
+	VFMADD231PD Y2, Y1, Y4
+	VMOVUPD     Y3, (DX)(AX*1)
+	VMOVUPD     Y4, (BX)(AX*1)
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x04, SI
+	CMPQ        SI, $0x04
+	JGE         while115
+
+end116:
+	TESTQ        SI, SI
+	JZ           end117
+	MOVQ         SI, DI
+	LEAQ         constant0<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPD      (SI)(DI*8), Y2
+	VMASKMOVPD   (CX)(AX*1), Y2, Y3
+	VMASKMOVPD   (DX)(AX*1), Y2, Y4
+	VMASKMOVPD   (BX)(AX*1), Y2, Y5
+	VFMADD231PD  Y3, Y0, Y4
+	VFMADD231PD  Y3, Y1, Y5
+	VMOVMSKPD    Y2, CX
+	VMOVSD       X4, (DX)(AX*1)
+	TESTL        $0x00000002, CX
+	JZ           stored118
+	VMOVHPD      X4, 8(DX)(AX*1)
+	TESTL        $0x00000004, CX
+	JZ           stored118
+	VEXTRACTF128 $0x01, Y4, X0
+	VMOVSD       X0, 16(DX)(AX*1)
+
+stored118:
+	VMOVMSKPD    Y2, CX
+	VMOVSD       X5, (BX)(AX*1)
+	TESTL        $0x00000002, CX
+	JZ           stored119
+	VMOVHPD      X5, 8(BX)(AX*1)
+	TESTL        $0x00000004, CX
+	JZ           stored119
+	VEXTRACTF128 $0x01, Y5, X0
+	VMOVSD       X0, 16(BX)(AX*1)
+
+stored119:
+end117:
+	VZEROUPPER
+	RET

@@ -80,12 +80,21 @@ func (avx2) Sweep(x []float64, s *Schedule) bool {
 	if s.order == 1 {
 		return true
 	}
-	_, _ = x[s.order*s.order*Width-1], [64]struct{}{}[s.order-1] // the assembly has room for that many angles
-	return sweepAVX2(&x[0], s.order, s.rounds, &s.pairs[0], Orthogonal)
+	_, _ = x[s.order*s.order*Width-1], [65]struct{}{}[s.order-1] // the assembly has room for that many angles
+	return sweepAVX2(&x[0], s.order, s.rounds, &s.pairs[0], s.tolerance)
 }
 
 func (avx2) Outer(g1, g2, x, w1, w2 []float64, m int) {
 	last := m*m*Width - 1
 	_, _, _, _, _ = g1[last], g2[last], x[last], w1[m*Width-1], w2[m*Width-1]
 	outerAVX2(&g1[0], &g2[0], &x[0], &w1[0], &w2[0], m)
+}
+
+func (avx2) RankOne(a, u, v []float64, m int) {
+	_, _, _ = a[m*(m+1)/2*Width-1], u[m*Width-1], v[m*Width-1]
+	rankOneAVX2(&a[0], &u[0], &v[0], m)
+}
+
+func (avx2) Spread(g1, g2, x []float64, w1, w2 *[Width]float64) {
+	spreadAVX2(x, g1[:len(x)], g2[:len(x)], w1, w2)
 }

@@ -145,7 +145,7 @@ func (Portable) Sweep(x []float64, s *Schedule) bool {
 			for i := 0; i < s.order*row; i += row {
 				pp, qq, pq = pp+p[i]*p[i], qq+q[i]*q[i], pq+p[i]*q[i]
 			}
-			if pq*pq > Orthogonal*pp*qq {
+			if pq*pq > s.tolerance*pp*qq {
 				done = false
 			}
 			// The smaller angle with tan 2a = 2 pq / (qq - pp). The tiny term makes 0/0 no rotation.
@@ -177,5 +177,24 @@ func (Portable) Outer(g1, g2, x, w1, w2 []float64, m int) {
 				g2[i*row+j*Width+lane] += s2[lane]
 			}
 		}
+	}
+}
+
+// RankOne implements [Kernels].
+func (Portable) RankOne(a, u, v []float64, m int) {
+	for i := range m {
+		left, row := (*[Width]float64)(u[i*Width:]), a[:(i+1)*Width]
+		for k, right := range v[:len(row)] {
+			row[k] += left[k%Width] * right
+		}
+		a = a[len(row):]
+	}
+}
+
+// Spread implements [Kernels].
+func (Portable) Spread(g1, g2, x []float64, w1, w2 *[Width]float64) {
+	for k, v := range x {
+		g1[k] += w1[k%Width] * v
+		g2[k] += w2[k%Width] * v
 	}
 }

@@ -35,11 +35,15 @@ type Kernels interface {
 	Reflect(a, v, w, u, y []float64, vi, wi, ui float64) float64
 
 	// Sweep applies one sweep of one-sided Jacobi rotations to the columns of Width interleaved matrices, and reports
-	// whether it found them all orthogonal to within [Orthogonal].
+	// whether it found them all orthogonal to within the schedule's tolerance.
 	Sweep(x []float64, s *Schedule) bool
 	// Outer adds X diag(w1) X' to the upper triangle of g1 and X diag(w2) X' to that of g2, for Width interleaved
 	// matrices of order m.
 	Outer(g1, g2, x, w1, w2 []float64, m int)
+	// RankOne adds u v' to Width interleaved lower triangles of order m, whose rows lie one after another.
+	RankOne(a, u, v []float64, m int)
+	// Spread adds w1 x to g1 and w2 x to g2, where x is whole vectors and a weight has an entry for each lane.
+	Spread(g1, g2, x []float64, w1, w2 *[Width]float64)
 }
 
 // Strip describes C = Beta C + Alpha A B for at most Width rows, and C2 += Alpha2 A B unless C2 is nil. Operands may be
@@ -63,7 +67,7 @@ type Strip struct {
 }
 
 // Orthogonal is the squared cosine below which a sweep counts two columns as orthogonal. It still rotates them, and
-// convergence is quadratic, so they end orthogonal to rounding error.
+// convergence is quadratic, so they end orthogonal to rounding error, unless their lengths agree to eight digits.
 const Orthogonal = 1e-16
 
 // Schedule orders the pairs of columns in a Jacobi sweep as a round-robin tournament. The pairs of one round share no
@@ -73,12 +77,19 @@ const Orthogonal = 1e-16
 type Schedule struct {
 	order, rounds int
 	pairs         []int // for each round, order/2 pairs of columns, each times Width
+	tolerance     float64
 }
 
-// NewSchedule returns the schedule for matrices of order m, which is at most 64.
+// Strict returns the schedule with rounding error in place of [Orthogonal]. That takes about one sweep more.
+func (s Schedule) Strict() *Schedule {
+	s.tolerance = float64(s.order) * 0x1p-100
+	return &s
+}
+
+// NewSchedule returns the schedule for matrices of order m, which is at most 65.
 func NewSchedule(m int) *Schedule {
 	seats := m + m%2 // with an odd order, the column paired with the extra seat rests
-	s := &Schedule{order: m, rounds: seats - 1}
+	s := &Schedule{order: m, rounds: seats - 1, tolerance: Orthogonal}
 	for round := range s.rounds {
 		if seats == m {
 			s.pairs = append(s.pairs, round*Width, (m-1)*Width)

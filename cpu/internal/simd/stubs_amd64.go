@@ -36,3 +36,9 @@ func sweepAVX2(x *float64, order int, rounds int, pairs *int, orthogonal float64
 
 //go:noescape
 func outerAVX2(g1 *float64, g2 *float64, x *float64, w1 *float64, w2 *float64, order int)
+
+//go:noescape
+func rankOneAVX2(a *float64, u *float64, v *float64, order int)
+
+//go:noescape
+func spreadAVX2(x []float64, g1 []float64, g2 []float64, w1 *[4]float64, w2 *[4]float64)

@@ -5,13 +5,13 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-const maxOrder = 64
+const maxOrder = 65
 
 // sweep takes each round in two passes: the angles of all its pairs, then the rotations. So no rotation waits for the
 // square roots of its own angle.
 func sweep() {
 	function("sweepAVX2", "func(x *float64, order, rounds int, pairs *int, orthogonal float64) bool")
-	angles := AllocLocal(maxOrder * vector) // a cosine and a sine for each pair
+	angles := AllocLocal(maxOrder / 2 * 2 * vector) // a cosine and a sine for each pair
 	x, pairs, row := param("x"), param("pairs"), param("order")
 	SHLQ(U8(5), row)
 	orthogonal, skewed := paramVector("orthogonal"), zero()

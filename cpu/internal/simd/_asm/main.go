@@ -30,6 +30,8 @@ func main() {
 	power()
 	sweep()
 	outer()
+	rankOne()
+	spread()
 	Generate()
 }
 
