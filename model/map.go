@@ -18,12 +18,14 @@ import (
 
 // Map takes a row x, with its delayed rows beside it, to the features
 //
-//	(Expansion(((x - Mean) * Scale) Projection) - Center) Weights.
+//	(Expansion(Normalised((x - Mean) * Scale) Projection) - Center) Weights,
 //
-// A step that is nil is left out, but there are always Weights. A Map is safe for concurrent use.
+// where Normalised(x) is x / sqrt(|x|^2 + Contrast). A step that is nil or 0 is left out, but there are always Weights.
+// A Map is safe for concurrent use.
 type Map struct {
 	Delays      int
 	Mean, Scale []float64
+	Contrast    float64
 	Projection  *mat.Dense // stacked columns x components
 	Expansion   expansion.Expansion
 	Center      []float64
@@ -62,6 +64,8 @@ func (m *Map) Check() error {
 		return fmt.Errorf("%d delays do not fit %d columns", m.Delays, n)
 	case m.Scale != nil && len(m.Scale) != n, m.Projection != nil && m.Projection.RawMatrix().Rows != n:
 		return fmt.Errorf("its preprocessing does not fit %d columns", n)
+	case !(m.Contrast >= 0 && m.Contrast <= math.MaxFloat64):
+		return fmt.Errorf("its contrast constant is %g", m.Contrast)
 	case m.Expansion.Dim(m.components()) != dim, m.Center != nil && len(m.Center) != dim:
 		return fmt.Errorf("its %d weights a feature do not fit the expansion %s of %d columns", dim, m.Expansion, m.components())
 	}
@@ -72,13 +76,14 @@ func (m *Map) Check() error {
 type Expander struct {
 	b                       backend.Backend
 	mean, scale, projection backend.Matrix
+	contrast                float64
 	plan                    *expansion.Plan
 	dim                     int
 }
 
 // Expander puts the steps up to the expansion on the backend of s. It needs a Mean or Weights.
 func (m *Map) Expander(s *backend.Scope) *Expander {
-	e := &Expander{b: s, plan: m.Expansion.Plan(m.components()), dim: m.Expansion.Dim(m.components())}
+	e := &Expander{b: s, contrast: m.Contrast, plan: m.Expansion.Plan(m.components()), dim: m.Expansion.Dim(m.components())}
 	e.mean, e.scale = s.PutRow(m.Mean...), s.PutRow(m.Scale...)
 	if m.Projection != nil {
 		e.projection = s.PutDense(m.Projection)
@@ -99,6 +104,12 @@ func (e *Expander) Apply(dst, x backend.Matrix) {
 	if e.scale.Len() > 0 {
 		s.Multiply(x, x, e.scale.Repeat(x.Rows, x.Cols))
 	}
+	if e.contrast > 0 {
+		n, gain := float64(x.Cols), s.New(x.Rows, 1)
+		s.Damping(gain, x, e.contrast/n, 2, 0.5) // which takes the mean of the squares, not their sum
+		s.Combine(gain, 1/math.Sqrt(n), gain, 0, backend.Matrix{})
+		s.Multiply(x, x, gain.Repeat(x.Rows, x.Cols))
+	}
 	if e.projection.Len() > 0 {
 		x = s.Product(x, e.projection)
 	}
@@ -114,10 +125,40 @@ func (m *Map) Transform(ctx context.Context, b backend.Backend, src dataset.Sour
 	if src.Columns() != m.Inputs() {
 		return fmt.Errorf("the data has %d columns, and the model takes %d", src.Columns(), m.Inputs())
 	}
+	return m.stream(ctx, b, src, visit)
+}
+
+// Prepared returns the rows of src after the map's Mean, Scale and Contrast alone, computed on b at each scan.
+func (m *Map) Prepared(b backend.Backend, src dataset.Source) dataset.Source {
+	if m.Mean == nil && m.Scale == nil && m.Contrast == 0 {
+		return src
+	}
+	steps := &Map{Mean: m.Mean, Scale: m.Scale, Contrast: m.Contrast}
+	if m.Mean == nil {
+		steps.Mean = make([]float64, src.Columns())
+	}
+	return prepared{src, steps, b}
+}
+
+type prepared struct {
+	dataset.Source
+	steps *Map
+	b     backend.Backend
+}
+
+func (p prepared) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+	return p.steps.stream(ctx, p.b, p.Source, visit)
+}
+
+// stream is Transform for a map that may lack its Weights.
+func (m *Map) stream(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
 	s := backend.NewScope(b)
 	defer s.Release()
-	expander, center, weights := m.Expander(s), s.PutRow(m.Center...), s.PutDense(m.Weights)
-	n, k := m.stacked(), m.Outputs()
+	expander, center, weights := m.Expander(s), s.PutRow(m.Center...), backend.Matrix{}
+	n, k := m.stacked(), expander.dim
+	if m.Weights != nil {
+		weights, k = s.PutDense(m.Weights), m.Outputs()
+	}
 	piece := max(1, min(b.Info().Block/max(n, expander.dim), 1<<16))
 	input, expanded, output := s.New(piece, n), s.New(piece, expander.dim), s.New(piece, k)
 
@@ -137,7 +178,11 @@ func (m *Map) Transform(ctx context.Context, b backend.Backend, src dataset.Sour
 			if m.Center != nil {
 				s.Combine(z, 1, z, -1, center.Repeat(rows, z.Cols))
 			}
-			s.Gemm(1, z, weights, 0, y)
+			if m.Weights == nil {
+				y = z
+			} else {
+				s.Gemm(1, z, weights, 0, y)
+			}
 			if err := errors.Join(s.Download(features[from*k:(from+rows)*k], y), ctx.Err()); err != nil {
 				return err
 			}

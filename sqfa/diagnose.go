@@ -18,15 +18,15 @@ func (m *Model) warn(format string, args ...any) {
 }
 
 // diagnose warns of what makes a fit worth less than its objective suggests.
-func (m *Model) diagnose(ctx context.Context, b backend.Backend, data *statistics) error {
+func (m *Model) diagnose(ctx context.Context, b backend.Backend, data *Statistics) error {
 	if !m.Converged {
 		m.warn("the filters had not converged after %d steps; a larger --noise, or --standardize, makes the problem easier",
 			m.Iterations)
 	}
-	if fewest := slices.Min(data.counts); fewest <= data.columns() {
+	if fewest := slices.Min(data.Counts); data.counted() && fewest <= data.Columns() {
 		m.warn("the class %q has only %d rows for %d columns, so its moments are singular and the filters overfit; "+
 			"use more shrinkage (a larger --noise) or more rows",
-			data.labels[slices.Index(data.counts, fewest)], fewest, data.columns())
+			data.Labels[slices.Index(data.Counts, fewest)], fewest, data.Columns())
 	}
 	m.warnOfOffset(data)
 	m.warnOfOppositeMeans(data)
@@ -36,8 +36,8 @@ func (m *Model) diagnose(ctx context.Context, b backend.Backend, data *statistic
 	return m.warnOfQuietDifferences(ctx, b, data)
 }
 
-func (m *Model) warnOfOffset(data *statistics) {
-	mean := data.means.RawRowView(0)
+func (m *Model) warnOfOffset(data *Statistics) {
+	mean := data.Means.RawRowView(0)
 	if ratio := floats.Norm(mean, 2) / math.Sqrt(floats.Sum(data.variance)); ratio > 100 {
 		m.warn("the means are %.0f times the deviations, and dominate the second moments; consider --center", ratio)
 	}
@@ -45,17 +45,17 @@ func (m *Model) warnOfOffset(data *statistics) {
 
 // warnOfOppositeMeans looks for two classes that the filters do not tell apart, though their means are far apart and
 // nearly each other's negative.
-func (m *Model) warnOfOppositeMeans(data *statistics) {
+func (m *Model) warnOfOppositeMeans(data *Statistics) {
 	total := floats.Sum(data.variance)
-	for i := range data.labels {
+	for i := range data.Labels {
 		for j := range i {
-			a, b := data.means.RawRowView(i), data.means.RawRowView(j)
+			a, b := data.Means.RawRowView(i), data.Means.RawRowView(j)
 			lengths, cross := floats.Dot(a, a)+floats.Dot(b, b), 2*floats.Dot(a, b)
 			sum, difference := lengths+cross, lengths-cross
-			chance := total * (1/float64(data.counts[i]) + 1/float64(data.counts[j]))
+			chance := total * (1/float64(data.Counts[i]) + 1/float64(data.Counts[j]))
 			if difference > 25*chance && sum < min(difference/8, difference/100+4*chance) && m.muchAlike(i, j) {
 				m.warn("the means of the classes %q and %q differ only in sign, which equation 5 cannot see; "+
-					"that takes a distance that uses the means, such as fisher-rao", data.labels[j], data.labels[i])
+					"that takes a distance that uses the means, such as fisher-rao", data.Labels[j], data.Labels[i])
 				return
 			}
 		}
@@ -73,7 +73,7 @@ func (m *Model) muchAlike(i, j int) bool {
 
 // warnOfScales looks for columns in such different units that the noise exceeds the variance of the typical one. The
 // pixels of an image may all be quieter than the noise, but do not differ that much among themselves.
-func (m *Model) warnOfScales(data *statistics) (warned bool) {
+func (m *Model) warnOfScales(data *Statistics) (warned bool) {
 	varying := slices.DeleteFunc(slices.Sorted(slices.Values(data.variance)), func(v float64) bool { return v == 0 })
 	median, largest := varying[(len(varying)-1)/2], varying[len(varying)-1]
 	if warned = largest > 200*median && m.Noise > median; warned {
@@ -85,7 +85,7 @@ func (m *Model) warnOfScales(data *statistics) (warned bool) {
 
 // warnOfQuietDifferences looks again without the noise, for a direction that alone would give half the objective. On
 // large moments it looks only if the fit found the classes much alike.
-func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, data *statistics) error {
+func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, data *Statistics) error {
 	// The measure is the mean squared log ratio of a feature's variance in two classes.
 	alike := m.Objective/float64(m.Classes*(m.Classes-1)/2*m.Options.Filters) < 2
 	if m.Noise == 0 || !alike && !data.cheap() {
@@ -93,7 +93,7 @@ func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, d
 	}
 	s := backend.NewScope(b)
 	defer s.Release()
-	ridge, err := backend.Values(s, data.pooled.Diagonal())
+	ridge, err := backend.Values(s, data.Pooled.Diagonal())
 	if err != nil {
 		return err
 	}
@@ -109,14 +109,14 @@ func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, d
 		return err
 	}
 	for i, d := range differences {
-		own := data.counts[d.class]
-		rest, n := data.samples-own, data.columns()
+		own := data.Counts[d.class]
+		rest, n := data.samples()-own, data.Columns()
 		beyondChance := d.ratio > byChance(n, own, rest) || 1/d.ratio > byChance(n, rest, own)
 		// Less noise is no remedy where a class is singular, as at the edges of pictures, unless there is nothing else.
 		singular := min(d.ratio, 1/d.ratio) < 1e-6
 		if beyondChance && (alike || !singular) && powers[i] < m.Noise && float64(m.Classes-1)*d.strength() > m.Objective/2 {
 			m.warn("the class %q differs from the others along a direction of variance %.2g, "+
-				"which a noise of %.3g erases; lower --noise", data.labels[d.class], powers[i], m.Noise)
+				"which a noise of %.3g erases; lower --noise", data.Labels[d.class], powers[i], m.Noise)
 			break
 		}
 	}

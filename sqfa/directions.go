@@ -17,10 +17,10 @@ import (
 )
 
 // principal returns the k leading eigenvectors of the pooled moments, as rows.
-func (d *statistics) principal(ctx context.Context, b backend.Backend, k int) (*mat.Dense, error) {
+func (d *Statistics) principal(ctx context.Context, b backend.Backend, k int) (*mat.Dense, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	pairs, err := linalg.Largest(ctx, s, s.Clone(d.pooled), k)
+	pairs, err := linalg.Largest(ctx, s, s.Clone(d.Pooled), k)
 	if err != nil {
 		return nil, err
 	}
@@ -65,15 +65,15 @@ func (d difference) strength() float64 { return math.Log(d.ratio) * math.Log(d.r
 // the same as filters in the rows of a matrix. They may have any variance, unlike principal components.
 //
 // They are extreme eigenvectors of each W'(C_i + diag(ridge))W, where W whitens the pool.
-func (d *statistics) differences(ctx context.Context, b backend.Backend, ridge []float64, k int) ([]difference, *mat.Dense, error) {
+func (d *Statistics) differences(ctx context.Context, b backend.Backend, ridge []float64, k int) ([]difference, *mat.Dense, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	w, _, err := whitener(s, d.pooled, ridge)
+	w, _, err := whitener(s, d.Pooled, ridge)
 	if err != nil {
 		return nil, nil, err
 	}
 	find := d.ritzVectors
-	if len(d.labels) == 2 {
+	if len(d.Labels) == 2 {
 		find = d.eigenvectors
 	}
 	candidates, err := find(ctx, s, w, s.PutRow(ridge...), k)
@@ -92,9 +92,9 @@ func (d *statistics) differences(ctx context.Context, b backend.Backend, ridge [
 			chosen, taken, rows = append(chosen, c), append(taken, rest), append(rows, c.whitened()...)
 		}
 	}
-	filters, err := backend.Fetch(s, s.Product(s.Put(len(chosen), d.columns(), rows), w.T()))
+	filters, err := backend.Fetch(s, s.Product(s.Put(len(chosen), d.Columns(), rows), w.T()))
 	if err == nil {
-		normalise(filters.RawMatrix().Data, d.columns())
+		normalise(filters.RawMatrix().Data, d.Columns())
 	}
 	return chosen, filters, err
 }
@@ -102,13 +102,13 @@ func (d *statistics) differences(ctx context.Context, b backend.Backend, ridge [
 // eigenvectors returns the k leading ones of each of two classes, which between them hold both ends of the spectrum.
 // The strongest are the exact solution without noise. No climb finds it reliably, since each way to divide the filters
 // between the two ends is a local maximum.
-func (d *statistics) eigenvectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
+func (d *Statistics) eigenvectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
 	var all []difference
-	for class := range d.labels {
+	for class := range d.Labels {
 		temp := backend.NewScope(s)
-		c := temp.Clone(d.class(class))
+		c := temp.Clone(d.Class(class))
 		temp.Combine(c.Diagonal(), 1, c.Diagonal(), 1, ridge.T())
-		pairs, err := linalg.Largest(ctx, temp, temp.Product(w.T(), temp.Product(c, w)), min(k, d.columns()))
+		pairs, err := linalg.Largest(ctx, temp, temp.Product(w.T(), temp.Product(c, w)), min(k, d.Columns()))
 		var vectors *mat.Dense
 		if err == nil {
 			vectors, err = backend.Fetch(temp, pairs.Vectors)
@@ -125,8 +125,8 @@ func (d *statistics) eigenvectors(ctx context.Context, s *backend.Scope, w, ridg
 }
 
 // ritzVectors approximates the eigenvectors by a few Lanczos steps, which all classes take together.
-func (d *statistics) ritzVectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
-	q, n := len(d.labels), d.columns()
+func (d *Statistics) ritzVectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
+	q, n := len(d.Labels), d.Columns()
 	// Twelve steps find a class's outstanding eigenvalues, which is all that a start needs. Few classes can afford more.
 	steps := min(n, max(12, 160/q, 2*k/(q-1)))
 	rng := rand.New(rand.NewPCG(1, 2))
@@ -139,7 +139,7 @@ func (d *statistics) ritzVectors(ctx context.Context, s *backend.Scope, w, ridge
 		s.Upload(v, next)
 		s.Gemm(1, v, w.T(), 0, x)
 		s.Multiply(v, x, ridge.Repeat(q, n))
-		s.Gemm(1, x.Stacked(q), d.stack.Stacked(q), 1, v.Stacked(q))
+		s.Gemm(1, x.Stacked(q), d.Second.Stacked(q), 1, v.Stacked(q))
 		s.Gemm(1, v, w, 0, x)
 		if err := cmp.Or(s.Download(next, x), ctx.Err()); err != nil {
 			return nil, err

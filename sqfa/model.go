@@ -31,8 +31,10 @@ type Model struct {
 
 // Results describes a fit.
 type Results struct {
-	Classes int `json:"classes"`
-	Samples int `json:"samples"`
+	// Method names what found the filters, if that was not SQFA.
+	Method  string `json:"method,omitempty"`
+	Classes int    `json:"classes"`
+	Samples int    `json:"samples"`
 	// Labels and Counts hold each class's label, as it was given, and its number of rows.
 	Labels []string `json:"labels"`
 	Counts []int    `json:"counts"`
@@ -47,7 +49,9 @@ type Results struct {
 }
 
 // Map returns the map from rows to features.
-func (m *Model) Map() *model.Map { return &model.Map{Mean: m.Mean, Scale: m.Scale, Weights: m.Filters} }
+func (m *Model) Map() *model.Map {
+	return &model.Map{Mean: m.Mean, Scale: m.Scale, Contrast: m.Options.Contrast, Weights: m.Filters}
+}
 
 // Apply returns the features of each row of x: see [model.Map.Apply].
 func (m *Model) Apply(x mat.Matrix) (*mat.Dense, error) { return m.Map().Apply(x) }

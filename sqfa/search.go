@@ -24,17 +24,17 @@ const (
 )
 
 // search returns the best maximum that the starts lead to.
-func search(ctx context.Context, b backend.Backend, data *statistics, noise float64, opt Options) (peak, error) {
+func search(ctx context.Context, b backend.Backend, data *Statistics, noise float64, opt Options) (peak, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	full := landscape{b, data.stack, data.pooled, noise}
+	full := landscape{b, data.Second, data.Pooled, noise}
 	starts, basis, err := data.starts(ctx, s, noise, opt.Filters)
 	if err != nil {
 		return peak{}, err
 	}
 	if basis != nil {
 		columns := s.PutDense(basis.T())
-		small := landscape{b, data.within(s, columns), s.Product(columns.T(), s.Product(data.pooled, columns)), noise}
+		small := landscape{b, data.within(s, columns), s.Product(columns.T(), s.Product(data.Pooled, columns)), noise}
 		best, faithful, err := full.viaCompressed(ctx, small, basis, starts, opt)
 		if err != nil || faithful {
 			return best, err
@@ -93,10 +93,10 @@ func product(a, b mat.Matrix) *mat.Dense {
 
 // starts returns the two starts that come from the data. If compressing pays, it also returns orthonormal rows that
 // span both of them and more of their kind.
-func (d *statistics) starts(ctx context.Context, s *backend.Scope, noise float64, m int) (
+func (d *Statistics) starts(ctx context.Context, s *backend.Scope, noise float64, m int) (
 	starts []*mat.Dense, basis *mat.Dense, err error,
 ) {
-	n, principal, different := d.columns(), max(minPrincipal, 3*m), max(minDifferences, m)
+	n, principal, different := d.Columns(), max(minPrincipal, 3*m), max(minDifferences, m)
 	compress := !d.cheap() && 3*(principal+different) < 2*n
 	if !compress {
 		principal, different = m, m

@@ -10,101 +10,78 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )
 
-// statistics is all that a fit knows of the data, after preprocessing.
-type statistics struct {
-	labels       []string
-	counts       []int
-	samples      int
-	shift, scale []float64      // the preprocessing, or nil
-	variance     []float64      // of each column, over all rows
-	means        *mat.Dense     // a row for each class
-	stack        backend.Matrix // the C_i, one below another
-	pooled       backend.Matrix // their mean
+// Statistics is all that a fit knows of the data, after preprocessing and shrinkage. It comes from [Gather],
+// [FromClasses] or [FromArrays], serves any number of fits, and must not be changed.
+type Statistics struct {
+	// Labels and Counts hold each class's label and its number of rows, which is 0 for all where it is unknown.
+	Labels []string
+	Counts []int
+	// Means has a row for each class.
+	Means *mat.Dense
+	// Second holds the C_i, one below another, and Pooled their mean.
+	Second, Pooled backend.Matrix
+
+	s            *backend.Scope
+	made         Options   // says how the rows were prepared
+	shift, scale []float64 // the preprocessing, or nil
+	variance     []float64 // of each column, over all rows
 }
 
-// newStatistics frees each class's scatter, which belongs to temp, as soon as it has served.
-func newStatistics(s, temp *backend.Scope, classes []moments.Class, center, standardize bool) (*statistics, error) {
-	if err := checkClasses(classes); err != nil {
-		return nil, err
-	}
-	q, n := len(classes), classes[0].Scatter.Rows
-	all := moments.New(temp, n)
-	for _, class := range classes {
-		all.Merge(class.Moments)
-	}
-	columns, err := all.Columns()
-	if err != nil {
-		return nil, err
-	}
-	if floats.Max(columns.Standardizer()) == 0 {
-		return nil, moments.ErrConstant
-	}
-	d := &statistics{samples: all.Count, variance: columns.Variance, stack: s.New(q*n, n), pooled: s.New(n, n)}
-	shift, means := temp.New(1, n), temp.New(q, n)
-	if center || standardize {
-		d.shift = columns.Mean
-		s.Upload(shift, d.shift)
-	}
-	for i, class := range classes {
-		d.labels, d.counts = append(d.labels, class.Label), append(d.counts, class.Count)
-		mean, c := means.RowRange(i, i+1), d.class(i)
-		class.MeanFrom(mean, shift)
-		s.Combine(c, 1/float64(class.Count), class.Scatter, 0, backend.Matrix{})
-		temp.Free(class.Scatter)
-		s.Gram(mean, backend.Sum{To: c, Weight: 1})
-		s.Mirror(c)
-		s.Combine(d.pooled, 1, d.pooled, 1/float64(q), c)
-	}
-	if standardize {
-		d.standardize(temp, columns.Standardizer(), means)
-	}
-	d.means, err = backend.Fetch(s, means)
-	return d, err
+// Release frees the backend's memory.
+func (d *Statistics) Release() { d.s.Release() }
+
+// Columns returns the width of a row.
+func (d *Statistics) Columns() int { return d.Second.Cols }
+
+// Preprocessing returns the map, still without weights, from a row as given to one that the statistics describe.
+func (d *Statistics) Preprocessing() *model.Map {
+	return &model.Map{Mean: d.shift, Scale: d.scale, Contrast: d.made.Contrast}
 }
 
-func checkClasses(classes []moments.Class) error {
-	if len(classes) == 1 {
-		return fmt.Errorf("all rows are of the class %q, and SQFA needs at least two; check --labels", classes[0].Label)
+// Noise returns the variance of the noise that the options ask for.
+func (d *Statistics) Noise(opt Options) float64 {
+	if opt.Noise != nil {
+		return *opt.Noise
 	}
-	for _, class := range classes {
-		if class.Count < 2 {
-			return fmt.Errorf("the class %q, one of %d, has only one row, and each needs at least two; check --labels, "+
-				"or leave it out with --where", class.Label, len(classes))
-		}
-	}
-	return nil
+	return DefaultNoiseShare * floats.Sum(d.variance)
 }
 
-func (d *statistics) standardize(s *backend.Scope, scale []float64, means backend.Matrix) {
-	n, factors := len(scale), s.PutRow(scale...)
-	for _, c := range []backend.Matrix{d.stack.Stacked(means.Rows), d.pooled} {
-		s.Multiply(c, c, factors.Repeat(n, n))
-		s.Multiply(c, c, factors.T().Repeat(n, n))
+func (d *Statistics) samples() (sum int) {
+	for _, count := range d.Counts {
+		sum += count
 	}
-	s.Multiply(means, means, factors.Repeat(means.Rows, n))
-	for j, factor := range scale {
-		d.variance[j] *= factor * factor
-	}
-	d.scale = scale
+	return sum
 }
 
-func (d *statistics) columns() int { return d.stack.Cols }
+// counted reports whether the numbers of rows are known.
+func (d *Statistics) counted() bool { return d.Counts[0] > 0 }
+
+// shares returns each class's share of the rows. They are equal where the numbers are unknown.
+func (d *Statistics) shares() []float64 {
+	shares := make([]float64, len(d.Counts))
+	for i, count := range d.Counts {
+		shares[i] = float64(max(count, 1))
+	}
+	floats.Scale(1/floats.Sum(shares), shares)
+	return shares
+}
 
 // cheap reports whether the moments are so few that a pass over them is no cost worth saving.
-func (d *statistics) cheap() bool { return d.stack.Len() <= 1<<18 }
+func (d *Statistics) cheap() bool { return d.Second.Len() <= 1<<18 }
 
-// class returns C_i.
-func (d *statistics) class(i int) backend.Matrix {
-	return d.stack.RowRange(i*d.columns(), (i+1)*d.columns())
+// Class returns C_i.
+func (d *Statistics) Class(i int) backend.Matrix {
+	return d.Second.RowRange(i*d.Columns(), (i+1)*d.Columns())
 }
 
 // within returns the matrices B'C_iB, one below another.
-func (d *statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matrix {
-	q := len(d.labels)
-	half, small := s.Product(d.stack, basis), s.New(q*basis.Cols, basis.Cols)
+func (d *Statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matrix {
+	q := len(d.Labels)
+	half, small := s.Product(d.Second, basis), s.New(q*basis.Cols, basis.Cols)
 	s.Gemm(1, basis.T(), half.Stacked(q), 0, small.Stacked(q))
 	s.Mirror(small.Stacked(q))
 	s.Free(half)
@@ -112,17 +89,17 @@ func (d *statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matr
 }
 
 // powers returns the pooled mean square of each filter's output, for filters as rows.
-func (d *statistics) powers(s *backend.Scope, filters *mat.Dense) ([]float64, error) {
+func (d *Statistics) powers(s *backend.Scope, filters *mat.Dense) ([]float64, error) {
 	f := s.PutDense(filters)
 	power := s.New(f.Rows, 1)
-	s.RowDots(power, s.Product(f, d.pooled), f)
+	s.RowDots(power, s.Product(f, d.Pooled), f)
 	return backend.Values(s, power)
 }
 
 // checkDefinite refuses a noise so small that it leaves a class singular, for the objective is then unbounded.
-func (d *statistics) checkDefinite(b backend.Backend, noise float64) error {
-	n, offset := d.columns(), 0.0
-	for mean := range slices.Chunk(d.means.RawMatrix().Data, n) {
+func (d *Statistics) checkDefinite(b backend.Backend, noise float64) error {
+	n, offset := d.Columns(), 0.0
+	for mean := range slices.Chunk(d.Means.RawMatrix().Data, n) {
 		offset = max(offset, floats.Dot(mean, mean))
 	}
 	total := floats.Sum(d.variance)
@@ -130,10 +107,10 @@ func (d *statistics) checkDefinite(b backend.Backend, noise float64) error {
 		return fmt.Errorf("the means are %.0e times the deviations, and second moments that hold both lose the latter; use --center",
 			math.Sqrt(offset/total))
 	}
-	if noise > linalg.RankTolerance*(total*float64(d.samples)/float64(slices.Min(d.counts))+offset) {
+	if noise > linalg.RankTolerance*(total/slices.Min(d.shares())+offset) {
 		return nil // no class has a second moment that would drown it
 	}
-	for i, label := range d.labels {
+	for i, label := range d.Labels {
 		rank, err := d.rank(b, i, noise)
 		if err != nil {
 			return err
@@ -147,10 +124,10 @@ func (d *statistics) checkDefinite(b backend.Backend, noise float64) error {
 }
 
 // rank returns that of C_i + noise I.
-func (d *statistics) rank(b backend.Backend, i int, noise float64) (int, error) {
+func (d *Statistics) rank(b backend.Backend, i int, noise float64) (int, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	c := s.Clone(d.class(i))
+	c := s.Clone(d.Class(i))
 	backend.AddDiagonal(s, c, noise)
 	squares, err := backend.Values(s, c.Diagonal())
 	if err != nil {

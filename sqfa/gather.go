@@ -1,0 +1,177 @@
+package sqfa
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/model"
+	"github.com/lento/lento/moments"
+)
+
+// Gather reads the labelled rows of src into statistics on b. Of the options it takes the preprocessing and the
+// shrinkage. It reads once, or twice for contrast normalisation after centring.
+func Gather(ctx context.Context, b backend.Backend, src dataset.Source, opt Options) (*Statistics, error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	temp := backend.NewScope(b)
+	defer temp.Release()
+	steps, rest := &model.Map{Contrast: opt.Contrast}, opt
+	if opt.Contrast > 0 && opt.centred() {
+		all, err := moments.Gather(ctx, temp, src)
+		if err != nil {
+			return nil, err
+		}
+		columns, err := all.Columns()
+		if err != nil {
+			return nil, err
+		}
+		if steps.Mean, rest.Center, rest.Standardize = columns.Mean, false, false; opt.Standardize {
+			steps.Scale = columns.Standardizer()
+		}
+	}
+	classes, err := moments.GatherClasses(ctx, temp, steps.Prepared(b, src))
+	if err != nil {
+		return nil, err
+	}
+	d, err := fromClasses(b, classes, rest, temp.Free)
+	if err == nil && steps.Mean != nil {
+		d.made, d.shift, d.scale = opt, steps.Mean, steps.Scale
+	}
+	return d, err
+}
+
+// FromClasses is [Gather] for moments that are already on b, which it leaves as they are.
+func FromClasses(b backend.Backend, classes []moments.Class, opt Options) (*Statistics, error) {
+	if err := opt.validateWithoutRows(); err != nil {
+		return nil, err
+	}
+	return fromClasses(b, classes, opt, func(backend.Matrix) {})
+}
+
+// fromClasses passes each class's scatter to served as soon as it may be freed.
+func fromClasses(b backend.Backend, classes []moments.Class, opt Options, served func(backend.Matrix)) (*Statistics, error) {
+	var labels []string
+	var counts []int
+	for _, class := range classes {
+		labels, counts = append(labels, class.Label), append(counts, class.Count)
+	}
+	if err := checkClasses(labels, counts); err != nil {
+		return nil, err
+	}
+	temp := backend.NewScope(b)
+	defer temp.Release()
+	n := classes[0].Scatter.Rows
+	all := moments.New(temp, n)
+	for _, class := range classes {
+		all.Merge(class.Moments)
+	}
+	columns, err := all.Columns()
+	if err != nil {
+		return nil, err
+	}
+	return newStatistics(b, labels, counts, columns, opt, func(i int, mean, covariance, shift backend.Matrix) {
+		classes[i].MeanFrom(mean, shift)
+		b.Combine(covariance, 1/float64(counts[i]), classes[i].Scatter, 0, backend.Matrix{})
+		served(classes[i].Scatter)
+	})
+}
+
+func checkClasses(labels []string, counts []int) error {
+	switch len(labels) {
+	case 0:
+		return errors.New("there are no classes")
+	case 1:
+		return fmt.Errorf("all rows are of the class %q, and SQFA needs at least two; check --labels", labels[0])
+	}
+	for i, count := range counts {
+		if count < 2 {
+			return fmt.Errorf("the class %q, one of %d, has only one row, and each needs at least two; check --labels, "+
+				"or leave it out with --where", labels[i], len(labels))
+		}
+	}
+	return nil
+}
+
+// newStatistics scales, shrinks and pools the classes. fill sets the mean of class i less shift, and the upper triangle
+// of its covariance, divided by its number of rows.
+func newStatistics(b backend.Backend, labels []string, counts []int, columns moments.Columns, opt Options,
+	fill func(i int, mean, covariance, shift backend.Matrix),
+) (*Statistics, error) {
+	if floats.Max(columns.Standardizer()) == 0 {
+		return nil, moments.ErrConstant
+	}
+	s, temp := backend.NewScope(b), backend.NewScope(b)
+	defer temp.Release()
+	q, n := len(labels), len(columns.Mean)
+	d := &Statistics{Labels: labels, Counts: counts, Second: s.New(q*n, n), Pooled: s.New(n, n), s: s, made: opt}
+	d.variance = columns.Variance
+	shift, factors, means := temp.New(1, n), temp.New(1, n), temp.New(q, n)
+	if opt.centred() {
+		d.shift = columns.Mean
+		s.Upload(shift, d.shift)
+	}
+	if opt.Standardize {
+		d.scale = columns.Standardizer()
+		s.Upload(factors, d.scale)
+		floats.Mul(d.variance, d.scale)
+		floats.Mul(d.variance, d.scale)
+	}
+	var err error
+	for i := 0; i < q && err == nil; i++ {
+		mean, c := means.RowRange(i, i+1), d.Class(i)
+		if fill(i, mean, c, shift); opt.Standardize {
+			s.Multiply(c, c, factors.Repeat(n, n))
+			s.Multiply(c, c, factors.T().Repeat(n, n))
+			s.Multiply(mean, mean, factors)
+		}
+		if opt.OAS || opt.Shrinkage > 0 {
+			err = shrink(s, c, counts[i], opt)
+		}
+		s.Gram(mean, backend.Sum{To: c, Weight: 1})
+		s.Mirror(c)
+		s.Combine(d.Pooled, 1, d.Pooled, 1/float64(q), c)
+	}
+	if err == nil {
+		d.Means, err = backend.Fetch(s, means)
+	}
+	if err != nil {
+		d.Release()
+		return nil, err
+	}
+	return d, nil
+}
+
+// shrink moves the covariance c of count rows, given by its upper triangle, towards the multiple of the identity with the
+// same trace. The oracle approximating share (OAS) is equation 23 of Chen, Wiesel, Eldar and Hero (2010).
+func shrink(b backend.Backend, c backend.Matrix, count int, opt Options) error {
+	s := backend.NewScope(b)
+	defer s.Release()
+	diagonal, err := backend.Values(s, c.Diagonal())
+	n, trace, share := float64(c.Rows), floats.Sum(diagonal), opt.Shrinkage
+	if err != nil || trace <= 0 {
+		return err
+	}
+	if opt.OAS {
+		relative, squares := s.New(c.Rows, c.Rows), s.New(c.Rows, 1)
+		s.Combine(relative, 1/trace, c, 0, backend.Matrix{}) // so that no square overflows
+		s.Mirror(relative)
+		s.RowDots(squares, relative, relative)
+		rows, err := backend.Values(s, squares)
+		if err != nil {
+			return err
+		}
+		square := floats.Sum(rows)
+		if share = 1; square > 1/n {
+			share = min(1, ((1-2/n)*square+1)/((float64(count)+1-2/n)*(square-1/n)))
+		}
+	}
+	s.Combine(c, 1-share, c, 0, backend.Matrix{})
+	backend.AddDiagonal(s, c, share*trace/n)
+	return nil
+}
