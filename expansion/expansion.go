@@ -10,6 +10,8 @@
 //	qexp/(0.5+r^1.5)  the same with another divisor
 //	0.8exp, sexp      x and |x|^0.8; x and x^2
 //	identity+qexp/q2  two expansions side by side
+//	cexp/q3[0;0:1]    a design: of that expansion, only the functions of x[i] and x[i] x[i+1] (see [Pattern])
+//	@FILE             the design in a file
 //
 // No expansion holds a constant. Monomials are ordered by degree and then by their indices.
 package expansion
@@ -30,6 +32,7 @@ type part struct {
 	power     float64 // m(x) = sgn(x)|x|^power
 	a, b      float64 // q(x) = a + r^b; there is none if a is 0
 	magnitude float64 // not 0 for the second form
+	rule      *rule   // if set, which of the monomials are kept
 }
 
 var identity = part{degree: 1, power: 1}
@@ -62,10 +65,13 @@ func (e Expansion) Join(other Expansion) Expansion {
 }
 
 // Dim returns the expanded size for rows of the given width, or math.MaxInt if it is beyond counting.
-func (e Expansion) Dim(inputs int) int {
+func (e Expansion) Dim(inputs int) int { return e.DimAmong(inputs, inputs) }
+
+// DimAmong is Dim for [Expansion.PlanAmong].
+func (e Expansion) DimAmong(few, inputs int) int {
 	dim := 0.0
 	for _, p := range e.list() {
-		dim += p.dim(inputs)
+		dim += p.dim(few, inputs)
 	}
 	if dim > min(1<<46, math.MaxInt) {
 		return math.MaxInt
@@ -73,13 +79,16 @@ func (e Expansion) Dim(inputs int) int {
 	return int(dim)
 }
 
-func (p part) dim(inputs int) float64 {
+func (p part) dim(few, inputs int) float64 {
 	if p.magnitude != 0 {
-		return 2 * float64(inputs)
+		return 2 * float64(few)
 	}
-	monomials := 1.0 // (inputs + degree) choose degree, which counts the constant
+	if p.rule != nil {
+		return p.rule.dim(few, inputs)
+	}
+	monomials := 1.0 // (few + degree) choose degree, which counts the constant
 	for d := 1; d <= p.degree; d++ {
-		monomials = math.Round(monomials * float64(inputs+d) / float64(d))
+		monomials = math.Round(monomials * float64(few+d) / float64(d))
 	}
 	return monomials - 1
 }
@@ -94,4 +103,6 @@ func (e Expansion) IsPolynomial() bool {
 }
 
 // IsQuadratic reports whether e holds exactly the products of pairs of some factors: see [Plan.Factors].
-func (e Expansion) IsQuadratic() bool { return len(e.parts) == 1 && e.parts[0].degree == 2 }
+func (e Expansion) IsQuadratic() bool {
+	return len(e.parts) == 1 && e.parts[0].degree == 2 && e.parts[0].rule == nil
+}

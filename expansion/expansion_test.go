@@ -57,7 +57,7 @@ func TestNames(t *testing.T) {
 	}
 	for _, name := range []string{
 		"", "exp", "qexp+", "+qexp", "qexpp", "qexp/", "qexp*0", "qexp*-1", "0exp", "pexp0", "pexp101", "pexp99999999999999999999",
-		"qexp/(0+r^2)", "qexp*1e999", "sexp/q2", "qexp/(a+r^b)",
+		"qexp/(0+r^2)", "qexp*1e999", "sexp/q2", "qexp/(a+r^b)", "kexp", "@", "qexp@d", "qexp[]", "qexp[0:0:0]", "sexp[0]",
 	} {
 		if e, err := expansion.Parse(name); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", name)) {
 			t.Errorf("%q gives %v and the error %v", name, e, err)
@@ -66,10 +66,10 @@ func TestNames(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add("identity+pexp4*0.5/(0.5+r^1.5)+0.8exp+qexp/q2")
+	f.Add("identity+pexp4*0.5/(0.5+r^1.5)+0.8exp+qexp/q2[0;0:1]")
 	f.Fuzz(func(t *testing.T, name string) {
-		if e, err := expansion.Parse(name); err == nil {
-			if again := parse(t, e.String()); again.String() != e.String() || again.Dim(3) != e.Dim(3) || e.Dim(3) < 3 {
+		if e := new(expansion.Expansion); e.UnmarshalText([]byte(name)) == nil {
+			if again := parse(t, e.String()); again.String() != e.String() || again.Dim(3) != e.Dim(3) || e.Dim(3) < 1 {
 				t.Errorf("%q is named %s, which reads back as %s", name, e, again)
 			}
 		}

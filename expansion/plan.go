@@ -13,12 +13,20 @@ type Plan struct {
 }
 
 // Plan lists the functions of e for rows of the given width. Check [Expansion.Dim] first: the list grows with it.
-func (e Expansion) Plan(inputs int) *Plan {
+func (e Expansion) Plan(inputs int) *Plan { return e.PlanAmong(inputs, inputs) }
+
+// PlanAmong is Plan for rows that hold only a few consecutive inputs out of more. It differs for a design alone, which
+// is built at the full width and keeps the functions whose factors are all among the few.
+func (e Expansion) PlanAmong(few, inputs int) *Plan {
 	plan := &Plan{parts: e.list()}
 	for _, p := range plan.parts {
+		if p.rule != nil {
+			plan.terms = append(plan.terms, p.rule.terms(few, inputs))
+			continue
+		}
 		terms := new(backend.Terms)
 		for degree := 1; degree <= p.degree; degree++ {
-			addMonomials(terms, nil, 0, inputs, degree)
+			addMonomials(terms, nil, 0, few, degree)
 		}
 		plan.terms = append(plan.terms, terms)
 	}
@@ -41,7 +49,10 @@ func (plan *Plan) Apply(b backend.Backend, dst, x backend.Matrix) {
 	s := backend.NewScope(b)
 	defer s.Release()
 	for i, p := range plan.parts {
-		dim := int(p.dim(x.Cols))
+		dim := 2 * x.Cols
+		if p.magnitude == 0 {
+			dim = plan.terms[i].Len()
+		}
 		out := dst.ColRange(0, dim)
 		dst = dst.ColRange(dim, dst.Cols)
 		if p.magnitude != 0 {
