@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/npz"
 	"github.com/lento/lento/internal/safefile"
 	"github.com/lento/lento/internal/version"
@@ -36,6 +37,8 @@ type Meta struct {
 	Results json.RawMessage `json:"results"`
 	// Data says how the training data was read, if it came from files.
 	Data *dataset.Layout `json:"data,omitempty"`
+	// Decoder describes the decoder, if there is one. Its arrays are the members whose names begin with decoder_.
+	Decoder *decode.Decoder `json:"decoder,omitempty"`
 }
 
 // Contents binds the parts of a model to the members of its file, for saving and loading alike.
@@ -46,11 +49,31 @@ type Contents struct {
 	// Vectors and Matrices are the arrays, by name. One that is nil is not in the file.
 	Vectors  map[string]*[]float64
 	Matrices map[string]**mat.Dense
+	// Decoder, if set, points to the model's decoder, which may be nil.
+	Decoder **decode.Decoder
+}
+
+// withDecoder returns the contents with the arrays of d, which may be nil, among their own.
+func (c Contents) withDecoder(d *decode.Decoder) Contents {
+	if d == nil {
+		return c
+	}
+	vectors := map[string]*[]float64{"decoder_targets": &d.Targets}
+	matrices := map[string]**mat.Dense{
+		"decoder_means": &d.Means, "decoder_covariances": &d.Covariances, "decoder_examples": &d.Examples,
+	}
+	maps.Copy(vectors, c.Vectors)
+	maps.Copy(matrices, c.Matrices)
+	c.Vectors, c.Matrices = vectors, matrices
+	return c
 }
 
 // Save writes the file, whole or not at all. The same model gives the same bytes.
 func (c Contents) Save(path string) error {
 	meta := Meta{FormatVersion: FormatVersion, Kind: c.Kind, Lento: version.String(), Data: *c.Data}
+	if c.Decoder != nil {
+		meta.Decoder, c = *c.Decoder, c.withDecoder(*c.Decoder)
+	}
 	var errOptions, errResults error
 	meta.Options, errOptions = json.Marshal(c.Options)
 	meta.Results, errResults = json.Marshal(c.Results)
@@ -94,7 +117,14 @@ func (c Contents) Load(path string, check func() error) error {
 	if meta.Kind != c.Kind {
 		return fmt.Errorf("%s holds a model of kind %q, not %q", path, meta.Kind, c.Kind)
 	}
-	if err = c.read(r, meta); err == nil {
+	var decoder *decode.Decoder
+	if c.Decoder != nil {
+		decoder, *c.Decoder = meta.Decoder, meta.Decoder
+	}
+	if err = c.withDecoder(decoder).read(r, meta); err == nil && decoder != nil {
+		err = decoder.Check()
+	}
+	if err == nil {
 		err = check()
 	}
 	if err != nil {

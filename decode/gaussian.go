@@ -1,0 +1,113 @@
+package decode
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/gauss"
+)
+
+const (
+	// floor is the least variance of a feature within a group, as a share of its variance over all groups. A covariance
+	// that falls below it has it added to its diagonal.
+	floor = 1e-9
+	// far is how many deviations from the centre a row may lie. One beyond is drawn in along its direction, where its
+	// squares stay finite and the same Gaussian is the likeliest.
+	far = 1e100
+)
+
+// gaussians computes the log likelihoods of a decoder's groups, less a constant.
+type gaussians struct {
+	b                 backend.Backend
+	centre, deviation []float64 // of each feature, over all groups
+	staged, row       []float64
+
+	weights, u, products, scores backend.Matrix
+}
+
+func newGaussians(s *backend.Scope, d *Decoder) (*gaussians, error) {
+	q, k := d.Means.Dims()
+	terms := gauss.Terms(k)
+	piece := gauss.Samples(s, terms+q)
+	g := &gaussians{
+		b: s, row: make([]float64, k), staged: make([]float64, (k+1)*piece),
+		weights: s.New(q, terms), u: s.New(k+1, piece), products: s.New(terms, piece), scores: s.New(piece, q),
+	}
+	for j := range k {
+		centre, variance := stat.PopMeanVariance(mat.Col(nil, j, d.Means), nil)
+		for group := range q {
+			variance += max(0, d.Covariances.At(group*k+j, j)) / float64(q)
+		}
+		// The last terms keep a constant feature's rounding errors from looking like variation.
+		deviation := max(math.Sqrt(variance+d.Noise), 1e-6*math.Abs(centre), 1e-150)
+		g.centre, g.deviation = append(g.centre, centre), append(g.deviation, deviation)
+	}
+	weights := make([]float64, terms)
+	for group := range q {
+		precision, logDet, ok := g.precision(d, group)
+		if !ok {
+			return nil, fmt.Errorf("the covariance of class %s is not positive semidefinite", d.Groups.Labels[group])
+		}
+		g.standardize(d.Means.RawRowView(group))
+		gauss.Coefficients(weights, g.row, precision, -logDet/2)
+		s.Upload(g.weights.RowRange(group, group+1), weights)
+	}
+	return g, nil
+}
+
+// precision inverts the covariance of a group's standardised features.
+func (g *gaussians) precision(d *Decoder, group int) (precision []float64, logDet float64, ok bool) {
+	k := len(g.centre)
+	// A covariance from second moments about 0 carries their rounding errors, which can take more than the floor.
+	for ridge := 0.0; ridge < 1e7*floor && !ok; ridge = max(floor, 10*ridge) {
+		precision = d.covariance(group)
+		for i := range k {
+			row := precision[i*k : (i+1)*k]
+			row[i] += d.Noise
+			floats.Div(row, g.deviation)
+			floats.Scale(1/g.deviation[i], row)
+			row[i] += ridge
+		}
+		logDet, ok = gauss.Invert(precision, k, floor/2)
+	}
+	return precision, logDet, ok
+}
+
+// standardize sets g.row from the features z.
+func (g *gaussians) standardize(z []float64) {
+	largest := 0.0
+	for j, v := range z {
+		g.row[j] = (v - g.centre[j]) / g.deviation[j]
+		largest = max(largest, math.Abs(g.row[j]))
+	}
+	if largest > far {
+		scale := floats.Norm(z, math.Inf(1))
+		for j, v := range z {
+			g.row[j] = v / scale / g.deviation[j]
+		}
+		floats.Scale(far/floats.Norm(g.row, math.Inf(1)), g.row)
+	}
+}
+
+func (g *gaussians) piece() int { return g.u.Cols }
+
+func (g *gaussians) weigh(e *Estimates) error {
+	k, n := len(g.centre), e.Rows
+	for t := range n {
+		g.standardize(e.Data[t*k : (t+1)*k])
+		for j, v := range g.row {
+			g.staged[j*n+t] = v
+		}
+		g.staged[k*n+t] = 1
+	}
+	u, products, scores := g.u.Reshape(k+1, n), g.products.Reshape(g.products.Rows, n), g.scores.RowRange(0, n)
+	g.b.Upload(u, g.staged[:u.Len()])
+	gauss.Products(g.b, products, u)
+	g.b.Gemm(1, products.T(), g.weights.T(), 0, scores)
+	return g.b.Download(e.evidence, scores)
+}

@@ -1,0 +1,102 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Method is a way to estimate labels.
+type Method string
+
+// The methods.
+const (
+	// Gaussian gives each group a Gaussian, and estimates by Bayes' rule.
+	Gaussian Method = "gaussian"
+	// KNN lets the nearest training rows vote, a tie going to the smallest label. For a quantity it takes their mean.
+	KNN Method = "knn"
+)
+
+// DefaultNeighbours is the number of training rows that vote.
+const DefaultNeighbours = 5
+
+// Rule says how a decoder estimates. The zero value is the default: Gaussian, with flat priors.
+type Rule struct {
+	Method Method `json:"method,omitempty"`
+	// Neighbours serves KNN. The default is DefaultNeighbours.
+	Neighbours int `json:"neighbours,omitempty"`
+	// Priors serve Gaussian.
+	Priors Priors `json:"priors,omitzero"`
+}
+
+// Options configures a decoder. The zero value is the default.
+type Options struct {
+	// Rule is how the decoder estimates. One that is fitted for KNN keeps the training features, and serves both methods.
+	Rule
+	// Noise is the variance that is added to each feature in each Gaussian.
+	Noise float64
+	// Features is the number of leading features to use. The default, and the most, is all.
+	Features int
+}
+
+// Validate returns an error if no decoder can follow the rule.
+func (r Rule) Validate() error {
+	switch {
+	case r.Method != "" && r.Method != Gaussian && r.Method != KNN:
+		return fmt.Errorf("the decoder must be %s or %s, not %q", Gaussian, KNN, r.Method)
+	case r.Neighbours < 0:
+		return errors.New("the number of neighbours must be positive")
+	}
+	return r.Priors.validate()
+}
+
+// Validate returns an error if the options are wrong whatever the data.
+func (o Options) Validate() error {
+	if o.Noise < 0 || !finite(o.Noise) || o.Features < 0 {
+		return errors.New("the decoder's noise and its number of features must be finite and not negative")
+	}
+	return o.Rule.Validate()
+}
+
+// Priors says how likely each group is before a row is seen. The zero value is flat.
+type Priors struct {
+	// Empirical takes the groups' shares of the training rows.
+	Empirical bool `json:"empirical,omitempty"`
+	// Given holds a positive weight for each group, in order. They need not sum to 1.
+	Given []float64 `json:"given,omitempty"`
+}
+
+func (p Priors) validate() error {
+	switch {
+	case p.Empirical && p.Given != nil:
+		return errors.New("the priors cannot be both empirical and given")
+	case slices.ContainsFunc(p.Given, func(w float64) bool { return w <= 0 || !finite(w) }):
+		return errors.New("each prior must be positive and finite")
+	}
+	return nil
+}
+
+// Log returns the logarithms of the priors of groups with these counts.
+func (p Priors) Log(counts []int) ([]float64, error) {
+	switch err := p.validate(); {
+	case err != nil:
+		return nil, err
+	case p.Given != nil && len(p.Given) != len(counts):
+		return nil, fmt.Errorf("there are %d priors for %d classes", len(p.Given), len(counts))
+	case p.Empirical && slices.Contains(counts, 0):
+		return nil, errors.New("empirical priors need the number of rows in each class; give the priors as numbers")
+	}
+	logs := make([]float64, len(counts))
+	for group, count := range counts {
+		if p.Empirical {
+			logs[group] = math.Log(float64(count))
+		} else if p.Given != nil {
+			logs[group] = math.Log(p.Given[group])
+		}
+	}
+	floats.AddConst(-floats.LogSumExp(logs), logs)
+	return logs, nil
+}

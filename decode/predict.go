@@ -1,0 +1,206 @@
+package decode
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// Estimates holds a decoder's results for a block of features. A missing block has none. The slices are valid only
+// while it is being visited.
+type Estimates struct {
+	dataset.Block
+	// Groups holds each row's most probable group.
+	Groups []int
+	// Values holds the value of that class, or the posterior mean of a quantity. It is nil if the labels are text.
+	Values []float64
+	// Posteriors holds a row for each row, with the probability of each group. For KNN these are the shares of the votes.
+	Posteriors []float64
+
+	evidence []float64 // like Posteriors: the log likelihoods less a constant, or the votes. It adds up over rows
+	nearby   []float64 // for KNN, the sum of the targets of each row's neighbours
+	logSums  []float64 // for Gaussian, what evidence plus the log prior exceeds the log posterior by
+}
+
+func (e *Estimates) resize(g *Groups) {
+	e.Groups, e.nearby, e.logSums = resized(e.Groups, e.Rows), resized(e.nearby, e.Rows), resized(e.logSums, e.Rows)
+	e.Posteriors, e.evidence = resized(e.Posteriors, e.Rows*g.Len()), resized(e.evidence, e.Rows*g.Len())
+	if g.Values != nil {
+		e.Values = resized(e.Values, e.Rows)
+	}
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// witness is a method's way from features to evidence.
+type witness interface {
+	// piece returns the most rows that weigh takes.
+	piece() int
+	// weigh sets the evidence of e, and if it can the sums of the targets nearby, from its features.
+	weigh(e *Estimates) error
+}
+
+// judge turns evidence into estimates.
+type judge struct {
+	*Decoder
+	logPriors []float64
+}
+
+func (d *Decoder) judge() (judge, error) {
+	if err := d.Check(); err != nil {
+		return judge{}, err
+	}
+	logPriors, err := d.Priors.Log(d.Groups.Counts)
+	return judge{d, logPriors}, err
+}
+
+func (j judge) decide(e *Estimates) {
+	q := j.Groups.Len()
+	for i := range e.Rows {
+		evidence, posterior := e.evidence[i*q:(i+1)*q], e.Posteriors[i*q:(i+1)*q]
+		if j.Method == KNN {
+			e.Groups[i] = floats.MaxIdx(evidence)
+			floats.ScaleTo(posterior, 1/floats.Sum(evidence), evidence)
+		} else {
+			floats.AddConst(-floats.Max(evidence), evidence) // first, lest the priors be lost in its rounding
+			e.Groups[i], e.logSums[i] = softmax(floats.AddTo(posterior, evidence, j.logPriors))
+		}
+		switch {
+		case j.Groups.Quantity && j.Method == KNN:
+			e.Values[i] = e.nearby[i] / floats.Sum(evidence)
+		case j.Groups.Quantity:
+			e.Values[i] = floats.Dot(posterior, j.Groups.Values)
+		case e.Values != nil:
+			e.Values[i] = j.Groups.Values[e.Groups[i]]
+		}
+	}
+}
+
+// softmax replaces logarithms of weights by probabilities. It returns the first of the largest, and the logarithm of
+// the weights' sum.
+func softmax(logs []float64) (best int, logSum float64) {
+	best = floats.MaxIdx(logs)
+	top, sum := logs[best], 0.0
+	for i, v := range logs {
+		logs[i] = math.Exp(v - top)
+		sum += logs[i]
+	}
+	floats.Scale(1/sum, logs)
+	return best, top + math.Log(sum)
+}
+
+// Predict passes the estimates for every row of features to visit, in order. They are finite for all finite features.
+func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error) error {
+	j, err := d.judge()
+	if err != nil {
+		return err
+	}
+	if features, err = leading(features, d.Features()); err != nil {
+		return err
+	}
+	s := backend.NewScope(b)
+	defer s.Release()
+	var w witness
+	if d.Method == KNN {
+		w = newVoters(s, d)
+	} else if w, err = newGaussians(s, d); err != nil {
+		return err
+	}
+	var e Estimates
+	return features.Scan(ctx, func(block dataset.Block) error {
+		if block.Missing {
+			return visit(Estimates{Block: block})
+		}
+		for from := 0; from < block.Rows; from += w.piece() {
+			e.Block = part(block, from, min(block.Rows, from+w.piece()))
+			e.resize(d.Groups)
+			if err := cmp.Or(w.weigh(&e), ctx.Err()); err != nil {
+				return err
+			}
+			j.decide(&e)
+			if err := visit(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// PredictSequences is Predict with one estimate for each sequence, such as a trial, from the summed log likelihoods or
+// votes of its rows. Missing rows end a sequence. An estimate has the time of its first row and no Data, and it has a
+// label if its rows share one.
+func (d *Decoder) PredictSequences(
+	ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error,
+) error {
+	j, err := d.judge()
+	if err != nil {
+		return err
+	}
+	s := sequences{judge: j, visit: visit}
+	if err := d.Predict(ctx, b, features, s.add); err != nil {
+		return err
+	}
+	return s.end()
+}
+
+// sequences adds up the evidence of each sequence.
+type sequences struct {
+	judge
+	visit func(Estimates) error
+	sum   Estimates
+	rows  int
+}
+
+func (s *sequences) add(e Estimates) error {
+	if e.Start || e.Missing {
+		if err := s.end(); err != nil || e.Missing {
+			return err
+		}
+	}
+	if s.rows == 0 {
+		s.sum.Block = dataset.Block{Rows: 1, Start: true, Name: e.Name, Labels: first(e.Labels), Times: first(e.Times)}
+		s.sum.resize(s.Groups)
+		clear(s.sum.evidence)
+		clear(s.sum.nearby)
+	}
+	s.rows += e.Rows
+	for evidence := range slices.Chunk(e.evidence, s.Groups.Len()) {
+		floats.Add(s.sum.evidence, evidence)
+	}
+	s.sum.nearby[0] += floats.Sum(e.nearby)
+	if s.sum.Labels != nil && slices.ContainsFunc(e.Labels, func(label string) bool { return !same(label, s.sum.Labels[0]) }) {
+		s.sum.Labels = nil
+	}
+	return nil
+}
+
+func (s *sequences) end() error {
+	if s.rows == 0 {
+		return nil
+	}
+	s.rows = 0
+	s.decide(&s.sum)
+	return s.visit(s.sum)
+}
+
+func first(texts []string) []string {
+	if len(texts) == 0 {
+		return nil
+	}
+	return []string{texts[0]}
+}
+
+func same(a, b string) bool {
+	if a == b {
+		return true
+	}
+	x, okA := number(a)
+	y, okB := number(b)
+	return okA && okB && x == y
+}
