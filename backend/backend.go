@@ -53,6 +53,8 @@ type Entrywise interface {
 	Combine(dst Matrix, alpha float64, a Matrix, beta float64, b Matrix)
 	// Multiply sets dst[i,j] = a[i,j] b[i,j], for batches. Either operand may be the same view as dst.
 	Multiply(dst, a, b Matrix)
+	// Clip moves the entries of a that lie beyond -limit or limit to there. limit is positive. A NaN stays one.
+	Clip(a Matrix, limit float64)
 	// RowDots sets dst[i,0] to the dot product of row i of a and row i of b.
 	RowDots(dst, a, b Matrix)
 	// Select sets dst[i,j] = src[rows[i],cols[j]]. A nil list stands for all rows, or all columns, in order.
@@ -69,7 +71,7 @@ type Expander interface {
 	Damping(dst, x Matrix, a, b, e float64)
 	// Monomials sets dst[i,j] to term j of row i of x, times weight[i,0] unless weight is the zero Matrix.
 	Monomials(dst, x Matrix, terms *Terms, weight Matrix)
-	// Gram adds Weight y'y to the upper triangle of each of one or two sums. The product is formed once.
+	// Gram adds Weight y'y to the upper triangle of each of one or two sums, for batches. The product is formed once.
 	Gram(y Matrix, sums ...Sum)
 	// QuadraticGram adds Z'Z to the upper triangle of dst. Row t of Z holds the n(n+1)/2 products x[t,i] x[t,j] with
 	// i <= j, ordered by i and then j. Only the distinct fourth moments are computed: see [Staircase].

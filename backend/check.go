@@ -157,6 +157,12 @@ func (c *checked) admitAlike(op string, dst, a, b *Matrix) bool {
 	return c.admit(op, out(dst, rows, cols).times(count), in(a, rows, cols).times(count), in(b, rows, cols).times(count))
 }
 
+func (c *checked) Clip(a Matrix, limit float64) {
+	if c.require("Clip", limit > 0, "the limit is not positive") && c.admit("Clip", out(&a, a.Rows, a.Cols)) {
+		c.raw.Clip(a, limit)
+	}
+}
+
 func (c *checked) RowDots(dst, a, b Matrix) {
 	if c.admit("RowDots", out(&dst, a.Rows, 1), in(&a, a.Rows, a.Cols), in(&b, a.Rows, a.Cols)) {
 		c.raw.RowDots(dst, a, b)
@@ -222,10 +228,10 @@ func (c *checked) Monomials(dst, x Matrix, terms *Terms, weight Matrix) {
 func (c *checked) Gram(y Matrix, sums ...Sum) {
 	operands := make([]operand, 0, len(sums)+1)
 	for i := range sums {
-		operands = append(operands, out(&sums[i].To, y.Cols, y.Cols))
+		operands = append(operands, out(&sums[i].To, y.Cols, y.Cols).times(y.Count))
 	}
 	if c.require("Gram", len(sums) == 1 || len(sums) == 2, "it takes one or two sums") &&
-		c.admit("Gram", append(operands, dense(&y, y.Rows, y.Cols))...) && y.Rows > 0 {
+		c.admit("Gram", append(operands, dense(&y, y.Rows, y.Cols).times(y.Count))...) && y.Rows > 0 {
 		c.raw.Gram(y, sums...)
 	}
 }

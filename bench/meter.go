@@ -104,6 +104,11 @@ func (m *meter) Multiply(dst, a, b matrix) {
 	m.Backend.Multiply(dst, a, b)
 }
 
+func (m *meter) Clip(a matrix, limit float64) {
+	defer m.begin(&m.stages.Expansion, 0)()
+	m.Backend.Clip(a, limit)
+}
+
 func (m *meter) RowDots(dst, a, b matrix) {
 	defer m.begin(&m.stages.Solve, product(2, a.Len()))()
 	m.Backend.RowDots(dst, a, b)

@@ -1,5 +1,7 @@
 package cpu
 
+import "math"
+
 // span is the most entries of a row that an entrywise loop takes at once. A transposed operand is gathered in blocks of
 // that width, whose cache lines then serve the following rows.
 const span = 512
@@ -66,6 +68,16 @@ func (w *worker) Combine(dst matrix, alpha float64, a matrix, beta float64, b ma
 
 func (w *worker) Multiply(dst, a, b matrix) {
 	w.eachSpan(dst, a, b, func(w *worker, dst, a, b []float64) { w.simd.Product(dst, a, b) })
+}
+
+func (w *worker) Clip(a matrix, limit float64) {
+	w.eachSpan(a, a, a, func(_ *worker, a, _, _ []float64) {
+		for j, v := range a {
+			if math.Abs(v) > limit {
+				a[j] = math.Copysign(limit, v)
+			}
+		}
+	})
 }
 
 func (w *worker) RowDots(dst, a, b matrix) {

@@ -170,13 +170,20 @@ func (w *worker) blocked(p product) {
 	})
 }
 
-// Gram packs y once, to serve as both operands.
 func (w *worker) Gram(y matrix, sums ...backend.Sum) {
-	first, second := sums[0], sums[len(sums)-1]
+	w.shareBatch(y.Count, y.Len()*y.Cols/2, func(w *worker, s int) {
+		first, second := sums[0], sums[len(sums)-1]
+		first.To, second.To = first.To.Member(s), second.To.Member(s)
+		w.gram(y.Member(s), first, second, len(sums) == 2)
+	})
+}
+
+// gram packs y once, to serve as both operands.
+func (w *worker) gram(y matrix, first, second backend.Sum, both bool) {
 	c, c2 := entries(first.To), entries(second.To)
 	output := func(s *simd.Strip, i, j int) {
 		s.C, s.CRow, s.Alpha = c[i*first.To.RowStride+j:], first.To.RowStride, first.Weight
-		if len(sums) == 2 {
+		if both {
 			s.C2, s.C2Row, s.Alpha2 = c2[i*second.To.RowStride+j:], second.To.RowStride, second.Weight
 		}
 	}

@@ -8,6 +8,8 @@ func (d *device) Combine(dst backend.Matrix, alpha float64, a backend.Matrix, be
 
 func (d *device) Multiply(dst, a, b backend.Matrix) { d.launchEntries("multiply", dst, dst, a, b) }
 
+func (d *device) Clip(a backend.Matrix, limit float64) { d.launchEntries("clip", a, a, limit) }
+
 func (d *device) RowDots(dst, a, b backend.Matrix) { d.launchRows("row_dots", a, dst, a, b) }
 
 func (d *device) Select(dst, src backend.Matrix, rows, cols []int) {

@@ -1,5 +1,6 @@
 // The one translation unit, for nvcc and for the emulator.
 #include "cholesky.cu"
+#include "clip.cu"
 #include "combine.cu"
 #include "damping.cu"
 #include "eigen.cu"

@@ -38,12 +38,14 @@ func numericValue(label string) float64 {
 	return math.Inf(1)
 }
 
+var errNoLabels = errors.New("the rows have no labels")
+
 type checkLabels struct{ dataset.Source }
 
 func (c checkLabels) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	return c.Source.Scan(ctx, func(b dataset.Block) error {
 		if !b.Missing && len(b.Labels) != b.Rows {
-			return errors.New("the rows have no labels")
+			return errNoLabels
 		}
 		return visit(b)
 	})

@@ -29,11 +29,24 @@ type Moments struct {
 
 	b              backend.Backend
 	origin, offset backend.Matrix // rows whose sum is the mean
+	anchored       bool           // whether the origin is set
 }
 
 // New returns the moments of no rows of the given width.
-func New(s *backend.Scope, width int) *Moments {
-	return &Moments{Scatter: s.New(width, width), b: s, origin: s.New(1, width), offset: s.New(1, width)}
+func New(s *backend.Scope, width int) *Moments { return newBatch(s, 1, width) }
+
+func newBatch(s *backend.Scope, members, width int) *Moments {
+	batch := func(rows int) backend.Matrix { return s.New(members*rows, width).Stacked(members) }
+	return &Moments{Scatter: batch(width), b: s, origin: batch(1), offset: batch(1)}
+}
+
+// width returns that of a row which holds a signal for each member.
+func (m *Moments) width() int { return m.Scatter.Count * m.Scatter.Cols }
+
+// Signals reads the contiguous matrix z, whose rows hold several signals side by side, as the rows that m takes. If m is
+// a batch, each member has one signal. Otherwise it pools them all.
+func (m *Moments) Signals(z backend.Matrix) backend.Matrix {
+	return z.Reshape(z.Len()/m.width(), m.width()).Abreast(m.Scatter.Count)
 }
 
 // BlockRows returns how many rows of the given width to hand to b at once.
@@ -41,15 +54,16 @@ func BlockRows(b backend.Backend, width int) int { return max(minRows, b.Info().
 
 // Add takes in all rows of x but the last, which is room to work in. It leaves x undefined.
 func (m *Moments) Add(x backend.Matrix) {
-	rows := x.RowRange(0, x.Rows-1)
-	if m.Count == 0 {
-		backend.Copy(m.b, m.origin, rows.RowRange(0, 1))
-	}
-	m.subtractOrigin(rows)
+	m.fromOrigin(x.RowRange(0, x.Rows-1))
 	m.absorb(x, 1)
 }
 
-func (m *Moments) subtractOrigin(x backend.Matrix) {
+// fromOrigin measures the rows of x from the origin, which is the first row that it ever gets.
+func (m *Moments) fromOrigin(x backend.Matrix) {
+	if !m.anchored {
+		backend.Copy(m.b, m.origin, x.RowRange(0, 1))
+		m.anchored = true
+	}
 	m.b.Combine(x, 1, x, -1, m.origin.Repeat(x.Rows, x.Cols))
 }
 
@@ -83,11 +97,8 @@ func (m *Moments) Merge(other *Moments) {
 	}
 	s := backend.NewScope(m.b)
 	defer s.Release()
-	if m.Count == 0 {
-		backend.Copy(s, m.origin, other.origin)
-	}
 	mean := s.Clone(other.origin)
-	m.subtractOrigin(mean)
+	m.fromOrigin(mean)
 	s.Combine(mean, 1, mean, 1, other.offset)
 	m.moveMean(mean, other.Count, 1)
 	s.Combine(m.Scatter, 1, m.Scatter, 1, other.Scatter)

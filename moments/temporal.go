@@ -18,20 +18,25 @@ type Temporal struct {
 	Unpaired []string
 }
 
+// NewTemporal returns a batch of the moments of no rows of the given width, for [Windows] or [Grouped] to fill. All else
+// takes one member at a time.
+func NewTemporal(s *backend.Scope, members, width int) *Temporal {
+	return &Temporal{Moments: newBatch(s, members, width), Change: s.New(members*width, width).Stacked(members)}
+}
+
+// Member returns a member of the batch, which shares its memory.
+func (t *Temporal) Member(i int) *Temporal {
+	m := *t.Moments
+	m.Scatter, m.origin, m.offset = m.Scatter.Member(i), m.origin.Member(i), m.offset.Member(i)
+	return &Temporal{Moments: &m, Pairs: t.Pairs, Change: t.Change.Member(i)}
+}
+
 // Merge takes in the sequences behind other, which lives on the same backend.
 func (t *Temporal) Merge(other *Temporal) {
 	t.Moments.Merge(other.Moments)
 	t.b.Combine(t.Change, 1, t.Change, 1, other.Change)
 	t.Pairs += other.Pairs
 	t.Unpaired = append(t.Unpaired, other.Unpaired...)
-}
-
-// Features maps blocks of rows on a backend to the rows whose moments are wanted.
-type Features interface {
-	// Dim returns the width of a result.
-	Dim() int
-	// Apply sets each row of dst from that row of x. It may overwrite x.
-	Apply(dst, x backend.Matrix)
 }
 
 // maxChained bounds the entries that wait on the host for the later rows of their windows.
@@ -42,15 +47,11 @@ const maxChained = 4 << 20
 func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, lag int, features Features) (*Temporal, error) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
-	width, dim := src.Columns(), src.Columns()
-	if features != nil {
-		dim = features.Dim()
-	}
-	t := &Temporal{Moments: New(s, dim), Change: s.New(dim, dim)}
-	shared := &stream{ctx: ctx, s: temp, sums: t, width: width, features: features}
-	c := &chains{lag: lag, width: width, short: newWindows(shared, 1)}
-	if c.long = c.short; lag <= maxChained/((longSpan+1)*width) {
-		c.long = newWindows(shared, longSpan)
+	width := src.Columns()
+	t := NewTemporal(s, 1, dimOf(features, width))
+	c := &chains{lag: lag, width: width, short: newFeed(ctx, temp, t, 1, width, features)}
+	if c.long = c.short; lag <= maxChained/((LongSpan+1)*width) {
+		c.long = newFeed(ctx, temp, t, LongSpan, width, features)
 	}
 
 	var names []string
@@ -90,7 +91,7 @@ func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, l
 // pairs are the neighbours. The last row of one window is the first of the next.
 type chains struct {
 	lag, width  int
-	long, short *windows
+	long, short *feed
 	open        [][]float64 // the unfinished window of each chain
 	rows, pairs int         // rows of the current sequence, and pairs of the finished ones
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )
@@ -115,12 +116,12 @@ func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Sou
 	if err != nil {
 		return err
 	}
-	m.Mean = p.columns.Mean
+	m.Mean = p.Columns.Mean
 	if m.Options.PCA > 0 {
-		if m.Projection, err = m.components(ctx, s, p.covariance); err != nil {
+		if m.Projection, err = m.components(ctx, s, p.Covariance); err != nil {
 			return err
 		}
-		p = p.project(s, m.Projection)
+		p = p.Project(s, m.Projection)
 	}
 	return m.solve(ctx, s, p)
 }
@@ -133,17 +134,19 @@ func (m *Model) fitExpanded(ctx context.Context, s *backend.Scope, src dataset.S
 	if err != nil {
 		return err
 	}
-	m.Center = p.columns.Mean
+	m.Center = p.Columns.Mean
 	return m.solve(ctx, s, p)
 }
 
-func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source, features moments.Features) (problem, error) {
+func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source, features moments.Features) (
+	slowness.Problem, error,
+) {
 	t, err := moments.GatherTemporal(ctx, s, src, m.Options.Lag, features)
 	if err != nil {
-		return problem{}, err
+		return slowness.Problem{}, err
 	}
 	if t.Pairs == 0 {
-		return problem{}, fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --lag %d and --delays %d",
+		return slowness.Problem{}, fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --lag %d and --delays %d",
 			uint(m.Options.Lag)+uint(m.Delays)+1, m.Options.Lag, m.Delays)
 	}
 	m.Samples, m.Pairs = t.Count, t.Pairs
@@ -154,9 +157,13 @@ func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source
 	} else if 4*t.Pairs < t.Count {
 		m.warn("the sequences are so short for lag %d that %d rows give only %d pairs", m.Options.Lag, t.Count, t.Pairs)
 	}
-	c, err := covarianceOf(s, t.Moments)
-	s.Mirror(t.Change)
-	return problem{c, t.Change, 1 / float64(t.Pairs)}, err
+	return slowness.ProblemOf(s, t)
+}
+
+func (m *Model) solve(ctx context.Context, b backend.Backend, p slowness.Problem) error {
+	slowest, err := p.Solve(ctx, b, cmp.Or(m.Options.Features, DefaultFeatures))
+	m.Rank, m.Delta, m.Weights = slowest.Rank, slowest.Delta, slowest.Weights
+	return err
 }
 
 // checkMemory refuses a job whose matrices cannot fit, before any is made.

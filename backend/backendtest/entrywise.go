@@ -38,6 +38,12 @@ func (s *suite) memory() {
 
 func (s *suite) entrywise() {
 	for _, sh := range s.shapes() {
+		s.add(func(t *trial) {
+			a := t.random(sh.rows, sh.cols)
+			clipped := t.put(a)
+			t.Clip(clipped, 0.5)
+			t.near("clipped", t.get(clipped), build(sh.rows, sh.cols, func(i, j int) float64 { return max(-0.5, min(a.At(i, j), 0.5)) }), 0)
+		}, "Clip/%dx%d", sh.rows, sh.cols)
 		for _, transposed := range []bool{false, true} {
 			s.add(func(t *trial) { t.combine(sh, transposed) }, "Combine/%dx%d transposed=%t", sh.rows, sh.cols, transposed)
 			s.add(func(t *trial) { t.multiply(sh, transposed) }, "Multiply/%dx%d transposed=%t", sh.rows, sh.cols, transposed)

@@ -31,6 +31,10 @@ func (s *suite) expander() {
 		s.add(func(t *trial) { t.gram(sh, 1.5) }, "Gram/%dx%d", sh.rows, sh.cols)
 		s.add(func(t *trial) { t.gram(sh, 1, -0.25) }, "Gram/%dx%d two sums", sh.rows, sh.cols)
 	}
+	for _, sh := range sized(s, []shape{{1, 1}, {18, 13}, {300, 5}, {7, 66}}, []shape{{270, 131}, {9000, 17}}) {
+		s.add(func(t *trial) { t.gramBatch(sh, 3) }, "Gram/%dx%d batch of 3", sh.rows, sh.cols)
+	}
+	s.add(func(t *trial) { t.gramBatch(shape{40, 24}, 16) }, "Gram/batch of 16")
 	for _, sh := range sized(s, []shape{{1, 1}, {5, 2}, {300, 3}, {31, 8}, {18, 17}}, []shape{{515, 25}, {130, 41}, {9000, 6}}) {
 		s.add(func(t *trial) {
 			x := t.random(sh.rows, sh.cols)
@@ -118,5 +122,20 @@ func (t *trial) gram(sh shape, weights ...float64) {
 	t.Gram(t.put(y), sums...)
 	for i, sum := range sums {
 		t.near("sum", upper(t.get(sum.To)), upper(combination(1, starts[i], sum.Weight, gram)), 1e-13)
+	}
+}
+
+// gramBatch has its members side by side, as the nodes of a network's layer are.
+func (t *trial) gramBatch(sh shape, count int) {
+	n := sh.cols
+	y, starts := t.random(sh.rows, count*n), [2]*mat.Dense{t.random(count*n, n), t.random(count*n, n)}
+	sums := []backend.Sum{{To: t.put(starts[0]).Stacked(count), Weight: 1}, {To: t.put(starts[1]).Stacked(count), Weight: -0.25}}
+	t.Gram(t.put(y).Abreast(count), sums...)
+	for s := range count {
+		member := y.Slice(0, sh.rows, s*n, (s+1)*n)
+		for i, sum := range sums {
+			want := combination(1, starts[i].Slice(s*n, (s+1)*n, 0, n), sum.Weight, product(member.T(), member))
+			t.near("sum", upper(t.get(sum.To.Member(s))), upper(want), 1e-13)
+		}
 	}
 }

@@ -1,0 +1,39 @@
+package moments
+
+import (
+	"errors"
+
+	"github.com/lento/lento/backend"
+)
+
+// Record is a [Temporal] in host memory, where it belongs to no backend.
+type Record struct {
+	Count, Pairs int
+	// The mean is Origin + Offset.
+	Origin, Offset []float64
+	// Scatter and Change are square, in row-major order. Only their upper triangles count.
+	Scatter, Change []float64
+}
+
+// Records returns each member of the batch.
+func (t *Temporal) Records() ([]Record, error) {
+	var all [4][]float64
+	var errs [4]error
+	for i, m := range []backend.Matrix{t.origin, t.offset, t.Scatter, t.Change} {
+		all[i], errs[i] = backend.Values(t.b, m)
+	}
+	records := make([]Record, t.Scatter.Count)
+	for i := range records {
+		part := func(j int) []float64 { n := len(all[j]) / len(records); return all[j][i*n : (i+1)*n] }
+		records[i] = Record{t.Count, t.Pairs, part(0), part(1), part(2), part(3)}
+	}
+	return records, errors.Join(errs[:]...)
+}
+
+// Put returns the moments on the backend of s.
+func (r Record) Put(s *backend.Scope) *Temporal {
+	n := len(r.Origin)
+	m := &Moments{Count: r.Count, Scatter: s.Put(n, n, r.Scatter), b: s, anchored: r.Count > 0}
+	m.origin, m.offset = s.PutRow(r.Origin...), s.PutRow(r.Offset...)
+	return &Temporal{Moments: m, Pairs: r.Pairs, Change: s.Put(n, n, r.Change)}
+}
