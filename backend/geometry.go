@@ -92,9 +92,13 @@ func (c *checked) admitPairs(op string, measure Measure, p *Pairs) bool {
 	}
 	if p.Weights.Count > 0 {
 		operands = append(operands, dense(&p.Weights, 1, q))
+	} else {
+		p.Weights = Matrix{}
 	}
 	if p.Table.Count > 0 {
 		operands = append(operands, out(&p.Table, q, q).times(count))
+	} else {
+		p.Table = Matrix{}
 	}
 	return c.admit(op, operands...)
 }
