@@ -24,6 +24,7 @@ type Backend interface {
 	Expander
 	Algebra
 	Geometry
+	Decoding
 }
 
 // Device manages a backend's memory and execution.

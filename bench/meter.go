@@ -205,3 +205,9 @@ func (m *meter) Logarithm(logs, vectors, slopes, a matrix, noise float64) {
 	defer m.begin(&m.stages.Solve, product(32, a.Len(), a.Rows))()
 	m.Backend.Logarithm(logs, vectors, slopes, a, noise)
 }
+
+// CrossEntropy counts an exponential as one operation.
+func (m *meter) CrossEntropy(loss, scores, classes matrix) {
+	defer m.begin(&m.stages.Solve, product(5, scores.Len()))()
+	m.Backend.CrossEntropy(loss, scores, classes)
+}

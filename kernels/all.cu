@@ -2,6 +2,7 @@
 #include "cholesky.cu"
 #include "clip.cu"
 #include "combine.cu"
+#include "cross_entropy.cu"
 #include "damping.cu"
 #include "eigen.cu"
 #include "gemm.cu"

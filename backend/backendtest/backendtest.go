@@ -43,6 +43,7 @@ func Cases(size Size) []Case {
 	s.factorisations()
 	s.eigen()
 	s.geometry()
+	s.decoding()
 	return s.cases
 }
 

@@ -2547,3 +2547,408 @@ stored119:
 end117:
 	VZEROUPPER
 	RET
+
+// func raiseAVX2(top []float64, x []float64)
+// Requires: AVX
+TEXT ·raiseAVX2(SB), $0-48
+	MOVQ $0x00000000, AX
+	MOVQ top_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ top_len+8(FP), BX
+	CMPQ BX, $0x10
+	JL   end121
+
+while120:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD (CX)(AX*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, (CX)(AX*1)
+	VMOVUPD 32(DX)(AX*1), Y0
+	VMOVUPD 32(CX)(AX*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, 32(CX)(AX*1)
+	VMOVUPD 64(DX)(AX*1), Y0
+	VMOVUPD 64(CX)(AX*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, 64(CX)(AX*1)
+	VMOVUPD 96(DX)(AX*1), Y0
+	VMOVUPD 96(CX)(AX*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, 96(CX)(AX*1)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, BX
+	CMPQ    BX, $0x10
+	JGE     while120
+
+end121:
+	CMPQ BX, $0x04
+	JL   end123
+
+while122:
+	VMOVUPD (DX)(AX*1), Y0
+	VMOVUPD (CX)(AX*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, (CX)(AX*1)
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x04, BX
+	CMPQ    BX, $0x04
+	JGE     while122
+
+end123:
+	TESTQ        BX, BX
+	JZ           end124
+	MOVQ         BX, SI
+	LEAQ         constant0<>+32(SB), BX
+	NEGQ         SI
+	VMOVUPD      (BX)(SI*8), Y0
+	VMASKMOVPD   (DX)(AX*1), Y0, Y1
+	VMASKMOVPD   (CX)(AX*1), Y0, Y2
+	VMAXPD       Y2, Y1, Y1
+	VMOVMSKPD    Y0, DX
+	VMOVSD       X1, (CX)(AX*1)
+	TESTL        $0x00000002, DX
+	JZ           stored125
+	VMOVHPD      X1, 8(CX)(AX*1)
+	TESTL        $0x00000004, DX
+	JZ           stored125
+	VEXTRACTF128 $0x01, Y1, X0
+	VMOVSD       X0, 16(CX)(AX*1)
+
+stored125:
+end124:
+	VZEROUPPER
+	RET
+
+// func expAVX2(x []float64, top []float64, sum []float64, least float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expAVX2(SB), $0-80
+	MOVQ $0x00000000, AX
+	MOVQ x_base+0(FP), CX
+	MOVQ top_base+24(FP), DX
+	MOVQ sum_base+48(FP), BX
+	MOVQ x_len+8(FP), SI
+	CMPQ SI, $0x10
+	JL   end127
+
+while126:
+	VMOVUPD      (CX)(AX*1), Y0
+	VMOVUPD      (DX)(AX*1), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD least+72(FP), Y1
+	VCMPPD       $0x05, Y1, Y0, Y2
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      constant36<>+0(SB), Y1
+	VFMADD231PD  constant37<>+0(SB), Y0, Y1
+	VSUBPD       constant36<>+0(SB), Y1, Y3
+	VFNMADD231PD constant38<>+0(SB), Y3, Y0
+	VFNMADD231PD constant39<>+0(SB), Y3, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VANDPD       Y2, Y1, Y1
+	VMOVUPD      32(CX)(AX*1), Y2
+	VMOVUPD      32(DX)(AX*1), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD least+72(FP), Y3
+	VCMPPD       $0x05, Y3, Y2, Y4
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPD      constant36<>+0(SB), Y3
+	VFMADD231PD  constant37<>+0(SB), Y2, Y3
+	VSUBPD       constant36<>+0(SB), Y3, Y5
+	VFNMADD231PD constant38<>+0(SB), Y5, Y2
+	VFNMADD231PD constant39<>+0(SB), Y5, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VANDPD       Y4, Y3, Y3
+	VMOVUPD      64(CX)(AX*1), Y4
+	VMOVUPD      64(DX)(AX*1), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD least+72(FP), Y5
+	VCMPPD       $0x05, Y5, Y4, Y6
+	VMAXPD       Y4, Y5, Y4
+	VMOVUPD      constant36<>+0(SB), Y5
+	VFMADD231PD  constant37<>+0(SB), Y4, Y5
+	VSUBPD       constant36<>+0(SB), Y5, Y7
+	VFNMADD231PD constant38<>+0(SB), Y7, Y4
+	VFNMADD231PD constant39<>+0(SB), Y7, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VANDPD       Y6, Y5, Y5
+	VMOVUPD      96(CX)(AX*1), Y6
+	VMOVUPD      96(DX)(AX*1), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD least+72(FP), Y7
+	VCMPPD       $0x05, Y7, Y6, Y8
+	VMAXPD       Y6, Y7, Y6
+	VMOVUPD      constant36<>+0(SB), Y7
+	VFMADD231PD  constant37<>+0(SB), Y6, Y7
+	VSUBPD       constant36<>+0(SB), Y7, Y9
+	VFNMADD231PD constant38<>+0(SB), Y9, Y6
+	VFNMADD231PD constant39<>+0(SB), Y9, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VANDPD       Y8, Y7, Y7
+	VMOVUPD      constant40<>+0(SB), Y8
+	VMOVUPD      constant40<>+0(SB), Y9
+	VMOVUPD      constant40<>+0(SB), Y10
+	VMOVUPD      constant40<>+0(SB), Y11
+	VFMADD213PD  constant41<>+0(SB), Y0, Y8
+	VFMADD213PD  constant41<>+0(SB), Y2, Y9
+	VFMADD213PD  constant41<>+0(SB), Y4, Y10
+	VFMADD213PD  constant41<>+0(SB), Y6, Y11
+	VFMADD213PD  constant42<>+0(SB), Y0, Y8
+	VFMADD213PD  constant42<>+0(SB), Y2, Y9
+	VFMADD213PD  constant42<>+0(SB), Y4, Y10
+	VFMADD213PD  constant42<>+0(SB), Y6, Y11
+	VFMADD213PD  constant43<>+0(SB), Y0, Y8
+	VFMADD213PD  constant43<>+0(SB), Y2, Y9
+	VFMADD213PD  constant43<>+0(SB), Y4, Y10
+	VFMADD213PD  constant43<>+0(SB), Y6, Y11
+	VFMADD213PD  constant44<>+0(SB), Y0, Y8
+	VFMADD213PD  constant44<>+0(SB), Y2, Y9
+	VFMADD213PD  constant44<>+0(SB), Y4, Y10
+	VFMADD213PD  constant44<>+0(SB), Y6, Y11
+	VFMADD213PD  constant45<>+0(SB), Y0, Y8
+	VFMADD213PD  constant45<>+0(SB), Y2, Y9
+	VFMADD213PD  constant45<>+0(SB), Y4, Y10
+	VFMADD213PD  constant45<>+0(SB), Y6, Y11
+	VFMADD213PD  constant46<>+0(SB), Y0, Y8
+	VFMADD213PD  constant46<>+0(SB), Y2, Y9
+	VFMADD213PD  constant46<>+0(SB), Y4, Y10
+	VFMADD213PD  constant46<>+0(SB), Y6, Y11
+	VFMADD213PD  constant47<>+0(SB), Y0, Y8
+	VFMADD213PD  constant47<>+0(SB), Y2, Y9
+	VFMADD213PD  constant47<>+0(SB), Y4, Y10
+	VFMADD213PD  constant47<>+0(SB), Y6, Y11
+	VFMADD213PD  constant48<>+0(SB), Y0, Y8
+	VFMADD213PD  constant48<>+0(SB), Y2, Y9
+	VFMADD213PD  constant48<>+0(SB), Y4, Y10
+	VFMADD213PD  constant48<>+0(SB), Y6, Y11
+	VFMADD213PD  constant49<>+0(SB), Y0, Y8
+	VFMADD213PD  constant49<>+0(SB), Y2, Y9
+	VFMADD213PD  constant49<>+0(SB), Y4, Y10
+	VFMADD213PD  constant49<>+0(SB), Y6, Y11
+	VFMADD213PD  constant50<>+0(SB), Y0, Y8
+	VFMADD213PD  constant50<>+0(SB), Y2, Y9
+	VFMADD213PD  constant50<>+0(SB), Y4, Y10
+	VFMADD213PD  constant50<>+0(SB), Y6, Y11
+	VFMADD213PD  constant8<>+0(SB), Y0, Y8
+	VFMADD213PD  constant8<>+0(SB), Y2, Y9
+	VFMADD213PD  constant8<>+0(SB), Y4, Y10
+	VFMADD213PD  constant8<>+0(SB), Y6, Y11
+	VFMADD213PD  constant8<>+0(SB), Y0, Y8
+	VFMADD213PD  constant8<>+0(SB), Y2, Y9
+	VFMADD213PD  constant8<>+0(SB), Y4, Y10
+	VFMADD213PD  constant8<>+0(SB), Y6, Y11
+	VMULPD       Y1, Y8, Y0
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      (BX)(AX*1), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (BX)(AX*1)
+	VMULPD       Y3, Y9, Y0
+	VMOVUPD      Y0, 32(CX)(AX*1)
+	VMOVUPD      32(BX)(AX*1), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(BX)(AX*1)
+	VMULPD       Y5, Y10, Y0
+	VMOVUPD      Y0, 64(CX)(AX*1)
+	VMOVUPD      64(BX)(AX*1), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 64(BX)(AX*1)
+	VMULPD       Y7, Y11, Y0
+	VMOVUPD      Y0, 96(CX)(AX*1)
+	VMOVUPD      96(BX)(AX*1), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 96(BX)(AX*1)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x10, SI
+	CMPQ         SI, $0x10
+	JGE          while126
+
+end127:
+	CMPQ SI, $0x04
+	JL   end129
+
+while128:
+	VMOVUPD      (CX)(AX*1), Y0
+	VMOVUPD      (DX)(AX*1), Y1
+	VSUBPD       Y1, Y0, Y0
+	VBROADCASTSD least+72(FP), Y1
+	VCMPPD       $0x05, Y1, Y0, Y2
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      constant36<>+0(SB), Y1
+	VFMADD231PD  constant37<>+0(SB), Y0, Y1
+	VSUBPD       constant36<>+0(SB), Y1, Y3
+	VFNMADD231PD constant38<>+0(SB), Y3, Y0
+	VFNMADD231PD constant39<>+0(SB), Y3, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VANDPD       Y2, Y1, Y1
+	VMOVUPD      constant40<>+0(SB), Y2
+	VFMADD213PD  constant41<>+0(SB), Y0, Y2
+	VFMADD213PD  constant42<>+0(SB), Y0, Y2
+	VFMADD213PD  constant43<>+0(SB), Y0, Y2
+	VFMADD213PD  constant44<>+0(SB), Y0, Y2
+	VFMADD213PD  constant45<>+0(SB), Y0, Y2
+	VFMADD213PD  constant46<>+0(SB), Y0, Y2
+	VFMADD213PD  constant47<>+0(SB), Y0, Y2
+	VFMADD213PD  constant48<>+0(SB), Y0, Y2
+	VFMADD213PD  constant49<>+0(SB), Y0, Y2
+	VFMADD213PD  constant50<>+0(SB), Y0, Y2
+	VFMADD213PD  constant8<>+0(SB), Y0, Y2
+	VFMADD213PD  constant8<>+0(SB), Y0, Y2
+	VMULPD       Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(AX*1)
+	VMOVUPD      (BX)(AX*1), Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (BX)(AX*1)
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x04, SI
+	CMPQ         SI, $0x04
+	JGE          while128
+
+end129:
+	TESTQ        SI, SI
+	JZ           end130
+	MOVQ         SI, DI
+	LEAQ         constant0<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPD      (SI)(DI*8), Y0
+	VMASKMOVPD   (CX)(AX*1), Y0, Y1
+	VMASKMOVPD   (DX)(AX*1), Y0, Y2
+	VSUBPD       Y2, Y1, Y1
+	VBROADCASTSD least+72(FP), Y2
+	VCMPPD       $0x05, Y2, Y1, Y3
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      constant36<>+0(SB), Y2
+	VFMADD231PD  constant37<>+0(SB), Y1, Y2
+	VSUBPD       constant36<>+0(SB), Y2, Y4
+	VFNMADD231PD constant38<>+0(SB), Y4, Y1
+	VFNMADD231PD constant39<>+0(SB), Y4, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VANDPD       Y3, Y2, Y2
+	VMOVUPD      constant40<>+0(SB), Y3
+	VFMADD213PD  constant41<>+0(SB), Y1, Y3
+	VFMADD213PD  constant42<>+0(SB), Y1, Y3
+	VFMADD213PD  constant43<>+0(SB), Y1, Y3
+	VFMADD213PD  constant44<>+0(SB), Y1, Y3
+	VFMADD213PD  constant45<>+0(SB), Y1, Y3
+	VFMADD213PD  constant46<>+0(SB), Y1, Y3
+	VFMADD213PD  constant47<>+0(SB), Y1, Y3
+	VFMADD213PD  constant48<>+0(SB), Y1, Y3
+	VFMADD213PD  constant49<>+0(SB), Y1, Y3
+	VFMADD213PD  constant50<>+0(SB), Y1, Y3
+	VFMADD213PD  constant8<>+0(SB), Y1, Y3
+	VFMADD213PD  constant8<>+0(SB), Y1, Y3
+	VMULPD       Y2, Y3, Y1
+	VMOVMSKPD    Y0, DX
+	VMOVSD       X1, (CX)(AX*1)
+	TESTL        $0x00000002, DX
+	JZ           stored131
+	VMOVHPD      X1, 8(CX)(AX*1)
+	TESTL        $0x00000004, DX
+	JZ           stored131
+	VEXTRACTF128 $0x01, Y1, X2
+	VMOVSD       X2, 16(CX)(AX*1)
+
+stored131:
+	VMASKMOVPD   (BX)(AX*1), Y0, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVMSKPD    Y0, CX
+	VMOVSD       X1, (BX)(AX*1)
+	TESTL        $0x00000002, CX
+	JZ           stored132
+	VMOVHPD      X1, 8(BX)(AX*1)
+	TESTL        $0x00000004, CX
+	JZ           stored132
+	VEXTRACTF128 $0x01, Y1, X0
+	VMOVSD       X0, 16(BX)(AX*1)
+
+stored132:
+end130:
+	VZEROUPPER
+	RET
+
+DATA constant36<>+0(SB)/8, $0x43380000000003ff
+DATA constant36<>+8(SB)/8, $0x43380000000003ff
+DATA constant36<>+16(SB)/8, $0x43380000000003ff
+DATA constant36<>+24(SB)/8, $0x43380000000003ff
+GLOBL constant36<>(SB), RODATA|NOPTR, $32
+
+DATA constant37<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant37<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant37<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant37<>+24(SB)/8, $0x3ff71547652b82fe
+GLOBL constant37<>(SB), RODATA|NOPTR, $32
+
+DATA constant38<>+0(SB)/8, $0x3fe62e42fee00000
+DATA constant38<>+8(SB)/8, $0x3fe62e42fee00000
+DATA constant38<>+16(SB)/8, $0x3fe62e42fee00000
+DATA constant38<>+24(SB)/8, $0x3fe62e42fee00000
+GLOBL constant38<>(SB), RODATA|NOPTR, $32
+
+DATA constant39<>+0(SB)/8, $0x3dea39ef35793c76
+DATA constant39<>+8(SB)/8, $0x3dea39ef35793c76
+DATA constant39<>+16(SB)/8, $0x3dea39ef35793c76
+DATA constant39<>+24(SB)/8, $0x3dea39ef35793c76
+GLOBL constant39<>(SB), RODATA|NOPTR, $32
+
+DATA constant40<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant40<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant40<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant40<>+24(SB)/8, $0x3e21eed8eff8d898
+GLOBL constant40<>(SB), RODATA|NOPTR, $32
+
+DATA constant41<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant41<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant41<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant41<>+24(SB)/8, $0x3e5ae64567f544e4
+GLOBL constant41<>(SB), RODATA|NOPTR, $32
+
+DATA constant42<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant42<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant42<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant42<>+24(SB)/8, $0x3e927e4fb7789f5c
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
+
+DATA constant43<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant43<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant43<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant43<>+24(SB)/8, $0x3ec71de3a556c734
+GLOBL constant43<>(SB), RODATA|NOPTR, $32
+
+DATA constant44<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant44<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant44<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant44<>+24(SB)/8, $0x3efa01a01a01a01a
+GLOBL constant44<>(SB), RODATA|NOPTR, $32
+
+DATA constant45<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant45<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant45<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant45<>+24(SB)/8, $0x3f2a01a01a01a01a
+GLOBL constant45<>(SB), RODATA|NOPTR, $32
+
+DATA constant46<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant46<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant46<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant46<>+24(SB)/8, $0x3f56c16c16c16c17
+GLOBL constant46<>(SB), RODATA|NOPTR, $32
+
+DATA constant47<>+0(SB)/8, $0x3f81111111111111
+DATA constant47<>+8(SB)/8, $0x3f81111111111111
+DATA constant47<>+16(SB)/8, $0x3f81111111111111
+DATA constant47<>+24(SB)/8, $0x3f81111111111111
+GLOBL constant47<>(SB), RODATA|NOPTR, $32
+
+DATA constant48<>+0(SB)/8, $0x3fa5555555555555
+DATA constant48<>+8(SB)/8, $0x3fa5555555555555
+DATA constant48<>+16(SB)/8, $0x3fa5555555555555
+DATA constant48<>+24(SB)/8, $0x3fa5555555555555
+GLOBL constant48<>(SB), RODATA|NOPTR, $32
+
+DATA constant49<>+0(SB)/8, $0x3fc5555555555555
+DATA constant49<>+8(SB)/8, $0x3fc5555555555555
+DATA constant49<>+16(SB)/8, $0x3fc5555555555555
+DATA constant49<>+24(SB)/8, $0x3fc5555555555555
+GLOBL constant49<>(SB), RODATA|NOPTR, $32
+
+DATA constant50<>+0(SB)/8, $0x3fe0000000000000
+DATA constant50<>+8(SB)/8, $0x3fe0000000000000
+DATA constant50<>+16(SB)/8, $0x3fe0000000000000
+DATA constant50<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant50<>(SB), RODATA|NOPTR, $32

@@ -12,6 +12,7 @@ const Width = 4
 type Kernels interface {
 	// Name returns the instruction set.
 	Name() string
+	Softmax
 	// Multiply computes a strip of a matrix product.
 	Multiply(s *Strip)
 	// PackRows copies Width rows of src, which lie stride apart, into panels that lie step apart in dst. Panel p gets

@@ -42,3 +42,9 @@ func rankOneAVX2(a *float64, u *float64, v *float64, order int)
 
 //go:noescape
 func spreadAVX2(x []float64, g1 []float64, g2 []float64, w1 *[4]float64, w2 *[4]float64)
+
+//go:noescape
+func raiseAVX2(top []float64, x []float64)
+
+//go:noescape
+func expAVX2(x []float64, top []float64, sum []float64, least float64)

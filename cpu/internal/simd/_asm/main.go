@@ -32,6 +32,7 @@ func main() {
 	outer()
 	rankOne()
 	spread()
+	softmaxLoops()
 	Generate()
 }
 
