@@ -68,3 +68,27 @@ func Coefficients(dst, mean, precision []float64, offset float64) {
 	}
 	dst[at] = offset
 }
+
+// ProductsBack adds to du the derivative by u of a function whose derivative by the products is slopes. It leaves slopes
+// undefined. The last row of u is constant, and du lacks it. work is shaped like du, and one holds a single 1.
+func ProductsBack(b backend.Backend, du, slopes, u, work, one backend.Matrix) {
+	k, n := du.Rows, du.Cols
+	for i, at := 0, 0; i < k; i, at = i+1, at+k+1-i {
+		own, rest := slopes.RowRange(at, at+k+1-i), du.RowRange(i, k)
+		byRest := work.RowRange(i, k)
+		b.Multiply(byRest, own.RowRange(0, k-i), u.RowRange(i, i+1).Repeat(k-i, n))
+		b.Combine(rest, 1, rest, 1, byRest)
+		b.Multiply(own, own, u.RowRange(i, k+1))
+		b.Gemm(1, one.Repeat(1, own.Rows), own, 1, du.RowRange(i, i+1))
+	}
+}
+
+// Unpack sets the symmetric n x n matrix dst from its upper triangle, listed in the order of the products.
+func Unpack(dst, products []float64, n int) {
+	for i := range n {
+		for j, v := range products[:n-i] {
+			dst[i*n+i+j], dst[(i+j)*n+i] = v, v
+		}
+		products = products[n-i:]
+	}
+}

@@ -1,0 +1,91 @@
+package ama
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/hostmem"
+)
+
+// Rows is training data on a backend.
+type Rows struct {
+	// X holds the rows class by class, less a row near their mean: the loss is the same for rows that are all shifted.
+	X      backend.Matrix
+	Groups *decode.Groups
+}
+
+var errCounts = errors.New("the classes do not have the rows that were counted: the data changed between two readings")
+
+// Load reads src once into the scope. groups must have the exact counts of its classes.
+func Load(ctx context.Context, s *backend.Scope, src dataset.Source, groups *decode.Groups) (Rows, error) {
+	const mostWaiting = 1 << 21 // entries on the host, over all classes
+	q, n := groups.Len(), src.Columns()
+	bounds := bounds(groups.Counts)
+	for class, count := range groups.Counts {
+		if count < 2 {
+			return Rows{}, fmt.Errorf("class %s needs at least two rows for a covariance, and has %d", groups.Labels[class], count)
+		}
+	}
+	if need, left := 8*float64(bounds[q])*float64(n), float64(s.Info().Memory-s.Usage().Live); need > 0.8*left {
+		return Rows{}, fmt.Errorf("out of memory: AMA-Gauss keeps all %d rows, which need %s where %s is available; "+
+			"use fewer with --rows", bounds[q], hostmem.Format(need), hostmem.Format(left))
+	}
+	x, waiting, filled := s.New(bounds[q], n), make([][]float64, q), make([]int, q)
+	var origin backend.Matrix
+	flush := func(class int) {
+		rows := x.RowRange(bounds[class]+filled[class]-len(waiting[class])/n, bounds[class]+filled[class])
+		s.Upload(rows, waiting[class])
+		s.Combine(rows, 1, rows, -1, origin.Repeat(rows.Rows, n))
+		waiting[class] = waiting[class][:0]
+	}
+	var classes []int
+	enough := min(s.Info().Block, mostWaiting/q)
+	err := src.Scan(ctx, func(b dataset.Block) (err error) {
+		if classes, err = groups.Indices(classes[:0], b); err != nil {
+			return err
+		}
+		if origin.Count == 0 && !b.Missing {
+			origin = s.PutRow(meanRow(b)...)
+		}
+		for i, class := range classes {
+			if filled[class]++; filled[class] > groups.Counts[class] {
+				return errCounts
+			}
+			waiting[class] = append(waiting[class], b.Data[i*n:(i+1)*n]...)
+			if len(waiting[class]) >= enough || filled[class] == groups.Counts[class] {
+				flush(class)
+			}
+		}
+		return nil
+	})
+	for class, count := range groups.Counts {
+		if err == nil && filled[class] != count {
+			err = errCounts
+		}
+	}
+	if err != nil {
+		return Rows{}, err
+	}
+	return Rows{x, groups}, s.Sync()
+}
+
+func meanRow(b dataset.Block) []float64 {
+	mean := make([]float64, len(b.Data)/b.Rows)
+	for i, v := range b.Data {
+		mean[i%len(mean)] += v / float64(b.Rows)
+	}
+	return mean
+}
+
+// bounds returns the first row of each class, and then the number of rows.
+func bounds(counts []int) []int {
+	first := make([]int, len(counts)+1)
+	for class, count := range counts {
+		first[class+1] = first[class] + count
+	}
+	return first
+}
