@@ -154,6 +154,9 @@ func appendNumbers(line []byte, values []float64) []byte {
 	return line
 }
 
+// AppendCell appends text to a line as a cell of a CSV file, in the way that a Writer does.
+func AppendCell(line []byte, text string) []byte { return appendText(line, text) }
+
 // appendText appends a cell of a user's text. An apostrophe goes before what a spreadsheet would run as a formula.
 func appendText(line []byte, text string) []byte {
 	if start := strings.TrimLeft(text, " "); start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 {

@@ -79,6 +79,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			heuristicsCommand(),
 			{Name: "sfa", Usage: "Slow Feature Analysis", Subcommands: []*cli.Command{sfaFitCommand()}},
 			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
+			monitorCommand(),
 			reproduceCommand(),
 			transformCommand(), infoCommand(), generateCommand(), devicesCommand(), selftestCommand(), benchCommand(),
 		},

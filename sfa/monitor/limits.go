@@ -1,0 +1,105 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// TextbookLimits returns the limits of theory at the model's confidence. For k features and N training rows they are
+// quantiles of chi-squared(k) for T2 and Te2, and of k (N^2 - 2N) / ((N - 1)(N - k - 1)) F(k, N - k - 1) for S2 and Se2.
+// A statistic of no features has the limit 0.
+func (m *Model) TextbookLimits() (limits Values) {
+	p, n := m.Options.Confidence, float64(m.Samples)
+	for _, s := range Statistics {
+		from, to := m.features(s)
+		switch k := float64(to - from); {
+		case k == 0:
+		case s < S2:
+			limits[s] = distuv.ChiSquared{K: k}.Quantile(p)
+		default:
+			limits[s] = k * n * (n - 2) / ((n - 1) * (n - k - 1)) * distuv.F{D1: k, D2: n - k - 1}.Quantile(p)
+		}
+	}
+	return limits
+}
+
+// quantile sorts values, and interpolates linearly between the first, at 0, and the last, at 1.
+func quantile(values []float64, p float64) float64 {
+	slices.Sort(values)
+	below, fraction := math.Modf(p * float64(len(values)-1))
+	i := int(below)
+	return values[i] + fraction*(values[min(i+1, len(values)-1)]-values[i])
+}
+
+// CalibrateOptions configures a calibration. The zero value keeps the model's confidence and runs on the CPU.
+type CalibrateOptions struct {
+	Confidence float64
+	Backend    backend.Backend
+}
+
+// calibrationWarning begins the warnings that the next calibration replaces.
+const calibrationWarning = "calibration: "
+
+// Calibrate sets each limit to the quantile, at the confidence, of its statistic on src. That should be normal operation
+// which the fit has not seen. It keeps the four statistics of every row in memory. An error leaves the model as it was.
+func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt CalibrateOptions) error {
+	if err := (Options{Confidence: opt.Confidence}).Validate(); err != nil {
+		return err
+	}
+	var seen [len(Statistics)][]float64
+	unlimited := *m
+	unlimited.Limits = Values{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)}
+	summary, err := unlimited.Run(ctx, src, RunOptions{Backend: opt.Backend}, func(rows []Row) error {
+		for i := range rows {
+			for s, v := range rows[i].Values {
+				if math.IsInf(v, 0) {
+					return fmt.Errorf("row %d lies so far from the training data that its statistics overflow; see --missing", rows[i].Number)
+				} else if !math.IsNaN(v) {
+					seen[s] = append(seen[s], v)
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if len(seen[S2]) == 0 {
+		return fmt.Errorf("no sequence has the %d complete rows in a row that all four statistics need", m.Delays+2)
+	}
+	m.Options.Confidence, m.CalibrationRows = cmp.Or(opt.Confidence, m.Options.Confidence), len(seen[T2])
+	for s := range seen {
+		m.Limits[s] = quantile(seen[s], m.Options.Confidence)
+	}
+	m.Warnings = slices.DeleteFunc(slices.Clone(m.Warnings), func(warning string) bool {
+		return warning == Uncalibrated || strings.HasPrefix(warning, calibrationWarning)
+	})
+	m.warnOfCalibration(summary, floats.Sum(seen[T2])+floats.Sum(seen[Te2]))
+	return nil
+}
+
+// warnOfCalibration takes the summary of the calibration's rows, and the sum of their squared features.
+func (m *Model) warnOfCalibration(summary *Summary, squares float64) {
+	const fewAbove = 5 // rows above a limit
+	if share := 1 - m.Options.Confidence; share*float64(m.CalibrationRows) < fewAbove {
+		m.warn(calibrationWarning+"%d rows are too few to place the %v quantile; use at least %.0f, or a lower --confidence",
+			m.CalibrationRows, m.Options.Confidence, fewAbove/share)
+	}
+	// On the training rows alone, each feature has a variance of exactly 1.
+	if m.CalibrationRows == m.Samples && math.Abs(squares/float64(m.Rank*(m.Samples-1))-1) < 1e-6 {
+		m.warn(calibrationWarning + "these are the training rows, which look more normal than new ones will; use other normal data")
+	}
+	if summary.Span.Alarms > 0 {
+		m.warn(calibrationWarning+"%s; if that is normal, fit on these rows too", summary.describeSpan())
+	}
+}

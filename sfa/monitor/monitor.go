@@ -1,0 +1,165 @@
+// Package monitor watches a process for faults with the slow features of its normal operation.
+//
+// A fit is linear SFA of rows with their delays, and keeps every feature s, each with its delta. The features are
+// divided into the slow ones and the rest, and each group gives two statistics:
+//
+//	T2, Te2   the sum of s[t]^2: how far the process is from its usual state
+//	S2, Se2   the sum of (s[t] - s[t-1])^2 / delta: how unusually it moves
+//
+// A statistic above its limit is an alarm. [Fit] sets the textbook limits, which assume independent Gaussian rows and
+// known moments, and are far too tight for most plants. [Model.Calibrate] replaces them by quantiles of other normal data.
+//
+// No feature sees a direction in which the training data never moved, such as a constant valve or the difference of two
+// identical sensors. A row that moves in one is outside the span, which is an alarm of its own.
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/slowness"
+	"github.com/lento/lento/moments"
+)
+
+// The defaults of [Options].
+const (
+	DefaultConfidence = 0.99
+	DefaultDigits     = 5
+)
+
+// Options configures a fit. The zero value takes no delays and runs on the CPU.
+type Options struct {
+	// Delays is the number of earlier rows that are stacked onto each row.
+	Delays int `json:"delays"`
+	// Slow is the number of slow features. By default they are those whose delta is at most the 0.9 quantile of the
+	// standardised columns' own deltas.
+	Slow int `json:"slow"`
+	// Confidence is the share of normal rows that each limit should pass. The default is DefaultConfidence.
+	Confidence float64 `json:"confidence"`
+	// Digits is the number of significant digits that data files keep. Rounding to so many does not take a row outside
+	// the span. The default is DefaultDigits.
+	Digits int `json:"digits"`
+	// Backend does the work. The default is the CPU.
+	Backend backend.Backend `json:"-"`
+}
+
+// Validate returns an error if the options are wrong for any data.
+func (o Options) Validate() error {
+	switch {
+	case min(o.Delays, o.Slow) < 0:
+		return errors.New("the number of delays and of slow features cannot be negative")
+	case !(o.Confidence >= 0 && o.Confidence < 1):
+		return fmt.Errorf("the confidence must lie between 0 and 1, such as 0.99, not at %v", o.Confidence)
+	case o.Digits != 0 && (o.Digits < 2 || o.Digits > 7):
+		return fmt.Errorf("the number of digits must be from 2 to 7, not %d", o.Digits)
+	}
+	return nil
+}
+
+// onBackend runs work in a scope on b, or on the CPU if b is nil.
+func onBackend(b backend.Backend, work func(s *backend.Scope) error) (err error) {
+	if b == nil {
+		b = cpu.New(cpu.Options{})
+		defer func() { err = errors.Join(err, b.Close()) }()
+	}
+	s := backend.NewScope(b)
+	defer s.Release()
+	return work(s)
+}
+
+// Fit learns normal operation from the sequences in src, which it reads once. The model has the textbook limits.
+func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	m := &Model{Options: opt}
+	m.Delays, m.Options.Backend = opt.Delays, nil
+	m.Options.Confidence, m.Options.Digits = cmp.Or(opt.Confidence, DefaultConfidence), cmp.Or(opt.Digits, DefaultDigits)
+	if err := onBackend(opt.Backend, func(s *backend.Scope) error { return m.fit(ctx, s, src) }); err != nil {
+		return nil, err
+	}
+	m.Limits = m.TextbookLimits()
+	m.Warnings = append(m.Warnings, Uncalibrated)
+	return m, nil
+}
+
+func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) error {
+	if err := checkMemory(s, src.Columns(), m.Delays); err != nil {
+		return err
+	}
+	sums, err := moments.GatherTemporal(ctx, s, dataset.Delay(src, m.Delays), 1, nil)
+	if err != nil {
+		return err
+	}
+	if sums.Pairs == 0 {
+		return fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --delays %d", m.Delays+2, m.Delays)
+	}
+	p, err := slowness.ProblemOf(s, sums)
+	if err != nil {
+		return err
+	}
+	m.Samples, m.Pairs, m.Dim, m.Mean = sums.Count, sums.Pairs, len(p.Columns.Mean), p.Columns.Mean
+	all, err := p.Solve(ctx, s, m.Dim)
+	if err != nil {
+		return err
+	}
+	m.Rank, m.Delta, m.Weights = all.Rank, all.Delta, all.Weights
+	if m.Rank >= m.Pairs {
+		return fmt.Errorf("%d pairs of rows are too few to learn what is normal for %d dimensions; "+
+			"use more rows, fewer --columns or fewer --delays, or see --transpose", m.Pairs, m.Dim)
+	} else if 2*m.Rank >= m.Pairs {
+		m.warn("%d dimensions for %d pairs of rows overfit, so normal rows will look unusual; use more rows or fewer --delays",
+			m.Rank, m.Pairs)
+	}
+	own, err := backend.Values(s, sums.Change.Diagonal())
+	if err != nil {
+		return err
+	}
+	m.deviation = make([]float64, m.Dim)
+	var varying []float64
+	for j, scale := range p.Columns.Standardizer() {
+		if own[j] *= scale * scale / float64(m.Pairs); scale > 0 {
+			m.deviation[j], varying = 1/scale, append(varying, own[j])
+		}
+	}
+	m.divide(varying)
+	return cmp.Or(m.findRelations(s, sums.Moments), m.findAxes(s, own), ctx.Err())
+}
+
+// divide sets the number of slow features, given the deltas of the columns that vary.
+func (m *Model) divide(own []float64) {
+	const share, rounding = 0.9, 1e-9
+	if m.Slow = min(m.Options.Slow, m.Rank); m.Slow == 0 {
+		most := quantile(own, share)*(1+rounding) + leastDelta
+		m.Slow = max(1, floats.Count(func(delta float64) bool { return delta <= most }, m.Delta))
+	}
+	if m.Options.Slow > m.Rank {
+		m.warn("the data has rank %d, so there are %d slow features and not the %d asked for", m.Rank, m.Rank, m.Options.Slow)
+	}
+	if m.Slow == m.Rank {
+		m.warn("every feature counts as slow, so Te2 and Se2 are always 0; see --slow")
+	}
+}
+
+// checkMemory refuses a job whose matrices cannot fit, before any is made.
+func checkMemory(b backend.Backend, columns, delays int) error {
+	const matrices, blockRows = 10, 3200 // at most, at once
+	dim := float64(columns) * (float64(delays) + 1)
+	if need, memory := 8*dim*(matrices*dim+blockRows), float64(b.Info().Memory); need > memory {
+		return fmt.Errorf("out of memory: %d columns with %d delays have dimension %.0f, so the fit takes %s, where %s is available; "+
+			"use fewer --columns or --delays", columns, delays, dim, hostmem.Format(need), hostmem.Format(memory))
+	}
+	return nil
+}
+
+func (m *Model) warn(format string, args ...any) {
+	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
+}
