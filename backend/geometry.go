@@ -27,7 +27,8 @@ const (
 	// AffineInvariant is the norm of the logarithms of the generalized eigenvalues of A and B. Below 1e-10 it is
 	// rounding error, and counts as 0.
 	AffineInvariant Measure = iota
-	// Euclidean is the Frobenius norm of A - B. The matrices need only be finite, not positive definite.
+	// Euclidean is the Frobenius norm of A - B. It is meant for matrix logarithms: they need only be finite, and here too
+	// a distance below 1e-10 counts as 0.
 	Euclidean
 	// Mahalanobis is M, where M^2 = d' S^-1 d and d is the difference of the means.
 	Mahalanobis
@@ -60,7 +61,8 @@ type Pairs struct {
 	// Grad and MeansGrad get the derivatives of each sum by Psi and by Means, and are shaped like them. A distance
 	// without means leaves MeansGrad alone.
 	Grad, MeansGrad Matrix
-	// Table, unless it is the zero Matrix, is a batch of q x q members. It gets each pair's term before weighting.
+	// Table, unless it is the zero Matrix, is a batch of q x q members. It gets each pair's term before weighting, and
+	// zeros on its diagonal.
 	Table Matrix
 }
 

@@ -187,7 +187,7 @@ func (m *meter) PairDistances(sums, grad, psi matrix, noise float64) {
 	m.Backend.PairDistances(sums, grad, psi, noise)
 }
 
-// PairSums counts as PairDistances does, or else one inversion or one difference for each pair.
+// PairSums counts Jacobi sweeps as PairDistances does, or else one inversion or one difference for each pair.
 func (m *meter) PairSums(measure backend.Measure, p backend.Pairs) {
 	order, classes := p.Psi.Rows, p.Psi.Cols/p.Psi.Rows
 	each := order + 6

@@ -28,7 +28,10 @@ func (w *worker) Logarithm(logs, vectors, slopes, a matrix, noise float64) {
 		for k := range x {
 			x[k] *= scales[k%width]
 		}
-		w.orthogonalise(x, schedule)
+		if m >= minQR {
+			w.turnByQR(x, m)
+		}
+		w.turnByJacobi(x, schedule)
 		w.simd.Product(spare, x, x)
 		w.sumRows(values, spare, m)
 		for k, square := range values {

@@ -154,7 +154,7 @@ func term(measure backend.Measure, squared bool, base float64) (value, slope flo
 	const roundingError = 1e-20
 	value, slope = base, 1
 	switch {
-	case base <= 0 || measure == backend.AffineInvariant && base < roundingError:
+	case base <= 0 || !measure.Gaussian() && base < roundingError:
 		return 0, 0
 	case measure == backend.Bhattacharyya && squared:
 		return base * base, 2 * base

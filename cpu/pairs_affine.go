@@ -2,12 +2,13 @@ package cpu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lento/lento/cpu/internal/simd"
 )
 
-// maxSweeps ends Jacobi's method on numbers that are not finite. Others need about ten at most.
-const maxSweeps = 40
+// clustered is the squared distance below which a pair's eigenvalues lie too close for the usual end of Jacobi's method.
+const clustered = 1e-6
 
 // affinePairs factors each class as L L'. The generalized eigenvalues l of classes i and j are the squared singular
 // values of X = Lj^-1 Li, so rotating the columns of X until they are orthogonal gives them as squared lengths: always
@@ -71,26 +72,35 @@ func factorLane(l []float64, a matrix, noise float64) bool {
 
 func (p affinePairs) meet(w *worker, j int, grads, own []float64) (sum float64) {
 	m, line, size := p.m, p.m*width, p.size
-	space := w.space(scratchResult, 2*size+3*line)
-	x, vectors := space[:size], space[size:2*size]
-	lengths, weightI, weightJ := space[2*size:][:line], space[2*size+line:][:line], space[2*size+2*line:][:line]
+	space := w.space(scratchResult, 2*size+2*line)
+	x, vectors, weightI, weightJ := space[:size], space[size:2*size], space[2*size:][:line], space[2*size+line:]
 	inverse := p.inverses[j*m*m:]
-	for i := 0; i < j; i += width {
-		w.leftMultiply(x, inverse, m, 1, p.group(p.data, i), m)
-		w.orthogonalise(x, p.schedule)
+	// squares returns the squared distances of the first pairs, and sets the weights of the columns in their derivatives.
+	squares := func(pairs int) (t lanes) {
 		w.simd.Product(vectors, x, x)
-		w.sumRows(lengths, vectors, m)
-		var t lanes
-		for k, l := range lengths {
+		w.sumRows(weightI, vectors, m)
+		for k, l := range weightI {
 			weightI[k], weightJ[k] = 0, 0
-			if i+k%width < j {
+			if k%width < pairs {
 				log, reciprocal := math.Log(l), 1/l
 				t[k%width] += log * log
 				weightI[k], weightJ[k] = 2*log*reciprocal*reciprocal, -2*log*reciprocal
 			}
 		}
+		return t
+	}
+	for i := 0; i < j; i += width {
+		w.leftMultiply(x, inverse, m, 1, p.group(p.data, i), m)
+		if m < minQR || !w.turnByQR(x, m) {
+			w.turnByJacobi(x, p.schedule)
+		}
+		t := squares(j - i)
+		if slices.Min(t[:min(width, j-i)]) < clustered {
+			w.turnByJacobi(x, p.schedule.Strict())
+			t = squares(j - i)
+		}
 		if sum += p.settle(i, j, &t); t != (lanes{1, 1, 1, 1}) {
-			for k := range lengths {
+			for k := range weightI {
 				weightI[k] *= t[k%width]
 				weightJ[k] *= t[k%width]
 			}
@@ -106,15 +116,6 @@ func (p affinePairs) write(class int, grad []float64) {
 	for i := range m {
 		for j := i; j < m; j++ {
 			out[i*stride+j], out[j*stride+i] = grad[(i*m+j)*width], grad[(i*m+j)*width]
-		}
-	}
-}
-
-// orthogonalise rotates the columns of interleaved matrices until they are orthogonal.
-func (w *worker) orthogonalise(x []float64, schedule *simd.Schedule) {
-	for range maxSweeps {
-		if w.simd.Sweep(x, schedule) {
-			return
 		}
 	}
 }

@@ -1,9 +1,10 @@
 package cpu
 
-import "math"
+import (
+	"math"
 
-// triangle returns the place of row i in interleaved lower triangles, whose rows lie one after another.
-func triangle(i int) int { return i * (i + 1) / 2 * width }
+	"github.com/lento/lento/cpu/internal/simd"
+)
 
 // eachEntry visits the lower triangle of one class in a member shaped like Psi. at is the entry's place in a triangle.
 func (p *pairs) eachEntry(member matrix, class int, visit func(at int, diagonal bool, lower, upper *float64)) {
@@ -22,7 +23,7 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 type euclideanPairs struct{ *pairs }
 
 func newEuclideanPairs(p *pairs) euclideanPairs {
-	p.size = triangle(p.m)
+	p.size = simd.Triangle(p.m)
 	return euclideanPairs{p}
 }
 
@@ -46,7 +47,7 @@ func (p euclideanPairs) meet(w *worker, j int, grads, own []float64) (sum float6
 		copies[k] = 2
 	}
 	for i := range p.m {
-		copies[triangle(i)/width+i] = 1
+		copies[simd.Triangle(i)/width+i] = 1
 	}
 	for i := 0; i < j; i += width {
 		w.simd.Combine(difference, 1, p.group(p.data, i), -1, other)

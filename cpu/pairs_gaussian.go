@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu/internal/simd"
 )
 
 // nearPair is the part of a Bhattacharyya distance due to the covariances below which its determinants cancel badly.
@@ -21,8 +22,8 @@ type gaussianPairs struct {
 }
 
 func newGaussianPairs(p *pairs) gaussianPairs {
-	p.size = triangle(p.m + 1)
-	return gaussianPairs{p, triangle(p.m), make([]float64, roundUp(p.classes, width)*p.m)}
+	p.size = simd.Triangle(p.m + 1)
+	return gaussianPairs{p, simd.Triangle(p.m), make([]float64, roundUp(p.classes, width)*p.m)}
 }
 
 func (p gaussianPairs) prepare(w *worker) bool {
@@ -47,7 +48,7 @@ func (p gaussianPairs) prepare(w *worker) bool {
 	}
 	copy(p.inverses, p.data)
 	for first := 0; first < p.classes; first += width {
-		w.eliminate(p.group(p.inverses, first), p.roots[first*m:], m, m)
+		p.eliminate(w, p.group(p.inverses, first), p.roots[first*m:])
 	}
 	for k, pivot := range p.roots {
 		p.roots[k], valid = 1/math.Sqrt(pivot), valid && pivot > 0 && finite(pivot)
@@ -55,26 +56,12 @@ func (p gaussianPairs) prepare(w *worker) bool {
 	return valid
 }
 
-// eliminate applies Gauss-Jordan steps for the first m rows to interleaved triangles of order n, and records the pivots.
-func (w *worker) eliminate(a, pivots []float64, m, n int) {
-	space := w.space(scratchRight, 2*n*width)
-	column, scaled := space[:n*width], space[n*width:]
-	for k := range m {
-		entry := func(i int) *lanes { return (*lanes)(a[triangle(max(i, k))+min(i, k)*width:]) }
-		pivot := *entry(k)
-		*(*lanes)(pivots[k*width:]) = pivot
-		r0, r1, r2, r3 := -1/pivot[0], -1/pivot[1], -1/pivot[2], -1/pivot[3]
-		for i := range n {
-			v, s := entry(i), (*lanes)(scaled[i*width:])
-			*(*lanes)(column[i*width:]) = *v
-			s[0], s[1], s[2], s[3] = v[0]*r0, v[1]*r1, v[2]*r2, v[3]*r3
-		}
-		w.simd.RankOne(a, column, scaled, n)
-		for i := range n {
-			v, s := entry(i), (*lanes)(scaled[i*width:])
-			v[0], v[1], v[2], v[3] = -s[0], -s[1], -s[2], -s[3]
-		}
-		*entry(k) = lanes{r0, r1, r2, r3}
+// eliminate makes a Gauss-Jordan step for each row above the border of interleaved triangles, and records the pivots.
+func (p gaussianPairs) eliminate(w *worker, a, pivots []float64) {
+	work := w.space(scratchRight, 2*(p.m+1)*width)
+	for k := range p.m {
+		w.simd.Eliminate(a, work, k, p.m+1)
+		*(*lanes)(pivots[k*width:]) = lanes(work[k*width:])
 	}
 }
 
@@ -89,7 +76,7 @@ func (p gaussianPairs) meet(w *worker, j int, grads, own []float64) (sum float64
 		classes, grad := p.group(p.data, i), p.group(grads, i)
 		w.simd.Combine(a[:border], 0.5, classes, 0.5, other)
 		w.simd.Combine(a[border:], 1, classes[border:], -1, other[border:])
-		w.eliminate(a, pivots, m, m+1)
+		p.eliminate(w, a, pivots)
 		for lane := range min(width, j-i) {
 			if slopes[lane] = -a[corner+lane]; determinants {
 				slopes[lane] = slopes[lane]/8 + p.shapeTerm(i+lane, j, pivots[lane:])

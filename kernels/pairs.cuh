@@ -80,7 +80,7 @@ struct ClassPair {
   DEVICE double settle(double base) const {
     if (!active) return 0;
     double value = base, slope = 1;
-    if (base <= 0 || (tile.measure == kAffineInvariant && base < 1e-20)) {
+    if (base <= 0 || (tile.measure < kMahalanobis && base < 1e-20)) {
       value = slope = 0;
     } else if (tile.measure == kBhattacharyya) {
       if (tile.squared) value = base * base, slope = 2 * base;

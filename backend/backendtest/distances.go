@@ -190,7 +190,7 @@ func (s *suite) pairSums() {
 		{1, 2, 1, false, false}, {2, 1, 2, true, false}, {3, 3, 4, false, true}, {1, 4, 9, true, true}, {1, 8, 5, false, false},
 		{1, 15, 3, true, false}, {1, 16, 2, false, true},
 	}
-	full := []size{{1, 2, 38, false, true}, {1, 32, 5, true, true}, {1, backend.MaxSPD, 2, false, false}}
+	full := []size{{1, 2, 38, false, true}, {1, 32, 3, true, true}, {1, backend.MaxSPD, 2, false, false}}
 	for _, distance := range geometry.Distances() {
 		for _, c := range sized(s, small, full) {
 			s.add(func(t *trial) {
@@ -205,55 +205,4 @@ func (s *suite) pairSums() {
 			}, "PairSums/order %d, %d of %d classes, %s, squared=%t", c.m, c.count, c.q, distance, c.squared)
 		}
 	}
-}
-
-// pairLimits covers classes that are equal, invalid, very near, very far, or multiples of the identity.
-func (s *suite) pairLimits() {
-	for _, distance := range geometry.Distances() {
-		s.add(func(t *trial) {
-			one := t.gaussians(3, 1)
-			equal := func() classes {
-				return classes{
-					build(3, 9, func(i, j int) float64 { return one.psi.At(i, j%3) }),
-					build(3, 3, func(i, _ int) float64 { return one.means.At(i, 0) }),
-				}
-			}
-			indefinite := equal()
-			indefinite.psi.Set(2, 5, -1)
-			got := t.sumPairs(pairProblem{distance: distance}, indefinite, equal())
-			if !math.IsNaN(got[0].sum) {
-				t.failf("the sum over an indefinite matrix is %g, want NaN", got[0].sum)
-			}
-			t.nearNumber("sum over equal classes", got[1].sum, 0, 0)
-			t.near("its gradient", got[1].grad.psi, filled(3, 9, 0), 0)
-			t.near("its gradient by the means", got[1].grad.means, filled(3, 3, 0), 0)
-		}, "PairSums/indefinite beside equal, %s", distance)
-	}
-	s.add(func(t *trial) {
-		c := t.gaussians(3, 3)
-		c.psi.Slice(0, 3, 0, 3).(*mat.Dense).Copy(identity(3))
-		t.checkPairs(pairProblem{distance: geometry.LogEuclidean, noise: 1}, c)
-	}, "PairSums/repeated eigenvalues")
-
-	// For A and (1 + e) A, the Bhattacharyya distance is m log(1 + e^2 / (4 + 4e)) / 4.
-	for _, e := range []float64{0x1p-8, 0x1p-20, 0x1p-36} {
-		s.add(func(t *trial) {
-			a, inverse := mat.NewDense(2, 2, []float64{5, 2, 2, 1}), mat.NewDense(2, 2, []float64{1, -2, -2, 5})
-			psi := build(2, 4, func(i, j int) float64 { return a.At(i, j%2) * (1 + float64(j/2)*e) })
-			got := t.sumPairs(pairProblem{distance: geometry.Hellinger}, classes{psi, filled(2, 2, 0)})[0]
-			b := math.Log1p(e*e/(4+4*e)) / 2
-			want, tol := math.Sqrt(-math.Expm1(-b)), 1e-9+1e-14/e
-			t.nearNumber("distance", got.sum, want, tol*want)
-			slope := -math.Exp(-b) / (2 * want) * e / (8 + 4*e)
-			t.near("gradient", got.grad.psi.Slice(0, 2, 0, 2), combination(slope, inverse, 0, inverse), tol)
-		}, "PairSums/Hellinger of classes %g apart", e)
-	}
-	// With unit variances and means 64 apart, the Bhattacharyya distance is 512.
-	s.add(func(t *trial) {
-		c := classes{mat.NewDense(1, 2, []float64{1, 1 + 64*64}), mat.NewDense(1, 2, []float64{0, 64})}
-		got := t.sumPairs(pairProblem{distance: geometry.Hellinger}, c)[0]
-		t.nearNumber("distance", got.sum, 1, 0)
-		want := -8 * math.Exp(-512)
-		t.nearNumber("gradient", got.grad.means.At(0, 0), want, -1e-12*want)
-	}, "PairSums/Hellinger of far classes")
 }

@@ -16,7 +16,9 @@ func (s *suite) geometry() {
 }
 
 func (s *suite) pairDistances() {
-	small := [][3]int{{1, 1, 2}, {1, 2, 1}, {2, 2, 3}, {3, 3, 6}, {2, 4, 19}, {1, 8, 7}, {1, 9, 5}, {1, 16, 3}, {1, 17, 3}, {1, 33, 2}}
+	small := [][3]int{
+		{1, 1, 2}, {1, 2, 1}, {2, 2, 3}, {3, 3, 6}, {2, 4, 19}, {1, 8, 7}, {1, 9, 5}, {1, 10, 6}, {1, 16, 3}, {1, 17, 3}, {1, 33, 2},
+	}
 	for _, c := range sized(s, small, [][3]int{{5, 8, 41}, {1, 2, 300}, {2, backend.MaxSPD, 3}}) {
 		s.add(func(t *trial) {
 			t.distances(c[0], c[1], c[2], 0.1, 1e-11, func() *mat.Dense { return t.definite(c[1]) })
@@ -35,6 +37,35 @@ func (s *suite) pairDistances() {
 			return combination(1e-40, product(y.T(), y), 1e-44, identity(4))
 		})
 	}, "PairDistances/tiny and ill-conditioned")
+	s.add(func(t *trial) {
+		t.distances(1, 12, 3, 0, 1e-11, func() *mat.Dense {
+			a := filled(12, 12, 0)
+			for top := 0; top < 12; top += 4 {
+				a.Slice(top, top+4, top, top+4).(*mat.Dense).Copy(t.definite(4))
+			}
+			return a
+		})
+	}, "PairDistances/block diagonal")
+	// For I and the reflected diag(l), the squared distance is the sum of log(l)^2.
+	for _, scale := range []float64{1, 1e-120} {
+		s.add(func(t *trial) {
+			const m = 12
+			u, values, want := t.random(m, 1), make([]float64, m), 0.0
+			for i := range values {
+				values[i] = scale * math.Pow(5, float64(-i))
+				want += math.Pow(math.Log(values[i]), 2)
+			}
+			reflection, psi := combination(1, identity(m), -2/product(u.T(), u).At(0, 0), product(u, u.T())), &mat.Dense{}
+			psi.Augment(product(reflection, diagonal(values), reflection), identity(m))
+			sums, grad := t.output(1, 1), t.output(m, 2*m)
+			t.PairDistances(sums, grad, t.put(psi), 0)
+			for i, l := range values {
+				values[i] = -2 * math.Log(l)
+			}
+			t.eachNear("sum", t.get(sums), filled(1, 1, want), 1e-8)
+			t.near("gradient", t.get(grad.ColRange(m, 2*m)), product(reflection, diagonal(values), reflection), 1e-8)
+		}, "PairDistances/eigenvalues from %g down 8 decades", scale)
+	}
 	s.add(func(t *trial) {
 		a := t.definite(3)
 		psi := build(6, 6, func(i, j int) float64 { return a.At(i%3, j%3) })
@@ -75,7 +106,7 @@ func (t *trial) distances(count, m, q int, noise, tol float64, class func() *mat
 }
 
 func (s *suite) logarithms() {
-	for _, c := range sized(s, [][2]int{{1, 1}, {4, 2}, {5, 4}, {18, 3}, {3, 9}, {1, 33}}, [][2]int{{41, 8}, {2, backend.MaxSPD}}) {
+	for _, c := range sized(s, [][2]int{{1, 1}, {4, 2}, {5, 4}, {18, 3}, {3, 9}, {5, 10}, {1, 33}}, [][2]int{{41, 8}, {2, backend.MaxSPD}}) {
 		s.add(func(t *trial) {
 			t.logarithm(c[0], c[1], 0.1, func() *mat.Dense { return t.definite(c[1]) })
 		}, "Logarithm/%d of order %d", c[0], c[1])

@@ -131,7 +131,9 @@ func fisherRao(s *backend.Scope, p backend.Pairs) {
 	if p.Squared {
 		scale = 0.5
 	}
-	set := func(dst backend.Matrix, factor float64, src backend.Matrix) { s.Combine(dst, factor, src, 0, backend.Matrix{}) }
+	set := func(dst backend.Matrix, factor float64, src backend.Matrix) {
+		s.Combine(dst, factor, src, 0, backend.Matrix{})
+	}
 	for k := range p.Psi.Count {
 		set(p.Grad.Member(k).Abreast(q), scale, bordered.Grad.Member(k).Abreast(q).Square(0, m))
 	}

@@ -2442,19 +2442,47 @@ repeat111:
 	VMOVUPD (CX), Y0
 	MOVQ    v+16(FP), SI
 	MOVQ    DX, DI
+	CMPQ    DI, $0x04
+	JL      end113
 
-repeat112:
+while112:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
-	ADDQ        $0x20, AX
-	ADDQ        $0x20, SI
-	DECQ        DI
-	JNZ         repeat112
-	ADDQ        $0x20, CX
-	INCQ        DX
-	DECQ        BX
-	JNZ         repeat111
+	VMOVUPD     32(AX), Y1
+	VFMADD231PD 32(SI), Y0, Y1
+	VMOVUPD     Y1, 32(AX)
+	VMOVUPD     64(AX), Y1
+	VFMADD231PD 64(SI), Y0, Y1
+	VMOVUPD     Y1, 64(AX)
+	VMOVUPD     96(AX), Y1
+	VFMADD231PD 96(SI), Y0, Y1
+	VMOVUPD     Y1, 96(AX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x04, DI
+	CMPQ        DI, $0x04
+	JGE         while112
+
+end113:
+	CMPQ DI, $0x01
+	JL   end115
+
+while114:
+	VMOVUPD     (AX), Y1
+	VFMADD231PD (SI), Y0, Y1
+	VMOVUPD     Y1, (AX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x01, DI
+	CMPQ        DI, $0x01
+	JGE         while114
+
+end115:
+	ADDQ $0x20, CX
+	INCQ DX
+	DECQ BX
+	JNZ  repeat111
 	VZEROUPPER
 	RET
 
@@ -2471,9 +2499,9 @@ TEXT ·spreadAVX2(SB), $0-88
 	MOVQ    g2_base+48(FP), BX
 	MOVQ    x_len+8(FP), SI
 	CMPQ    SI, $0x08
-	JL      end114
+	JL      end117
 
-while113:
+while116:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -2491,13 +2519,13 @@ while113:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         while113
+	JGE         while116
 
-end114:
+end117:
 	CMPQ SI, $0x04
-	JL   end116
+	JL   end119
 
-while115:
+while118:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -2508,11 +2536,11 @@ while115:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         while115
+	JGE         while118
 
-end116:
+end119:
 	TESTQ        SI, SI
-	JZ           end117
+	JZ           end120
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -2525,26 +2553,26 @@ end116:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X4, (DX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored118
+	JZ           stored121
 	VMOVHPD      X4, 8(DX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored118
+	JZ           stored121
 	VEXTRACTF128 $0x01, Y4, X0
 	VMOVSD       X0, 16(DX)(AX*1)
 
-stored118:
+stored121:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X5, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored119
+	JZ           stored122
 	VMOVHPD      X5, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored119
+	JZ           stored122
 	VEXTRACTF128 $0x01, Y5, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored119:
-end117:
+stored122:
+end120:
 	VZEROUPPER
 	RET
 
@@ -2556,9 +2584,9 @@ TEXT ·raiseAVX2(SB), $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ top_len+8(FP), BX
 	CMPQ BX, $0x10
-	JL   end121
+	JL   end124
 
-while120:
+while123:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2578,13 +2606,13 @@ while120:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, BX
 	CMPQ    BX, $0x10
-	JGE     while120
+	JGE     while123
 
-end121:
+end124:
 	CMPQ BX, $0x04
-	JL   end123
+	JL   end126
 
-while122:
+while125:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2592,11 +2620,11 @@ while122:
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, BX
 	CMPQ    BX, $0x04
-	JGE     while122
+	JGE     while125
 
-end123:
+end126:
 	TESTQ        BX, BX
-	JZ           end124
+	JZ           end127
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -2607,15 +2635,15 @@ end123:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored125
+	JZ           stored128
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored125
+	JZ           stored128
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored125:
-end124:
+stored128:
+end127:
 	VZEROUPPER
 	RET
 
@@ -2628,9 +2656,9 @@ TEXT ·expAVX2(SB), $0-80
 	MOVQ sum_base+48(FP), BX
 	MOVQ x_len+8(FP), SI
 	CMPQ SI, $0x10
-	JL   end127
+	JL   end130
 
-while126:
+while129:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -2758,13 +2786,13 @@ while126:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, SI
 	CMPQ         SI, $0x10
-	JGE          while126
+	JGE          while129
 
-end127:
+end130:
 	CMPQ SI, $0x04
-	JL   end129
+	JL   end132
 
-while128:
+while131:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -2799,11 +2827,11 @@ while128:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, SI
 	CMPQ         SI, $0x04
-	JGE          while128
+	JGE          while131
 
-end129:
+end132:
 	TESTQ        SI, SI
-	JZ           end130
+	JZ           end133
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -2838,28 +2866,28 @@ end129:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored131
+	JZ           stored134
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored131
+	JZ           stored134
 	VEXTRACTF128 $0x01, Y1, X2
 	VMOVSD       X2, 16(CX)(AX*1)
 
-stored131:
+stored134:
 	VMASKMOVPD   (BX)(AX*1), Y0, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVMSKPD    Y0, CX
 	VMOVSD       X1, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored132
+	JZ           stored135
 	VMOVHPD      X1, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored132
+	JZ           stored135
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored132:
-end130:
+stored135:
+end133:
 	VZEROUPPER
 	RET
 
@@ -2952,3 +2980,472 @@ DATA constant50<>+8(SB)/8, $0x3fe0000000000000
 DATA constant50<>+16(SB)/8, $0x3fe0000000000000
 DATA constant50<>+24(SB)/8, $0x3fe0000000000000
 GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+// func eliminateAVX2(a *float64, row *float64, column *float64, scaled *float64, k int, order int)
+// Requires: AVX, CMOV, FMA3
+TEXT ·eliminateAVX2(SB), $0-48
+	MOVQ    k+32(FP), AX
+	MOVQ    k+32(FP), CX
+	SHLQ    $0x05, CX
+	MOVQ    row+8(FP), DX
+	ADDQ    DX, CX
+	VMOVUPD constant51<>+0(SB), Y0
+	VDIVPD  (CX), Y0, Y0
+	MOVQ    row+8(FP), DX
+	MOVQ    column+16(FP), BX
+	MOVQ    scaled+24(FP), SI
+	MOVQ    $0x00000000, DI
+	MOVQ    order+40(FP), R8
+
+repeat136:
+	VMOVUPD (DX), Y1
+	VMOVUPD Y1, (BX)
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (SI)
+	MOVQ    $0x00000001, R9
+	INCQ    DI
+	CMPQ    DI, AX
+	CMOVQGT DI, R9
+	SHLQ    $0x05, R9
+	ADDQ    R9, DX
+	ADDQ    $0x20, BX
+	ADDQ    $0x20, SI
+	DECQ    R8
+	JNZ     repeat136
+	MOVQ    a+0(FP), DX
+	MOVQ    column+16(FP), BX
+	MOVQ    $0x00000001, SI
+	MOVQ    order+40(FP), DI
+
+repeat137:
+	VMOVUPD (BX), Y1
+	MOVQ    scaled+24(FP), R8
+	MOVQ    SI, R9
+	CMPQ    R9, $0x04
+	JL      end139
+
+while138:
+	VMOVUPD     (DX), Y2
+	VFMADD231PD (R8), Y1, Y2
+	VMOVUPD     Y2, (DX)
+	VMOVUPD     32(DX), Y2
+	VFMADD231PD 32(R8), Y1, Y2
+	VMOVUPD     Y2, 32(DX)
+	VMOVUPD     64(DX), Y2
+	VFMADD231PD 64(R8), Y1, Y2
+	VMOVUPD     Y2, 64(DX)
+	VMOVUPD     96(DX), Y2
+	VFMADD231PD 96(R8), Y1, Y2
+	VMOVUPD     Y2, 96(DX)
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x04, R9
+	CMPQ        R9, $0x04
+	JGE         while138
+
+end139:
+	CMPQ R9, $0x01
+	JL   end141
+
+while140:
+	VMOVUPD     (DX), Y2
+	VFMADD231PD (R8), Y1, Y2
+	VMOVUPD     Y2, (DX)
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x01, R9
+	CMPQ        R9, $0x01
+	JGE         while140
+
+end141:
+	ADDQ $0x20, BX
+	INCQ SI
+	DECQ DI
+	JNZ  repeat137
+	MOVQ row+8(FP), DX
+	MOVQ column+16(FP), BX
+	MOVQ scaled+24(FP), SI
+	MOVQ $0x00000000, DI
+	MOVQ order+40(FP), R8
+
+repeat142:
+	VMOVUPD (SI), Y1
+	VXORPD  constant35<>+0(SB), Y1, Y1
+	VMOVUPD Y1, (DX)
+	MOVQ    $0x00000001, R9
+	INCQ    DI
+	CMPQ    DI, AX
+	CMOVQGT DI, R9
+	SHLQ    $0x05, R9
+	ADDQ    R9, DX
+	ADDQ    $0x20, BX
+	ADDQ    $0x20, SI
+	DECQ    R8
+	JNZ     repeat142
+	VMOVUPD Y0, (CX)
+	VZEROUPPER
+	RET
+
+DATA constant51<>+0(SB)/8, $0xbff0000000000000
+DATA constant51<>+8(SB)/8, $0xbff0000000000000
+DATA constant51<>+16(SB)/8, $0xbff0000000000000
+DATA constant51<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+// func symmetricAVX2(y *float64, a *float64, v *float64, order int)
+// Requires: AVX, FMA3
+TEXT ·symmetricAVX2(SB), $0-32
+	MOVQ a+8(FP), AX
+	MOVQ v+16(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ order+24(FP), BX
+
+repeat143:
+	VMOVUPD (CX), Y0
+	MOVQ    y+0(FP), SI
+	MOVQ    v+16(FP), DI
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	MOVQ    DX, R8
+	CMPQ    R8, $0x04
+	JL      end145
+
+while144:
+	VMOVUPD     (AX), Y5
+	VMOVUPD     (SI), Y6
+	VFMADD231PD (DI), Y5, Y1
+	VFMADD231PD Y0, Y5, Y6
+	VMOVUPD     Y6, (SI)
+	VMOVUPD     32(AX), Y5
+	VMOVUPD     32(SI), Y6
+	VFMADD231PD 32(DI), Y5, Y2
+	VFMADD231PD Y0, Y5, Y6
+	VMOVUPD     Y6, 32(SI)
+	VMOVUPD     64(AX), Y5
+	VMOVUPD     64(SI), Y6
+	VFMADD231PD 64(DI), Y5, Y3
+	VFMADD231PD Y0, Y5, Y6
+	VMOVUPD     Y6, 64(SI)
+	VMOVUPD     96(AX), Y5
+	VMOVUPD     96(SI), Y6
+	VFMADD231PD 96(DI), Y5, Y4
+	VFMADD231PD Y0, Y5, Y6
+	VMOVUPD     Y6, 96(SI)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, SI
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x04, R8
+	CMPQ        R8, $0x04
+	JGE         while144
+
+end145:
+	CMPQ R8, $0x01
+	JL   end147
+
+while146:
+	VMOVUPD     (AX), Y5
+	VMOVUPD     (SI), Y6
+	VFMADD231PD (DI), Y5, Y1
+	VFMADD231PD Y0, Y5, Y6
+	VMOVUPD     Y6, (SI)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, SI
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x01, R8
+	CMPQ        R8, $0x01
+	JGE         while146
+
+end147:
+	VFMADD231PD (AX), Y0, Y4
+	VADDPD      Y2, Y1, Y0
+	VADDPD      Y4, Y3, Y1
+	VADDPD      Y1, Y0, Y0
+	VMOVUPD     Y0, (SI)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	INCQ        DX
+	DECQ        BX
+	JNZ         repeat143
+	VZEROUPPER
+	RET
+
+// func reflectRowsAVX2(x *float64, v *float64, length int, order int)
+// Requires: AVX, FMA3
+TEXT ·reflectRowsAVX2(SB), $0-32
+	MOVQ x+0(FP), AX
+	MOVQ order+24(FP), CX
+	SHLQ $0x05, CX
+	MOVQ order+24(FP), DX
+
+repeat148:
+	MOVQ   AX, BX
+	MOVQ   v+8(FP), SI
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   length+16(FP), DI
+	CMPQ   DI, $0x04
+	JL     end150
+
+while149:
+	VMOVUPD     (BX), Y4
+	VFMADD231PD (SI), Y4, Y0
+	VMOVUPD     32(BX), Y4
+	VFMADD231PD 32(SI), Y4, Y1
+	VMOVUPD     64(BX), Y4
+	VFMADD231PD 64(SI), Y4, Y2
+	VMOVUPD     96(BX), Y4
+	VFMADD231PD 96(SI), Y4, Y3
+	ADDQ        $0x00000080, BX
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x04, DI
+	CMPQ        DI, $0x04
+	JGE         while149
+
+end150:
+	CMPQ DI, $0x01
+	JL   end152
+
+while151:
+	VMOVUPD     (BX), Y4
+	VFMADD231PD (SI), Y4, Y0
+	ADDQ        $0x00000020, BX
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x01, DI
+	CMPQ        DI, $0x01
+	JGE         while151
+
+end152:
+	VADDPD Y1, Y0, Y0
+	VADDPD Y3, Y2, Y1
+	VADDPD Y1, Y0, Y0
+	MOVQ   AX, BX
+	MOVQ   v+8(FP), SI
+	MOVQ   length+16(FP), DI
+	CMPQ   DI, $0x04
+	JL     end154
+
+while153:
+	VMOVUPD      (BX), Y1
+	VFNMADD231PD (SI), Y0, Y1
+	VMOVUPD      Y1, (BX)
+	VMOVUPD      32(BX), Y1
+	VFNMADD231PD 32(SI), Y0, Y1
+	VMOVUPD      Y1, 32(BX)
+	VMOVUPD      64(BX), Y1
+	VFNMADD231PD 64(SI), Y0, Y1
+	VMOVUPD      Y1, 64(BX)
+	VMOVUPD      96(BX), Y1
+	VFNMADD231PD 96(SI), Y0, Y1
+	VMOVUPD      Y1, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x04, DI
+	CMPQ         DI, $0x04
+	JGE          while153
+
+end154:
+	CMPQ DI, $0x01
+	JL   end156
+
+while155:
+	VMOVUPD      (BX), Y1
+	VFNMADD231PD (SI), Y0, Y1
+	VMOVUPD      Y1, (BX)
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          while155
+
+end156:
+	ADDQ CX, AX
+	DECQ DX
+	JNZ  repeat148
+	VZEROUPPER
+	RET
+
+// func shiftedQRAVX2(d *float64, e *float64, turns *float64, shift *[4]float64, steps int, tiny float64)
+// Requires: AVX, FMA3
+TEXT ·shiftedQRAVX2(SB), $0-48
+	MOVQ         d+0(FP), AX
+	MOVQ         e+8(FP), CX
+	MOVQ         turns+16(FP), DX
+	MOVQ         shift+24(FP), BX
+	VMOVUPD      (BX), Y0
+	VBROADCASTSD tiny+40(FP), Y1
+	VMOVUPD      (AX), Y2
+	VSUBPD       Y0, Y2, Y2
+	VMOVUPD      constant8<>+0(SB), Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         steps+32(FP), BX
+
+repeat157:
+	VANDPD       constant35<>+0(SB), Y2, Y5
+	VORPD        Y1, Y5, Y5
+	VADDPD       Y5, Y2, Y2
+	VMOVUPD      32(AX), Y5
+	VSUBPD       Y0, Y5, Y5
+	VMOVUPD      32(CX), Y6
+	VMULPD       Y6, Y3, Y7
+	VMULPD       Y2, Y3, Y8
+	VMULPD       Y6, Y6, Y9
+	VFMADD231PD  Y2, Y2, Y9
+	VSQRTPD      Y9, Y9
+	VMULPD       Y9, Y4, Y3
+	VMOVUPD      Y3, (CX)
+	VDIVPD       Y9, Y2, Y3
+	VDIVPD       Y9, Y6, Y4
+	VMULPD       Y3, Y5, Y2
+	VFNMADD231PD Y4, Y7, Y2
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VFMADD231PD  Y4, Y7, Y8
+	VADDPD       Y0, Y8, Y5
+	VMOVUPD      Y5, (AX)
+	VMOVUPD      Y3, (DX)
+	VMOVUPD      Y4, 32(DX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x40, DX
+	DECQ         BX
+	JNZ          repeat157
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPD      Y0, (AX)
+	VMULPD       Y2, Y4, Y0
+	VMOVUPD      Y0, (CX)
+	VZEROUPPER
+	RET
+
+// func turnAVX2(x *float64, turns *float64, steps int, order int)
+// Requires: AVX, FMA3
+TEXT ·turnAVX2(SB), $0-32
+	MOVQ x+0(FP), AX
+	MOVQ order+24(FP), CX
+	MOVQ order+24(FP), DX
+	SHLQ $0x05, CX
+	CMPQ DX, $0x03
+	JL   end159
+
+while158:
+	MOVQ    turns+8(FP), BX
+	MOVQ    AX, SI
+	VMOVUPD (AX), Y0
+	ADDQ    CX, AX
+	MOVQ    AX, DI
+	VMOVUPD (AX), Y1
+	ADDQ    CX, AX
+	MOVQ    AX, R8
+	VMOVUPD (AX), Y2
+	ADDQ    CX, AX
+	MOVQ    steps+16(FP), R9
+
+repeat160:
+	VMOVUPD      (BX), Y3
+	VMOVUPD      32(BX), Y4
+	VMOVUPD      32(SI), Y5
+	VMULPD       Y5, Y4, Y6
+	VFMADD231PD  Y3, Y0, Y6
+	VMULPD       Y5, Y3, Y5
+	VFNMADD213PD Y5, Y4, Y0
+	VMOVUPD      Y6, (SI)
+	ADDQ         $0x20, SI
+	VMOVUPD      32(DI), Y5
+	VMULPD       Y5, Y4, Y6
+	VFMADD231PD  Y3, Y1, Y6
+	VMULPD       Y5, Y3, Y5
+	VFNMADD213PD Y5, Y4, Y1
+	VMOVUPD      Y6, (DI)
+	ADDQ         $0x20, DI
+	VMOVUPD      32(R8), Y5
+	VMULPD       Y5, Y4, Y6
+	VFMADD231PD  Y3, Y2, Y6
+	VMULPD       Y5, Y3, Y3
+	VFNMADD213PD Y3, Y4, Y2
+	VMOVUPD      Y6, (R8)
+	ADDQ         $0x20, R8
+	ADDQ         $0x40, BX
+	DECQ         R9
+	JNZ          repeat160
+	VMOVUPD      Y0, (SI)
+	VMOVUPD      Y1, (DI)
+	VMOVUPD      Y2, (R8)
+	SUBQ         $0x03, DX
+	CMPQ         DX, $0x03
+	JGE          while158
+
+end159:
+	CMPQ DX, $0x02
+	JL   end162
+
+while161:
+	MOVQ    turns+8(FP), BX
+	MOVQ    AX, SI
+	VMOVUPD (AX), Y0
+	ADDQ    CX, AX
+	MOVQ    AX, DI
+	VMOVUPD (AX), Y1
+	ADDQ    CX, AX
+	MOVQ    steps+16(FP), R8
+
+repeat163:
+	VMOVUPD      (BX), Y2
+	VMOVUPD      32(BX), Y3
+	VMOVUPD      32(SI), Y4
+	VMULPD       Y4, Y3, Y5
+	VFMADD231PD  Y2, Y0, Y5
+	VMULPD       Y4, Y2, Y4
+	VFNMADD213PD Y4, Y3, Y0
+	VMOVUPD      Y5, (SI)
+	ADDQ         $0x20, SI
+	VMOVUPD      32(DI), Y4
+	VMULPD       Y4, Y3, Y5
+	VFMADD231PD  Y2, Y1, Y5
+	VMULPD       Y4, Y2, Y2
+	VFNMADD213PD Y2, Y3, Y1
+	VMOVUPD      Y5, (DI)
+	ADDQ         $0x20, DI
+	ADDQ         $0x40, BX
+	DECQ         R8
+	JNZ          repeat163
+	VMOVUPD      Y0, (SI)
+	VMOVUPD      Y1, (DI)
+	SUBQ         $0x02, DX
+	CMPQ         DX, $0x02
+	JGE          while161
+
+end162:
+	CMPQ DX, $0x01
+	JL   end165
+
+while164:
+	MOVQ    turns+8(FP), BX
+	MOVQ    AX, SI
+	VMOVUPD (AX), Y0
+	ADDQ    CX, AX
+	MOVQ    steps+16(FP), DI
+
+repeat166:
+	VMOVUPD      (BX), Y1
+	VMOVUPD      32(BX), Y2
+	VMOVUPD      32(SI), Y3
+	VMULPD       Y3, Y2, Y4
+	VFMADD231PD  Y1, Y0, Y4
+	VMULPD       Y3, Y1, Y1
+	VFNMADD213PD Y1, Y2, Y0
+	VMOVUPD      Y4, (SI)
+	ADDQ         $0x20, SI
+	ADDQ         $0x40, BX
+	DECQ         DI
+	JNZ          repeat166
+	VMOVUPD      Y0, (SI)
+	SUBQ         $0x01, DX
+	CMPQ         DX, $0x01
+	JGE          while164
+
+end165:
+	VZEROUPPER
+	RET

@@ -91,10 +91,37 @@ func (avx2) Outer(g1, g2, x, w1, w2 []float64, m int) {
 }
 
 func (avx2) RankOne(a, u, v []float64, m int) {
-	_, _, _ = a[m*(m+1)/2*Width-1], u[m*Width-1], v[m*Width-1]
+	_, _, _ = a[Triangle(m)-1], u[m*Width-1], v[m*Width-1]
 	rankOneAVX2(&a[0], &u[0], &v[0], m)
 }
 
 func (avx2) Spread(g1, g2, x []float64, w1, w2 *[Width]float64) {
 	spreadAVX2(x, g1[:len(x)], g2[:len(x)], w1, w2)
+}
+
+func (avx2) Eliminate(a, work []float64, k, m int) {
+	_, _, _ = a[Triangle(m)-1], work[2*m*Width-1], work[k*Width : m*Width][0]
+	eliminateAVX2(&a[0], &a[Triangle(k)], &work[0], &work[m*Width], k, m)
+}
+
+func (avx2) Symmetric(y, a, v []float64, m int) {
+	_, _, _ = y[m*Width-1], a[Triangle(m)-1], v[m*Width-1]
+	symmetricAVX2(&y[0], &a[0], &v[0], m)
+}
+
+func (avx2) ReflectRows(x, v []float64, m int) {
+	_ = x[(m-1)*m*Width+len(v)-1]
+	reflectRowsAVX2(&x[0], &v[0], len(v)/Width, m)
+}
+
+func (avx2) ShiftedQR(d, e, turns []float64, shift *[Width]float64) {
+	steps := len(d)/Width - 1
+	_, _ = e[len(d)-1], turns[2*steps*Width-1]
+	shiftedQRAVX2(&d[0], &e[0], &turns[0], shift, steps, tinyPivot)
+}
+
+func (avx2) Turn(x, turns []float64, m int) {
+	steps := len(turns) / (2 * Width)
+	_, _ = x[((m-1)*m+steps+1)*Width-1], turns[2*steps*Width-1]
+	turnAVX2(&x[0], &turns[0], steps, m)
 }

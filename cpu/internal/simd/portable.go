@@ -179,22 +179,3 @@ func (Portable) Outer(g1, g2, x, w1, w2 []float64, m int) {
 		}
 	}
 }
-
-// RankOne implements [Kernels].
-func (Portable) RankOne(a, u, v []float64, m int) {
-	for i := range m {
-		left, row := (*[Width]float64)(u[i*Width:]), a[:(i+1)*Width]
-		for k, right := range v[:len(row)] {
-			row[k] += left[k%Width] * right
-		}
-		a = a[len(row):]
-	}
-}
-
-// Spread implements [Kernels].
-func (Portable) Spread(g1, g2, x []float64, w1, w2 *[Width]float64) {
-	for k, v := range x {
-		g1[k] += w1[k%Width] * v
-		g2[k] += w2[k%Width] * v
-	}
-}

@@ -45,7 +45,23 @@ type Kernels interface {
 	RankOne(a, u, v []float64, m int)
 	// Spread adds w1 x to g1 and w2 x to g2, where x is whole vectors and a weight has an entry for each lane.
 	Spread(g1, g2, x []float64, w1, w2 *[Width]float64)
+	// Eliminate makes the Gauss-Jordan step with pivot k on symmetric matrices, given as triangles of order m. Steps with
+	// all pivots turn A into -A^-1. work has room for two columns, and its first gets column k as it was.
+	Eliminate(a, work []float64, k, m int)
+	// Symmetric sets y = A v for symmetric matrices, given as triangles of order m.
+	Symmetric(y, a, v []float64, m int)
+	// ReflectRows multiplies interleaved matrices of order m by I - v v' from the right. v covers their first columns.
+	ReflectRows(x, v []float64, m int)
+	// ShiftedQR makes one QR step on interleaved tridiagonal matrices of order 2 or more. d is their diagonal, and entry
+	// i of e joins rows i - 1 and i. It writes the cosine and the sine of each rotation to turns. The shift is explicit,
+	// so the step passes over zeros in e, and no lane needs to be split.
+	ShiftedQR(d, e, turns []float64, shift *[Width]float64)
+	// Turn applies such rotations, in order, to neighbouring columns of interleaved matrices of order m.
+	Turn(x, turns []float64, m int)
 }
+
+// tinyPivot makes 0/0 in a QR step no rotation.
+const tinyPivot = 1e-140
 
 // Strip describes C = Beta C + Alpha A B for at most Width rows, and C2 += Alpha2 A B unless C2 is nil. Operands may be
 // packed or lie in place. C is not read if Beta is 0.

@@ -48,3 +48,18 @@ func raiseAVX2(top []float64, x []float64)
 
 //go:noescape
 func expAVX2(x []float64, top []float64, sum []float64, least float64)
+
+//go:noescape
+func eliminateAVX2(a *float64, row *float64, column *float64, scaled *float64, k int, order int)
+
+//go:noescape
+func symmetricAVX2(y *float64, a *float64, v *float64, order int)
+
+//go:noescape
+func reflectRowsAVX2(x *float64, v *float64, length int, order int)
+
+//go:noescape
+func shiftedQRAVX2(d *float64, e *float64, turns *float64, shift *[4]float64, steps int, tiny float64)
+
+//go:noescape
+func turnAVX2(x *float64, turns *float64, steps int, order int)

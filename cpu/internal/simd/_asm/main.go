@@ -33,6 +33,11 @@ func main() {
 	rankOne()
 	spread()
 	softmaxLoops()
+	eliminate()
+	symmetric()
+	reflectRows()
+	shiftedQR()
+	turn()
 	Generate()
 }
 
