@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
 	"github.com/lento/lento/model"
 )
 
@@ -18,6 +19,8 @@ type Model struct {
 	model.Map
 	Results
 	Options Options
+	// Decoder is set if the fit had labels.
+	Decoder *decode.Decoder
 	// Data, if set, records how the training data was read from files.
 	Data *dataset.Layout
 }
@@ -37,7 +40,7 @@ type Results struct {
 
 func (m *Model) contents() model.Contents {
 	return model.Contents{
-		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data,
+		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data, Decoder: &m.Decoder,
 		Vectors:  map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale, "center": &m.Center},
 		Matrices: map[string]**mat.Dense{"projection": &m.Projection, "weights": &m.Weights},
 	}
@@ -70,6 +73,9 @@ func (m *Model) restore() error {
 	}
 	if len(m.Delta) != m.Outputs() {
 		return errors.New("it lacks a feature's delta")
+	}
+	if m.Decoder != nil && m.Decoder.Features() > m.Outputs() {
+		return errors.New("its decoder takes more features than it has")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@
 // feature's sign makes its strongest correlation with an expanded function positive.
 //
 // Linear SFA reads the data once. An expansion takes two readings, since its input is standardised or whitened first.
+// Labels take two more: one to sort them into groups, and one for the decoder.
 package sfa
 
 import (
@@ -44,6 +45,8 @@ type Options struct {
 	Lag int `json:"lag"`
 	// Delays is the number of earlier rows that are stacked onto each row.
 	Delays int `json:"delays"`
+	// Labels, if set, makes the fit learn from the labels of the rows.
+	Labels *Labels `json:"labels,omitempty"`
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
 }
@@ -66,7 +69,7 @@ func (o Options) Validate() error {
 	if in := cmp.Or(o.Input, Standardized); in != Standardized && in != Whitened && in != Raw {
 		return fmt.Errorf("unknown input scaling %q: use %s, %s or %s", o.Input, Standardized, Whitened, Raw)
 	}
-	return nil
+	return o.Labels.Validate(o.Lag)
 }
 
 // Dim returns the expanded size for rows of the given width, or math.MaxInt if it is beyond counting.
@@ -102,17 +105,26 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 	if opt.Expansion.IsIdentity() {
 		fit = m.fitLinear
 	}
-	if err := fit(ctx, s, dataset.Delay(src, opt.Delays)); err != nil {
+	stacked := dataset.Delay(src, opt.Delays)
+	groups, graph, err := opt.Labels.Survey(ctx, stacked)
+	if err != nil {
+		return nil, err
+	}
+	if err := fit(ctx, s, stacked, graph); err != nil {
 		return nil, err
 	}
 	m.warnOfRank()
 	m.Options.Features = len(m.Delta)
+	s.Release()
+	if m.Decoder, err = opt.Labels.FitDecoder(ctx, b, m, src, groups); err != nil {
+		return nil, err
+	}
 	return m, nil
 }
 
 // fitLinear projects the moments on the principal components, and so needs no second reading.
-func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Source) error {
-	p, err := m.gather(ctx, s, src, nil)
+func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Source, graph *moments.Graph) error {
+	p, err := m.gather(ctx, s, src, graph, nil)
 	if err != nil {
 		return err
 	}
@@ -126,11 +138,11 @@ func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Sou
 	return m.solve(ctx, s, p)
 }
 
-func (m *Model) fitExpanded(ctx context.Context, s *backend.Scope, src dataset.Source) error {
+func (m *Model) fitExpanded(ctx context.Context, s *backend.Scope, src dataset.Source, graph *moments.Graph) error {
 	if err := m.fitInput(ctx, s, src); err != nil {
 		return err
 	}
-	p, err := m.gather(ctx, s, src, m.Expander(s))
+	p, err := m.gather(ctx, s, src, graph, m.Expander(s))
 	if err != nil {
 		return err
 	}
@@ -138,10 +150,16 @@ func (m *Model) fitExpanded(ctx context.Context, s *backend.Scope, src dataset.S
 	return m.solve(ctx, s, p)
 }
 
-func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source, features moments.Features) (
+func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source, graph *moments.Graph, features moments.Features) (
 	slowness.Problem, error,
 ) {
-	t, err := moments.GatherTemporal(ctx, s, src, m.Options.Lag, features)
+	var t *moments.Temporal
+	var err error
+	if graph != nil {
+		t, err = moments.GatherGraph(ctx, s, src, *graph, features)
+	} else {
+		t, err = moments.GatherTemporal(ctx, s, src, m.Options.Lag, features)
+	}
 	if err != nil {
 		return slowness.Problem{}, err
 	}
@@ -154,7 +172,7 @@ func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source
 		m.warn("%s is too short to give a pair at lag %d", t.Unpaired[0], m.Options.Lag)
 	} else if n > 1 {
 		m.warn("%s and %d more are too short to give a pair at lag %d", t.Unpaired[0], n-1, m.Options.Lag)
-	} else if 4*t.Pairs < t.Count {
+	} else if 4*t.Pairs < t.Count && graph == nil {
 		m.warn("the sequences are so short for lag %d that %d rows give only %d pairs", m.Options.Lag, t.Count, t.Pairs)
 	}
 	return slowness.ProblemOf(s, t)
@@ -180,11 +198,11 @@ func checkMemory(b backend.Backend, columns int, opt Options) error {
 		return nil
 	case dim == math.MaxInt:
 		return fmt.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; %s",
-			opt.Expansion, columns, remedy)
+			opt.Expansion.Label(), columns, remedy)
 	}
 	return fmt.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, "+
 		"where %s is available; %s",
-		opt.Expansion, opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory), remedy)
+		opt.Expansion.Label(), opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory), remedy)
 }
 
 func (m *Model) warn(format string, args ...any) {
@@ -195,10 +213,10 @@ func (m *Model) warnOfRank() {
 	if m.Options.Features > m.Rank {
 		m.warn("the data has rank %d, so there are %d features and not the %d asked for", m.Rank, m.Rank, m.Options.Features)
 	}
-	switch {
-	case 2*m.Rank >= m.Pairs:
+	switch pairs := min(m.Pairs, m.Samples); {
+	case 2*m.Rank >= pairs:
 		m.warn("%d dimensions for %d pairs of rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
-			"use more rows, --pca or a smaller expansion", m.Rank, m.Pairs)
+			"use more rows, --pca or a smaller expansion", m.Rank, pairs)
 	case 2*m.Rank < min(m.Dim, 2*DefaultFeatures) && len(m.Warnings) == 0:
 		m.warn("only %d of %d dimensions are independent; if that is a surprise, look for a row of extreme values, "+
 			"such as a code that needs --missing", m.Rank, m.Dim)

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/lento/lento/expansion"
 )
 
 // usageError is a fault in the command line.
@@ -14,10 +17,10 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// asUsage marks err, which may be nil, as the command line's fault.
+// asUsage marks err, which may be nil, as the command line's fault, unless it is that of a file which the line names.
 func asUsage(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.As(err, new(*expansion.FileError)) {
+		return err
 	}
 	return usageError{err}
 }
@@ -142,6 +145,14 @@ func needArgs(c *cli.Context, least, most int) error {
 	}
 	if most >= 0 && c.NArg() > most {
 		return usagef("unexpected argument %q; see '%s --help'", c.Args().Get(most), c.Command.HelpName)
+	}
+	return nil
+}
+
+// oneOf checks that a flag, if it is set, is one of the words.
+func oneOf(c *cli.Context, name string, words ...string) error {
+	if c.IsSet(name) && !slices.Contains(words, c.String(name)) {
+		return usagef("--%s takes %s, not %q", name, strings.Join(words, " or "), c.String(name))
 	}
 	return nil
 }

@@ -51,7 +51,8 @@ func withDataFlags(flags ...cli.Flag) []cli.Flag {
 type data struct {
 	*dataset.Set
 	r      *run
-	passes int
+	passes int  // that have read all rows
+	silent bool // whether the command shows a progress of its own
 }
 
 // openData opens the named data as the flags say. opt holds what the command itself decides.
@@ -83,18 +84,25 @@ func (r *run) openTraining(opt dataset.Options) (*data, error) {
 
 func (d *data) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	stage := "reading"
-	if d.passes++; d.passes > 1 {
-		stage = fmt.Sprintf("reading, pass %d", d.passes)
+	if d.passes > 0 {
+		stage = fmt.Sprintf("reading, pass %d", d.passes+1)
 	}
-	defer d.r.progress.set("solving", 0)
+	show := d.r.progress.set
+	if d.silent {
+		show = func(string, float64) {}
+	}
+	defer show("solving", 0)
 	err := d.Set.Scan(ctx, func(b dataset.Block) error {
-		d.r.progress.set(stage, d.Progress())
+		show(stage, d.Progress())
 		return visit(b)
 	})
-	if err == nil && d.passes == 1 {
+	if err != nil {
+		return err
+	}
+	if d.passes++; d.passes == 1 {
 		d.r.notes, d.r.warnings = append(d.r.notes, d.Summary()), append(d.r.warnings, d.Warnings()...)
 	}
-	return err
+	return nil
 }
 
 // explain adds to the error of a fit what the reader saw, since that is often its cause.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -12,8 +11,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/model"
-	"github.com/lento/lento/sfa"
-	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sfa/hierarchy"
 )
 
 func infoCommand() *cli.Command {
@@ -25,37 +23,6 @@ func infoCommand() *cli.Command {
 		Flags:       withDataFlags(),
 		Action:      action(runInfo),
 	}
-}
-
-// loaded is a model of any kind.
-type loaded struct {
-	meta     model.Meta
-	features *model.Map
-	data     *dataset.Layout
-	warnings []string
-	result
-}
-
-func loadModel(path string) (loaded, error) {
-	meta, err := model.ReadMeta(path)
-	if err != nil {
-		return loaded{}, err
-	}
-	switch meta.Kind {
-	case sfa.Kind:
-		m, err := sfa.Load(path)
-		if err != nil {
-			return loaded{}, err
-		}
-		return loaded{meta, &m.Map, m.Data, m.Warnings, sfaResult(m)}, nil
-	case sqfa.Kind:
-		m, err := sqfa.Load(path)
-		if err != nil {
-			return loaded{}, err
-		}
-		return loaded{meta, m.Map(), m.Data, m.Warnings, sqfaResult(m)}, nil
-	}
-	return loaded{}, fmt.Errorf("%s holds a model of the unknown kind %q: it may need a newer lento", path, meta.Kind)
 }
 
 func runInfo(r *run) (result, error) {
@@ -78,8 +45,10 @@ func runInfo(r *run) (result, error) {
 	m.keys["inputs"], m.keys["outputs"] = m.features.Inputs(), m.features.Outputs()
 	return result{m.keys, func(w io.Writer) {
 		line(w, "kind\t%s\nformat\tversion %d, written by lento %s", m.meta.Kind, m.meta.FormatVersion, m.meta.Lento)
-		options := strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(m.meta.Options))
-		line(w, "options\t%s", strings.Join(strings.Fields(options), " "))
+		if m.meta.Kind != hierarchy.Kind { // whose table of layers says it better
+			options := strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(m.meta.Options))
+			line(w, "options\t%s", strings.Join(strings.Fields(options), " "))
+		}
 		line(w, "inputs\t%d\noutputs\t%d", m.features.Inputs(), m.features.Outputs())
 		if m.data != nil {
 			columnNames(w, *m.data)

@@ -77,7 +77,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		Version: version.String(),
 		Commands: []*cli.Command{
 			heuristicsCommand(),
-			{Name: "sfa", Usage: "Slow Feature Analysis", Subcommands: []*cli.Command{sfaFitCommand()}},
+			sfaCommand(), hsfaCommand(),
 			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
 			monitorCommand(),
 			reproduceCommand(),

@@ -204,3 +204,11 @@ func (n number) String() string {
 	}
 	return fmt.Sprintf("%.4f", float64(n))
 }
+
+// digits writes the number with this many significant digits.
+func (n number) digits(count int) string {
+	if n.undefined() {
+		return "-"
+	}
+	return fmt.Sprintf("%.*g", count, float64(n))
+}

@@ -6,19 +6,26 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/sfa"
 )
+
+func sfaCommand() *cli.Command {
+	return &cli.Command{Name: "sfa", Usage: "Slow Feature Analysis", Subcommands: []*cli.Command{sfaFitCommand(), sfaFormsCommand()}}
+}
 
 func sfaFitCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "fit",
 		Usage:     "find the slowest features of one or more sequences",
 		ArgsUsage: "DATA... -o MODEL",
-		Description: "Each file is a sequence of rows in time order. No pair of rows crosses a file or a missing row.\n\n" +
+		Description: "Each file is a sequence of rows in time order. No pair of rows crosses a file or a missing row.\n" +
+			"With --labels the model also gets a decoder, for predict and evaluate.\n\n" +
 			"Example:\n  lento generate cosines -o cosines.npz\n  lento sfa fit cosines.npz --pca 10 --expansion qexp -o slow.npz",
-		Flags: withDataFlags(
+		Flags: withLabelFlags(
 			outputFlag("write the model to `MODEL`"),
 			&cli.IntFlag{Name: "features", DefaultText: "10, or the rank if that is less", Usage: "keep the `K` slowest features"},
 			&cli.StringFlag{Name: "expansion", Value: "identity", Usage: "expand rows by `E`: " + expansionNames},
@@ -34,24 +41,25 @@ func sfaFitCommand() *cli.Command {
 	}
 }
 
-func sfaOptions(c *cli.Context) (sfa.Options, error) {
+func (r *run) sfaOptions() (sfa.Options, error) {
+	c := r.Context
 	e, err := expansion.Parse(c.String("expansion"))
 	opt := sfa.Options{
 		Features: c.Int("features"), Expansion: e, Input: sfa.Input(c.String("input")),
 		PCA: c.Int("pca"), Lag: c.Int("lag"), Delays: c.Int("delays"),
 	}
-	if on := c.String("pca-on"); on != "" && on != "standardized" && on != "given" {
-		return opt, usagef("--pca-on takes standardized or given, not %q", on)
-	}
-	return opt, cmp.Or(asUsage(err), atLeast(c, 1, "features", "pca", "lag"), atLeast(c, 0, "delays"), asUsage(opt.Validate()))
+	labels, errLabels := r.labelOptions()
+	opt.Labels = labels
+	return opt, cmp.Or(oneOf(c, "pca-on", "standardized", "given"), asUsage(err), errLabels,
+		atLeast(c, 1, "features", "pca", "lag"), atLeast(c, 0, "delays"), asUsage(opt.Validate()))
 }
 
 func runSFAFit(r *run) (result, error) {
-	opt, err := sfaOptions(r.Context)
+	opt, err := r.sfaOptions()
 	if err != nil {
 		return result{}, err
 	}
-	d, err := r.openTraining(dataset.Options{})
+	d, err := r.openSequences(opt.Labels)
 	if err != nil {
 		return result{}, err
 	}
@@ -73,11 +81,22 @@ func runSFAFit(r *run) (result, error) {
 
 func sfaResult(m *sfa.Model) result {
 	keys := map[string]any{"samples": m.Samples, "pairs": m.Pairs, "dim": m.Dim, "rank": m.Rank, "delta": m.Delta}
-	return result{keys, func(w io.Writer) {
-		line(w, "samples\t%d\npairs\t%d\nexpansion\t%s\nrank\t%d of %d", m.Samples, m.Pairs, m.Expansion, m.Rank, m.Dim)
-		line(w, "\nfeature\tdelta")
-		for i, delta := range m.Delta {
-			line(w, "%d\t%.10g", i+1, delta)
-		}
-	}}
+	return describeLabels(result{keys, func(w io.Writer) {
+		line(w, "samples\t%d\npairs\t%d\nexpansion\t%s\nrank\t%d of %d", m.Samples, m.Pairs, m.Expansion.Label(), m.Rank, m.Dim)
+		deltaTable(w, m.Delta)
+	}}, m.Options.Labels, m.Decoder)
+}
+
+func loadSFA(path string) (loaded, error) {
+	m, err := sfa.Load(path)
+	if err != nil {
+		return loaded{}, err
+	}
+	l := loaded{features: m, rowWork: mapWork(&m.Map), data: m.Data, decoder: m.Decoder, warnings: m.Warnings, result: sfaResult(m)}
+	l.slowness = func(r *run, b backend.Backend, src dataset.Source, decoder *decode.Decoder) (result, *decode.Metrics, error) {
+		m.Decoder = decoder
+		e, err := m.Evaluate(r.Context.Context, b, src)
+		return r.slownessResult(e, m.Delta), e.Metrics, err
+	}
+	return l, nil
 }

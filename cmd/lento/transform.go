@@ -39,7 +39,7 @@ func runTransform(r *run) (result, error) {
 	if err := safefile.Distinct(r.String("output"), append(d.Files(), r.Args().First())); err != nil {
 		return result{}, asUsage(err)
 	}
-	dim, columns := m.features.Weights.Dims()
+	columns := m.features.Outputs()
 	names := make([]string, columns)
 	for i := range names {
 		names[i] = fmt.Sprintf("feature%d", i+1)
@@ -50,7 +50,7 @@ func runTransform(r *run) (result, error) {
 	}
 	defer out.Abort()
 	out.TimeName = new(d.Layout()).TimeName()
-	b, err := r.open(2 * d.size() * float64(dim) * float64(columns))
+	b, err := r.open(d.size() * m.rowWork)
 	if err != nil {
 		return result{}, err
 	}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/safefile"
+)
+
+// writeArchive writes the output as a .npz archive. fill runs on the host, and holds about this many entries in memory.
+func (r *run) writeArchive(entries float64, fill func(*npz.Writer) error) error {
+	if ending := strings.ToLower(filepath.Ext(r.String("output"))); ending == ".npy" || ending == ".csv" {
+		return usagef("the output is an archive of several arrays: name it .npz, not %s", ending)
+	}
+	if err := cmp.Or(r.onHost(), roomFor(entries)); err != nil {
+		return err
+	}
+	file, err := safefile.Create(r.String("output"))
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	w := npz.NewWriter(file)
+	if err := cmp.Or(fill(w), w.Close()); err != nil {
+		return err
+	}
+	return r.commit(func(string) error { return file.Commit() })
+}

@@ -1,0 +1,151 @@
+package hierarchy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/slowness"
+	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sfa"
+)
+
+// The size of a frame at a layer is the largest root mean square of a node's outputs: the scaled norm of the paper. On the
+// training data it is about 1.
+const (
+	// OutlierSize is the size beyond which a frame is an outlier.
+	OutlierSize = 4
+	// ExplodedSquare is the mean squared size of all frames beyond which a layer has exploded.
+	ExplodedSquare = 100
+)
+
+// Evaluation says how a network does on some data. A number that is undefined, or that overflows, is not finite.
+type Evaluation struct {
+	sfa.Evaluation
+	Layers []LayerEvaluation
+	// Exploded is the first layer, from 1, whose values explode, or 0 if none does.
+	Exploded int
+}
+
+// LayerEvaluation describes a layer's outputs before clipping.
+type LayerEvaluation struct {
+	// Delta holds that of each output, as the mean over the nodes.
+	Delta []float64
+	// Amplified is the share of the frames that are outliers, and larger than they left the layer below.
+	Amplified float64
+	// Largest is the size of the largest frame.
+	Largest float64
+}
+
+// gauge measures a layer.
+type gauge struct {
+	Size
+	clip              float64
+	meter             *slowness.Meter
+	sizes             []float64 // of the frames of the last batch, as they leave the layer
+	frames, amplified int
+	largest, leaving  float64 // the latter sums their squared sizes as they leave
+}
+
+// add takes a batch. below holds the frames' sizes as they left the layer below, if there is one.
+func (g *gauge) add(blocks []dataset.Block, below []float64) error {
+	g.sizes = g.sizes[:0]
+	for _, block := range blocks {
+		for frame := range slices.Chunk(block.Data, g.shape().Len()) {
+			square := 0.0
+			for outputs := range slices.Chunk(frame, g.Outputs) {
+				square = max(square, floats.Dot(outputs, outputs)/float64(g.Outputs))
+			}
+			if math.IsNaN(square) {
+				square = math.Inf(1)
+			}
+			size := math.Sqrt(square)
+			if size > OutlierSize && (below == nil || size > below[len(g.sizes)] || math.IsInf(size, 0)) {
+				g.amplified++
+			}
+			if g.frames, g.largest = g.frames+1, max(g.largest, size); g.clip > 0 {
+				size = min(size, g.clip)
+			}
+			g.sizes, g.leaving = append(g.sizes, size), g.leaving+size*size
+		}
+		if err := g.meter.Add(block); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *gauge) result() LayerEvaluation {
+	e := LayerEvaluation{Delta: make([]float64, g.Outputs), Amplified: float64(g.amplified) / float64(g.frames), Largest: g.largest}
+	for node := range slices.Chunk(g.meter.Deltas(), g.Outputs) {
+		floats.AddScaled(e.Delta, 1/float64(g.Nodes()), node)
+	}
+	return e
+}
+
+// Evaluate reads src and measures the network on it, layer by layer: see [sfa.Model.Evaluate]. Values that explode are no
+// error. Frames whose features overflow are left out of the decoder's metrics, with a warning.
+func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Source) (e Evaluation, err error) {
+	gauges, lost := make([]gauge, len(m.Layers)), 0
+	test := sfa.Test{Lag: m.Options.Lag, Labels: m.Options.Labels, Decoder: m.Decoder, Features: m.Outputs()}
+	e.Evaluation, err = test.Run(ctx, b, src, func(graph *moments.Graph, visit func(dataset.Block) error) error {
+		for i, l := range m.Layers {
+			gauges[i] = gauge{Size: l.Size, clip: m.Options.Network[i].Clip, meter: slowness.NewMeter(l.shape().Len(), test.Lag, graph)}
+		}
+		watch := func(layer int, blocks []dataset.Block) error {
+			if layer == 0 {
+				return gauges[0].add(blocks, nil)
+			}
+			return gauges[layer].add(blocks, gauges[layer-1].sizes)
+		}
+		return m.run(ctx, b, src, watch, func(block dataset.Block) error { return m.visitFinite(block, &lost, visit) })
+	})
+	if err == nil && gauges[0].frames == 0 {
+		err = moments.ErrNoRows
+	}
+	if err != nil {
+		return e, err
+	}
+	for i, g := range gauges {
+		if e.Layers = append(e.Layers, g.result()); e.Exploded == 0 && g.leaving > ExplodedSquare*float64(g.frames) {
+			e.Exploded = i + 1
+			e.Warnings = append(e.Warnings, fmt.Sprintf("values explode in layer %d, to %.2g times their size in training: %s", i+1,
+				g.largest, m.remedy(i)))
+		}
+	}
+	if lost > 0 {
+		e.Delta = slices.Repeat([]float64{math.Inf(1)}, len(e.Delta))
+		e.Warnings = append(e.Warnings, fmt.Sprintf("the features of %d frames overflow, and give no estimate", lost))
+	}
+	return e, nil
+}
+
+func (m *Model) remedy(layer int) string {
+	if layer == 0 {
+		return "check that the data is scaled as the training data was, or use --clip 4"
+	}
+	return "use a normalised expansion such as qexp/q2, --clip 4, or more training frames"
+}
+
+// visitFinite passes on a block, with each row that has overflowed as a missing one.
+func (m *Model) visitFinite(block dataset.Block, lost *int, visit func(dataset.Block) error) error {
+	if !slices.ContainsFunc(block.Data, overflowed) {
+		return visit(block)
+	}
+	for i, k := 0, m.Outputs(); i < block.Rows; i++ {
+		row := describe(block, i, i+1)
+		if row.Data = block.Data[i*k:][:k]; slices.ContainsFunc(row.Data, overflowed) {
+			row.Missing, row.Data, row.Labels = true, nil, nil
+			*lost++
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
