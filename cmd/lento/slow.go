@@ -14,7 +14,7 @@ import (
 // withLabelFlags adds the flags of slow features that learn from labels, and those that name data.
 func withLabelFlags(flags ...cli.Flag) []cli.Flag {
 	const group = "Learning from labels"
-	return withDataFlags(append(flags,
+	return withDataFlags(append(append(flags, decoderFlags()...),
 		&cli.StringFlag{Category: group, Name: "graph", DefaultText: "time order",
 			Usage: "pair rows by their labels: `serial` for a quantity, clustered for classes"},
 		&cli.IntFlag{Category: group, Name: "groups", DefaultText: "25", Usage: "sort a quantity into `N` groups of equal size"},
@@ -26,15 +26,16 @@ func withLabelFlags(flags ...cli.Flag) []cli.Flag {
 // labelOptions returns nil if the flags ask for no labels.
 func (r *run) labelOptions() (*sfa.Labels, error) {
 	if r.String("labels") == "" && r.String("graph") == "" {
-		for _, name := range []string{"groups", "decoded"} {
+		for _, name := range []string{"groups", "decoded", "decoder", "neighbours", "priors"} {
 			if r.IsSet(name) {
 				return nil, usagef("--%s needs --labels", name)
 			}
 		}
 		return nil, nil
 	}
-	l := &sfa.Labels{Graph: sfa.Graph(r.String("graph")), Groups: r.Int("groups"), Decoded: r.Int("decoded")}
-	return l, cmp.Or(atLeast(r.Context, 2, "groups"), atLeast(r.Context, 1, "decoded"))
+	rule, err := r.decoderRule(decode.Rule{})
+	l := &sfa.Labels{Graph: sfa.Graph(r.String("graph")), Groups: r.Int("groups"), Decoded: r.Int("decoded"), Rule: rule}
+	return l, cmp.Or(err, atLeast(r.Context, 2, "groups"), atLeast(r.Context, 1, "decoded"))
 }
 
 // openSequences opens the training data of slow features, and completes the labels, which may be nil, from it.
