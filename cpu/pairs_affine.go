@@ -73,19 +73,22 @@ func factorLane(l []float64, a matrix, noise float64) bool {
 func (p affinePairs) meet(w *worker, j int, grads, own []float64) (sum float64) {
 	m, line, size := p.m, p.m*width, p.size
 	space := w.space(scratchResult, 2*size+2*line)
-	x, vectors, weightI, weightJ := space[:size], space[size:2*size], space[2*size:][:line], space[2*size+line:]
+	x, vectors, weightI, weightJ := space[:size], space[size:2*size], space[2*size:][:line], space[2*size+line:][:line]
 	inverse := p.inverses[j*m*m:]
 	// squares returns the squared distances of the first pairs, and sets the weights of the columns in their derivatives.
 	squares := func(pairs int) (t lanes) {
 		w.simd.Product(vectors, x, x)
 		w.sumRows(weightI, vectors, m)
-		for k, l := range weightI {
-			weightI[k], weightJ[k] = 0, 0
-			if k%width < pairs {
-				log, reciprocal := math.Log(l), 1/l
-				t[k%width] += log * log
-				weightI[k], weightJ[k] = 2*log*reciprocal*reciprocal, -2*log*reciprocal
+		for lane := pairs; lane < width; lane++ {
+			for k := lane; k < line; k += width {
+				weightI[k] = 1 // whose logarithm adds nothing
 			}
+		}
+		w.simd.Log(weightJ, weightI)
+		for k, log := range weightJ {
+			reciprocal := 1 / weightI[k]
+			t[k%width] += log * log
+			weightI[k], weightJ[k] = 2*log*reciprocal*reciprocal, -2*log*reciprocal
 		}
 		return t
 	}

@@ -2276,6 +2276,241 @@ DATA constant33<>+16(SB)/8, $0x3fe62e42fefa39ef
 DATA constant33<>+24(SB)/8, $0x3fe62e42fefa39ef
 GLOBL constant33<>(SB), RODATA|NOPTR, $32
 
+// func logAVX2(dst []float64, x []float64) bool
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAVX2(SB), $0-49
+	VXORPD Y0, Y0, Y0
+	MOVQ   $0x00000000, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   dst_len+8(FP), BX
+	CMPQ   BX, $0x08
+	JL     end104
+
+while103:
+	VMOVUPD     (DX)(AX*1), Y1
+	VPADDQ      constant2<>+0(SB), Y1, Y1
+	VPSRLQ      $0x34, Y1, Y2
+	VORPD       constant3<>+0(SB), Y2, Y2
+	VSUBPD      constant4<>+0(SB), Y2, Y2
+	VANDPD      constant5<>+0(SB), Y1, Y1
+	VPADDQ      constant6<>+0(SB), Y1, Y1
+	VANDPD      constant1<>+0(SB), Y2, Y3
+	VCMPPD      $0x0e, constant34<>+0(SB), Y3, Y3
+	VORPD       Y3, Y0, Y0
+	VSUBPD      constant8<>+0(SB), Y1, Y3
+	VADDPD      constant8<>+0(SB), Y1, Y1
+	VDIVPD      Y1, Y3, Y1
+	VMULPD      Y1, Y1, Y3
+	VMOVUPD     32(DX)(AX*1), Y4
+	VPADDQ      constant2<>+0(SB), Y4, Y4
+	VPSRLQ      $0x34, Y4, Y5
+	VORPD       constant3<>+0(SB), Y5, Y5
+	VSUBPD      constant4<>+0(SB), Y5, Y5
+	VANDPD      constant5<>+0(SB), Y4, Y4
+	VPADDQ      constant6<>+0(SB), Y4, Y4
+	VANDPD      constant1<>+0(SB), Y5, Y6
+	VCMPPD      $0x0e, constant34<>+0(SB), Y6, Y6
+	VORPD       Y6, Y0, Y0
+	VSUBPD      constant8<>+0(SB), Y4, Y6
+	VADDPD      constant8<>+0(SB), Y4, Y4
+	VDIVPD      Y4, Y6, Y4
+	VMULPD      Y4, Y4, Y6
+	VMOVUPD     constant35<>+0(SB), Y7
+	VMOVUPD     constant35<>+0(SB), Y8
+	VFMADD213PD constant36<>+0(SB), Y3, Y7
+	VFMADD213PD constant36<>+0(SB), Y6, Y8
+	VFMADD213PD constant37<>+0(SB), Y3, Y7
+	VFMADD213PD constant37<>+0(SB), Y6, Y8
+	VFMADD213PD constant38<>+0(SB), Y3, Y7
+	VFMADD213PD constant38<>+0(SB), Y6, Y8
+	VFMADD213PD constant39<>+0(SB), Y3, Y7
+	VFMADD213PD constant39<>+0(SB), Y6, Y8
+	VFMADD213PD constant40<>+0(SB), Y3, Y7
+	VFMADD213PD constant40<>+0(SB), Y6, Y8
+	VFMADD213PD constant41<>+0(SB), Y3, Y7
+	VFMADD213PD constant41<>+0(SB), Y6, Y8
+	VFMADD213PD constant42<>+0(SB), Y3, Y7
+	VFMADD213PD constant42<>+0(SB), Y6, Y8
+	VFMADD213PD constant43<>+0(SB), Y3, Y7
+	VFMADD213PD constant43<>+0(SB), Y6, Y8
+	VFMADD213PD constant44<>+0(SB), Y3, Y7
+	VFMADD213PD constant44<>+0(SB), Y6, Y8
+	VFMADD213PD constant45<>+0(SB), Y3, Y7
+	VFMADD213PD constant45<>+0(SB), Y6, Y8
+	VMULPD      Y1, Y7, Y1
+	VFMADD231PD constant33<>+0(SB), Y2, Y1
+	VMOVUPD     Y1, (CX)(AX*1)
+	VMULPD      Y4, Y8, Y1
+	VFMADD231PD constant33<>+0(SB), Y5, Y1
+	VMOVUPD     Y1, 32(CX)(AX*1)
+	ADDQ        $0x00000040, AX
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         while103
+
+end104:
+	CMPQ BX, $0x04
+	JL   end106
+
+while105:
+	VMOVUPD     (DX)(AX*1), Y1
+	VPADDQ      constant2<>+0(SB), Y1, Y1
+	VPSRLQ      $0x34, Y1, Y2
+	VORPD       constant3<>+0(SB), Y2, Y2
+	VSUBPD      constant4<>+0(SB), Y2, Y2
+	VANDPD      constant5<>+0(SB), Y1, Y1
+	VPADDQ      constant6<>+0(SB), Y1, Y1
+	VANDPD      constant1<>+0(SB), Y2, Y3
+	VCMPPD      $0x0e, constant34<>+0(SB), Y3, Y3
+	VORPD       Y3, Y0, Y0
+	VSUBPD      constant8<>+0(SB), Y1, Y3
+	VADDPD      constant8<>+0(SB), Y1, Y1
+	VDIVPD      Y1, Y3, Y1
+	VMULPD      Y1, Y1, Y3
+	VMOVUPD     constant35<>+0(SB), Y4
+	VFMADD213PD constant36<>+0(SB), Y3, Y4
+	VFMADD213PD constant37<>+0(SB), Y3, Y4
+	VFMADD213PD constant38<>+0(SB), Y3, Y4
+	VFMADD213PD constant39<>+0(SB), Y3, Y4
+	VFMADD213PD constant40<>+0(SB), Y3, Y4
+	VFMADD213PD constant41<>+0(SB), Y3, Y4
+	VFMADD213PD constant42<>+0(SB), Y3, Y4
+	VFMADD213PD constant43<>+0(SB), Y3, Y4
+	VFMADD213PD constant44<>+0(SB), Y3, Y4
+	VFMADD213PD constant45<>+0(SB), Y3, Y4
+	VMULPD      Y1, Y4, Y1
+	VFMADD231PD constant33<>+0(SB), Y2, Y1
+	VMOVUPD     Y1, (CX)(AX*1)
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x04, BX
+	CMPQ        BX, $0x04
+	JGE         while105
+
+end106:
+	TESTQ        BX, BX
+	JZ           end107
+	MOVQ         BX, SI
+	LEAQ         constant0<>+32(SB), BX
+	NEGQ         SI
+	VMOVUPD      (BX)(SI*8), Y1
+	VMASKMOVPD   (DX)(AX*1), Y1, Y2
+	VPADDQ       constant2<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        constant3<>+0(SB), Y3, Y3
+	VSUBPD       constant4<>+0(SB), Y3, Y3
+	VANDPD       constant5<>+0(SB), Y2, Y2
+	VPADDQ       constant6<>+0(SB), Y2, Y2
+	VANDPD       constant1<>+0(SB), Y3, Y4
+	VCMPPD       $0x0e, constant34<>+0(SB), Y4, Y4
+	VORPD        Y4, Y0, Y0
+	VSUBPD       constant8<>+0(SB), Y2, Y4
+	VADDPD       constant8<>+0(SB), Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPD      constant35<>+0(SB), Y5
+	VFMADD213PD  constant36<>+0(SB), Y4, Y5
+	VFMADD213PD  constant37<>+0(SB), Y4, Y5
+	VFMADD213PD  constant38<>+0(SB), Y4, Y5
+	VFMADD213PD  constant39<>+0(SB), Y4, Y5
+	VFMADD213PD  constant40<>+0(SB), Y4, Y5
+	VFMADD213PD  constant41<>+0(SB), Y4, Y5
+	VFMADD213PD  constant42<>+0(SB), Y4, Y5
+	VFMADD213PD  constant43<>+0(SB), Y4, Y5
+	VFMADD213PD  constant44<>+0(SB), Y4, Y5
+	VFMADD213PD  constant45<>+0(SB), Y4, Y5
+	VMULPD       Y2, Y5, Y2
+	VFMADD231PD  constant33<>+0(SB), Y3, Y2
+	VMOVMSKPD    Y1, DX
+	VMOVSD       X2, (CX)(AX*1)
+	TESTL        $0x00000002, DX
+	JZ           stored108
+	VMOVHPD      X2, 8(CX)(AX*1)
+	TESTL        $0x00000004, DX
+	JZ           stored108
+	VEXTRACTF128 $0x01, Y2, X1
+	VMOVSD       X1, 16(CX)(AX*1)
+
+stored108:
+end107:
+	VTESTPD Y0, Y0
+	SETEQ   AL
+	MOVB    AL, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA constant34<>+0(SB)/8, $0x408fe80000000000
+DATA constant34<>+8(SB)/8, $0x408fe80000000000
+DATA constant34<>+16(SB)/8, $0x408fe80000000000
+DATA constant34<>+24(SB)/8, $0x408fe80000000000
+GLOBL constant34<>(SB), RODATA|NOPTR, $32
+
+DATA constant35<>+0(SB)/8, $0x3fb8618618618618
+DATA constant35<>+8(SB)/8, $0x3fb8618618618618
+DATA constant35<>+16(SB)/8, $0x3fb8618618618618
+DATA constant35<>+24(SB)/8, $0x3fb8618618618618
+GLOBL constant35<>(SB), RODATA|NOPTR, $32
+
+DATA constant36<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA constant36<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA constant36<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA constant36<>+24(SB)/8, $0x3fbaf286bca1af28
+GLOBL constant36<>(SB), RODATA|NOPTR, $32
+
+DATA constant37<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant37<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant37<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant37<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+GLOBL constant37<>(SB), RODATA|NOPTR, $32
+
+DATA constant38<>+0(SB)/8, $0x3fc1111111111111
+DATA constant38<>+8(SB)/8, $0x3fc1111111111111
+DATA constant38<>+16(SB)/8, $0x3fc1111111111111
+DATA constant38<>+24(SB)/8, $0x3fc1111111111111
+GLOBL constant38<>(SB), RODATA|NOPTR, $32
+
+DATA constant39<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA constant39<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA constant39<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA constant39<>+24(SB)/8, $0x3fc3b13b13b13b14
+GLOBL constant39<>(SB), RODATA|NOPTR, $32
+
+DATA constant40<>+0(SB)/8, $0x3fc745d1745d1746
+DATA constant40<>+8(SB)/8, $0x3fc745d1745d1746
+DATA constant40<>+16(SB)/8, $0x3fc745d1745d1746
+DATA constant40<>+24(SB)/8, $0x3fc745d1745d1746
+GLOBL constant40<>(SB), RODATA|NOPTR, $32
+
+DATA constant41<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA constant41<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA constant41<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA constant41<>+24(SB)/8, $0x3fcc71c71c71c71c
+GLOBL constant41<>(SB), RODATA|NOPTR, $32
+
+DATA constant42<>+0(SB)/8, $0x3fd2492492492492
+DATA constant42<>+8(SB)/8, $0x3fd2492492492492
+DATA constant42<>+16(SB)/8, $0x3fd2492492492492
+DATA constant42<>+24(SB)/8, $0x3fd2492492492492
+GLOBL constant42<>(SB), RODATA|NOPTR, $32
+
+DATA constant43<>+0(SB)/8, $0x3fd999999999999a
+DATA constant43<>+8(SB)/8, $0x3fd999999999999a
+DATA constant43<>+16(SB)/8, $0x3fd999999999999a
+DATA constant43<>+24(SB)/8, $0x3fd999999999999a
+GLOBL constant43<>(SB), RODATA|NOPTR, $32
+
+DATA constant44<>+0(SB)/8, $0x3fe5555555555555
+DATA constant44<>+8(SB)/8, $0x3fe5555555555555
+DATA constant44<>+16(SB)/8, $0x3fe5555555555555
+DATA constant44<>+24(SB)/8, $0x3fe5555555555555
+GLOBL constant44<>(SB), RODATA|NOPTR, $32
+
+DATA constant45<>+0(SB)/8, $0x4000000000000000
+DATA constant45<>+8(SB)/8, $0x4000000000000000
+DATA constant45<>+16(SB)/8, $0x4000000000000000
+DATA constant45<>+24(SB)/8, $0x4000000000000000
+GLOBL constant45<>(SB), RODATA|NOPTR, $32
+
 // func sweepAVX2(x *float64, order int, rounds int, pairs *int, orthogonal float64) bool
 // Requires: AVX, FMA3
 TEXT ·sweepAVX2(SB), $2048-41
@@ -2287,13 +2522,13 @@ TEXT ·sweepAVX2(SB), $2048-41
 	VXORPD       Y1, Y1, Y1
 	MOVQ         rounds+16(FP), BX
 
-repeat103:
+repeat109:
 	MOVQ CX, SI
 	MOVQ order+8(FP), R8
 	LEAQ (SP), DI
 	SHRQ $0x01, R8
 
-repeat104:
+repeat110:
 	MOVQ   (SI), R9
 	MOVQ   8(SI), R10
 	VXORPD Y2, Y2, Y2
@@ -2302,7 +2537,7 @@ repeat104:
 	MOVQ   AX, R11
 	MOVQ   order+8(FP), R12
 
-repeat105:
+repeat111:
 	VMOVUPD     (R11)(R9*8), Y5
 	VMOVUPD     (R11)(R10*8), Y6
 	VFMADD231PD Y5, Y5, Y2
@@ -2310,7 +2545,7 @@ repeat105:
 	VFMADD231PD Y5, Y6, Y4
 	ADDQ        DX, R11
 	DECQ        R12
-	JNZ         repeat105
+	JNZ         repeat111
 	VMULPD      Y3, Y2, Y5
 	VMULPD      Y0, Y5, Y5
 	VMULPD      Y4, Y4, Y6
@@ -2319,7 +2554,7 @@ repeat105:
 	VSUBPD      Y2, Y3, Y2
 	VADDPD      Y4, Y4, Y3
 	VMULPD      Y3, Y3, Y4
-	VADDPD      constant34<>+0(SB), Y4, Y5
+	VADDPD      constant46<>+0(SB), Y4, Y5
 	VFMADD231PD Y2, Y2, Y5
 	VSQRTPD     Y5, Y5
 	VANDPD      constant1<>+0(SB), Y2, Y6
@@ -2329,7 +2564,7 @@ repeat105:
 	VMOVUPD     constant8<>+0(SB), Y6
 	VDIVPD      Y4, Y6, Y4
 	VMULPD      Y4, Y5, Y5
-	VANDPD      constant35<>+0(SB), Y2, Y2
+	VANDPD      constant47<>+0(SB), Y2, Y2
 	VXORPD      Y2, Y3, Y2
 	VMULPD      Y4, Y2, Y2
 	VMOVUPD     Y5, (DI)
@@ -2337,12 +2572,12 @@ repeat105:
 	ADDQ        $0x10, SI
 	ADDQ        $0x40, DI
 	DECQ        R8
-	JNZ         repeat104
+	JNZ         repeat110
 	MOVQ        order+8(FP), DI
 	LEAQ        (SP), SI
 	SHRQ        $0x01, DI
 
-repeat106:
+repeat112:
 	MOVQ    (CX), R8
 	MOVQ    8(CX), R9
 	VMOVUPD (SI), Y2
@@ -2350,7 +2585,7 @@ repeat106:
 	MOVQ    AX, R10
 	MOVQ    order+8(FP), R11
 
-repeat107:
+repeat113:
 	VMOVUPD      (R10)(R8*8), Y4
 	VMOVUPD      (R10)(R9*8), Y5
 	VMULPD       Y4, Y2, Y6
@@ -2361,30 +2596,30 @@ repeat107:
 	VMOVUPD      Y7, (R10)(R9*8)
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          repeat107
+	JNZ          repeat113
 	ADDQ         $0x10, CX
 	ADDQ         $0x40, SI
 	DECQ         DI
-	JNZ          repeat106
+	JNZ          repeat112
 	DECQ         BX
-	JNZ          repeat103
+	JNZ          repeat109
 	VTESTPD      Y1, Y1
 	SETEQ        AL
 	MOVB         AL, ret+40(FP)
 	VZEROUPPER
 	RET
 
-DATA constant34<>+0(SB)/8, $0x01a56e1fc2f8f359
-DATA constant34<>+8(SB)/8, $0x01a56e1fc2f8f359
-DATA constant34<>+16(SB)/8, $0x01a56e1fc2f8f359
-DATA constant34<>+24(SB)/8, $0x01a56e1fc2f8f359
-GLOBL constant34<>(SB), RODATA|NOPTR, $32
+DATA constant46<>+0(SB)/8, $0x01a56e1fc2f8f359
+DATA constant46<>+8(SB)/8, $0x01a56e1fc2f8f359
+DATA constant46<>+16(SB)/8, $0x01a56e1fc2f8f359
+DATA constant46<>+24(SB)/8, $0x01a56e1fc2f8f359
+GLOBL constant46<>(SB), RODATA|NOPTR, $32
 
-DATA constant35<>+0(SB)/8, $0x8000000000000000
-DATA constant35<>+8(SB)/8, $0x8000000000000000
-DATA constant35<>+16(SB)/8, $0x8000000000000000
-DATA constant35<>+24(SB)/8, $0x8000000000000000
-GLOBL constant35<>(SB), RODATA|NOPTR, $32
+DATA constant47<>+0(SB)/8, $0x8000000000000000
+DATA constant47<>+8(SB)/8, $0x8000000000000000
+DATA constant47<>+16(SB)/8, $0x8000000000000000
+DATA constant47<>+24(SB)/8, $0x8000000000000000
+GLOBL constant47<>(SB), RODATA|NOPTR, $32
 
 // func outerAVX2(g1 *float64, g2 *float64, x *float64, w1 *float64, w2 *float64, order int)
 // Requires: AVX, FMA3
@@ -2399,34 +2634,34 @@ TEXT ·outerAVX2(SB), $0-48
 	MOVQ $0x00000000, R9
 	SHLQ $0x05, R8
 
-repeat108:
+repeat114:
 	MOVQ SI, R10
 	MOVQ R9, R11
 	MOVQ DI, R12
 
-repeat109:
+repeat115:
 	VMOVUPD (AX)(R11*1), Y0
 	VMOVUPD (CX)(R11*1), Y1
 	MOVQ    $0x00000000, R13
 
-dot110:
+dot116:
 	VMOVUPD     (SI)(R13*1), Y2
 	VMULPD      (R10)(R13*1), Y2, Y2
 	VFMADD231PD (DX)(R13*1), Y2, Y0
 	VFMADD231PD (BX)(R13*1), Y2, Y1
 	ADDQ        $0x20, R13
 	CMPQ        R13, R8
-	JL          dot110
+	JL          dot116
 	VMOVUPD     Y0, (AX)(R11*1)
 	VMOVUPD     Y1, (CX)(R11*1)
 	ADDQ        $0x20, R11
 	ADDQ        R8, R10
 	DECQ        R12
-	JNZ         repeat109
+	JNZ         repeat115
 	ADDQ        R8, SI
 	LEAQ        32(R9)(R8*1), R9
 	DECQ        DI
-	JNZ         repeat108
+	JNZ         repeat114
 	VZEROUPPER
 	RET
 
@@ -2438,14 +2673,14 @@ TEXT ·rankOneAVX2(SB), $0-32
 	MOVQ $0x00000001, DX
 	MOVQ order+24(FP), BX
 
-repeat111:
+repeat117:
 	VMOVUPD (CX), Y0
 	MOVQ    v+16(FP), SI
 	MOVQ    DX, DI
 	CMPQ    DI, $0x04
-	JL      end113
+	JL      end119
 
-while112:
+while118:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
@@ -2462,13 +2697,13 @@ while112:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         while112
+	JGE         while118
 
-end113:
+end119:
 	CMPQ DI, $0x01
-	JL   end115
+	JL   end121
 
-while114:
+while120:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
@@ -2476,13 +2711,13 @@ while114:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x01, DI
 	CMPQ        DI, $0x01
-	JGE         while114
+	JGE         while120
 
-end115:
+end121:
 	ADDQ $0x20, CX
 	INCQ DX
 	DECQ BX
-	JNZ  repeat111
+	JNZ  repeat117
 	VZEROUPPER
 	RET
 
@@ -2499,9 +2734,9 @@ TEXT ·spreadAVX2(SB), $0-88
 	MOVQ    g2_base+48(FP), BX
 	MOVQ    x_len+8(FP), SI
 	CMPQ    SI, $0x08
-	JL      end117
+	JL      end123
 
-while116:
+while122:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -2519,13 +2754,13 @@ while116:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         while116
+	JGE         while122
 
-end117:
+end123:
 	CMPQ SI, $0x04
-	JL   end119
+	JL   end125
 
-while118:
+while124:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -2536,11 +2771,11 @@ while118:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         while118
+	JGE         while124
 
-end119:
+end125:
 	TESTQ        SI, SI
-	JZ           end120
+	JZ           end126
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -2553,26 +2788,26 @@ end119:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X4, (DX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored121
+	JZ           stored127
 	VMOVHPD      X4, 8(DX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored121
+	JZ           stored127
 	VEXTRACTF128 $0x01, Y4, X0
 	VMOVSD       X0, 16(DX)(AX*1)
 
-stored121:
+stored127:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X5, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored122
+	JZ           stored128
 	VMOVHPD      X5, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored122
+	JZ           stored128
 	VEXTRACTF128 $0x01, Y5, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored122:
-end120:
+stored128:
+end126:
 	VZEROUPPER
 	RET
 
@@ -2584,9 +2819,9 @@ TEXT ·raiseAVX2(SB), $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ top_len+8(FP), BX
 	CMPQ BX, $0x10
-	JL   end124
+	JL   end130
 
-while123:
+while129:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2606,13 +2841,13 @@ while123:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, BX
 	CMPQ    BX, $0x10
-	JGE     while123
+	JGE     while129
 
-end124:
+end130:
 	CMPQ BX, $0x04
-	JL   end126
+	JL   end132
 
-while125:
+while131:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2620,11 +2855,11 @@ while125:
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, BX
 	CMPQ    BX, $0x04
-	JGE     while125
+	JGE     while131
 
-end126:
+end132:
 	TESTQ        BX, BX
-	JZ           end127
+	JZ           end133
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -2635,15 +2870,15 @@ end126:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored128
+	JZ           stored134
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored128
+	JZ           stored134
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored128:
-end127:
+stored134:
+end133:
 	VZEROUPPER
 	RET
 
@@ -2656,20 +2891,20 @@ TEXT ·expAVX2(SB), $0-80
 	MOVQ sum_base+48(FP), BX
 	MOVQ x_len+8(FP), SI
 	CMPQ SI, $0x10
-	JL   end130
+	JL   end136
 
-while129:
+while135:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD least+72(FP), Y1
 	VCMPPD       $0x05, Y1, Y0, Y2
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constant36<>+0(SB), Y1
-	VFMADD231PD  constant37<>+0(SB), Y0, Y1
-	VSUBPD       constant36<>+0(SB), Y1, Y3
-	VFNMADD231PD constant38<>+0(SB), Y3, Y0
-	VFNMADD231PD constant39<>+0(SB), Y3, Y0
+	VMOVUPD      constant48<>+0(SB), Y1
+	VFMADD231PD  constant49<>+0(SB), Y0, Y1
+	VSUBPD       constant48<>+0(SB), Y1, Y3
+	VFNMADD231PD constant50<>+0(SB), Y3, Y0
+	VFNMADD231PD constant51<>+0(SB), Y3, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VANDPD       Y2, Y1, Y1
 	VMOVUPD      32(CX)(AX*1), Y2
@@ -2678,11 +2913,11 @@ while129:
 	VBROADCASTSD least+72(FP), Y3
 	VCMPPD       $0x05, Y3, Y2, Y4
 	VMAXPD       Y2, Y3, Y2
-	VMOVUPD      constant36<>+0(SB), Y3
-	VFMADD231PD  constant37<>+0(SB), Y2, Y3
-	VSUBPD       constant36<>+0(SB), Y3, Y5
-	VFNMADD231PD constant38<>+0(SB), Y5, Y2
-	VFNMADD231PD constant39<>+0(SB), Y5, Y2
+	VMOVUPD      constant48<>+0(SB), Y3
+	VFMADD231PD  constant49<>+0(SB), Y2, Y3
+	VSUBPD       constant48<>+0(SB), Y3, Y5
+	VFNMADD231PD constant50<>+0(SB), Y5, Y2
+	VFNMADD231PD constant51<>+0(SB), Y5, Y2
 	VPSLLQ       $0x34, Y3, Y3
 	VANDPD       Y4, Y3, Y3
 	VMOVUPD      64(CX)(AX*1), Y4
@@ -2691,11 +2926,11 @@ while129:
 	VBROADCASTSD least+72(FP), Y5
 	VCMPPD       $0x05, Y5, Y4, Y6
 	VMAXPD       Y4, Y5, Y4
-	VMOVUPD      constant36<>+0(SB), Y5
-	VFMADD231PD  constant37<>+0(SB), Y4, Y5
-	VSUBPD       constant36<>+0(SB), Y5, Y7
-	VFNMADD231PD constant38<>+0(SB), Y7, Y4
-	VFNMADD231PD constant39<>+0(SB), Y7, Y4
+	VMOVUPD      constant48<>+0(SB), Y5
+	VFMADD231PD  constant49<>+0(SB), Y4, Y5
+	VSUBPD       constant48<>+0(SB), Y5, Y7
+	VFNMADD231PD constant50<>+0(SB), Y7, Y4
+	VFNMADD231PD constant51<>+0(SB), Y7, Y4
 	VPSLLQ       $0x34, Y5, Y5
 	VANDPD       Y6, Y5, Y5
 	VMOVUPD      96(CX)(AX*1), Y6
@@ -2704,57 +2939,57 @@ while129:
 	VBROADCASTSD least+72(FP), Y7
 	VCMPPD       $0x05, Y7, Y6, Y8
 	VMAXPD       Y6, Y7, Y6
-	VMOVUPD      constant36<>+0(SB), Y7
-	VFMADD231PD  constant37<>+0(SB), Y6, Y7
-	VSUBPD       constant36<>+0(SB), Y7, Y9
-	VFNMADD231PD constant38<>+0(SB), Y9, Y6
-	VFNMADD231PD constant39<>+0(SB), Y9, Y6
+	VMOVUPD      constant48<>+0(SB), Y7
+	VFMADD231PD  constant49<>+0(SB), Y6, Y7
+	VSUBPD       constant48<>+0(SB), Y7, Y9
+	VFNMADD231PD constant50<>+0(SB), Y9, Y6
+	VFNMADD231PD constant51<>+0(SB), Y9, Y6
 	VPSLLQ       $0x34, Y7, Y7
 	VANDPD       Y8, Y7, Y7
-	VMOVUPD      constant40<>+0(SB), Y8
-	VMOVUPD      constant40<>+0(SB), Y9
-	VMOVUPD      constant40<>+0(SB), Y10
-	VMOVUPD      constant40<>+0(SB), Y11
-	VFMADD213PD  constant41<>+0(SB), Y0, Y8
-	VFMADD213PD  constant41<>+0(SB), Y2, Y9
-	VFMADD213PD  constant41<>+0(SB), Y4, Y10
-	VFMADD213PD  constant41<>+0(SB), Y6, Y11
-	VFMADD213PD  constant42<>+0(SB), Y0, Y8
-	VFMADD213PD  constant42<>+0(SB), Y2, Y9
-	VFMADD213PD  constant42<>+0(SB), Y4, Y10
-	VFMADD213PD  constant42<>+0(SB), Y6, Y11
-	VFMADD213PD  constant43<>+0(SB), Y0, Y8
-	VFMADD213PD  constant43<>+0(SB), Y2, Y9
-	VFMADD213PD  constant43<>+0(SB), Y4, Y10
-	VFMADD213PD  constant43<>+0(SB), Y6, Y11
-	VFMADD213PD  constant44<>+0(SB), Y0, Y8
-	VFMADD213PD  constant44<>+0(SB), Y2, Y9
-	VFMADD213PD  constant44<>+0(SB), Y4, Y10
-	VFMADD213PD  constant44<>+0(SB), Y6, Y11
-	VFMADD213PD  constant45<>+0(SB), Y0, Y8
-	VFMADD213PD  constant45<>+0(SB), Y2, Y9
-	VFMADD213PD  constant45<>+0(SB), Y4, Y10
-	VFMADD213PD  constant45<>+0(SB), Y6, Y11
-	VFMADD213PD  constant46<>+0(SB), Y0, Y8
-	VFMADD213PD  constant46<>+0(SB), Y2, Y9
-	VFMADD213PD  constant46<>+0(SB), Y4, Y10
-	VFMADD213PD  constant46<>+0(SB), Y6, Y11
-	VFMADD213PD  constant47<>+0(SB), Y0, Y8
-	VFMADD213PD  constant47<>+0(SB), Y2, Y9
-	VFMADD213PD  constant47<>+0(SB), Y4, Y10
-	VFMADD213PD  constant47<>+0(SB), Y6, Y11
-	VFMADD213PD  constant48<>+0(SB), Y0, Y8
-	VFMADD213PD  constant48<>+0(SB), Y2, Y9
-	VFMADD213PD  constant48<>+0(SB), Y4, Y10
-	VFMADD213PD  constant48<>+0(SB), Y6, Y11
-	VFMADD213PD  constant49<>+0(SB), Y0, Y8
-	VFMADD213PD  constant49<>+0(SB), Y2, Y9
-	VFMADD213PD  constant49<>+0(SB), Y4, Y10
-	VFMADD213PD  constant49<>+0(SB), Y6, Y11
-	VFMADD213PD  constant50<>+0(SB), Y0, Y8
-	VFMADD213PD  constant50<>+0(SB), Y2, Y9
-	VFMADD213PD  constant50<>+0(SB), Y4, Y10
-	VFMADD213PD  constant50<>+0(SB), Y6, Y11
+	VMOVUPD      constant52<>+0(SB), Y8
+	VMOVUPD      constant52<>+0(SB), Y9
+	VMOVUPD      constant52<>+0(SB), Y10
+	VMOVUPD      constant52<>+0(SB), Y11
+	VFMADD213PD  constant53<>+0(SB), Y0, Y8
+	VFMADD213PD  constant53<>+0(SB), Y2, Y9
+	VFMADD213PD  constant53<>+0(SB), Y4, Y10
+	VFMADD213PD  constant53<>+0(SB), Y6, Y11
+	VFMADD213PD  constant54<>+0(SB), Y0, Y8
+	VFMADD213PD  constant54<>+0(SB), Y2, Y9
+	VFMADD213PD  constant54<>+0(SB), Y4, Y10
+	VFMADD213PD  constant54<>+0(SB), Y6, Y11
+	VFMADD213PD  constant55<>+0(SB), Y0, Y8
+	VFMADD213PD  constant55<>+0(SB), Y2, Y9
+	VFMADD213PD  constant55<>+0(SB), Y4, Y10
+	VFMADD213PD  constant55<>+0(SB), Y6, Y11
+	VFMADD213PD  constant56<>+0(SB), Y0, Y8
+	VFMADD213PD  constant56<>+0(SB), Y2, Y9
+	VFMADD213PD  constant56<>+0(SB), Y4, Y10
+	VFMADD213PD  constant56<>+0(SB), Y6, Y11
+	VFMADD213PD  constant57<>+0(SB), Y0, Y8
+	VFMADD213PD  constant57<>+0(SB), Y2, Y9
+	VFMADD213PD  constant57<>+0(SB), Y4, Y10
+	VFMADD213PD  constant57<>+0(SB), Y6, Y11
+	VFMADD213PD  constant58<>+0(SB), Y0, Y8
+	VFMADD213PD  constant58<>+0(SB), Y2, Y9
+	VFMADD213PD  constant58<>+0(SB), Y4, Y10
+	VFMADD213PD  constant58<>+0(SB), Y6, Y11
+	VFMADD213PD  constant59<>+0(SB), Y0, Y8
+	VFMADD213PD  constant59<>+0(SB), Y2, Y9
+	VFMADD213PD  constant59<>+0(SB), Y4, Y10
+	VFMADD213PD  constant59<>+0(SB), Y6, Y11
+	VFMADD213PD  constant60<>+0(SB), Y0, Y8
+	VFMADD213PD  constant60<>+0(SB), Y2, Y9
+	VFMADD213PD  constant60<>+0(SB), Y4, Y10
+	VFMADD213PD  constant60<>+0(SB), Y6, Y11
+	VFMADD213PD  constant61<>+0(SB), Y0, Y8
+	VFMADD213PD  constant61<>+0(SB), Y2, Y9
+	VFMADD213PD  constant61<>+0(SB), Y4, Y10
+	VFMADD213PD  constant61<>+0(SB), Y6, Y11
+	VFMADD213PD  constant62<>+0(SB), Y0, Y8
+	VFMADD213PD  constant62<>+0(SB), Y2, Y9
+	VFMADD213PD  constant62<>+0(SB), Y4, Y10
+	VFMADD213PD  constant62<>+0(SB), Y6, Y11
 	VFMADD213PD  constant8<>+0(SB), Y0, Y8
 	VFMADD213PD  constant8<>+0(SB), Y2, Y9
 	VFMADD213PD  constant8<>+0(SB), Y4, Y10
@@ -2786,37 +3021,37 @@ while129:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, SI
 	CMPQ         SI, $0x10
-	JGE          while129
+	JGE          while135
 
-end130:
+end136:
 	CMPQ SI, $0x04
-	JL   end132
+	JL   end138
 
-while131:
+while137:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD least+72(FP), Y1
 	VCMPPD       $0x05, Y1, Y0, Y2
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constant36<>+0(SB), Y1
-	VFMADD231PD  constant37<>+0(SB), Y0, Y1
-	VSUBPD       constant36<>+0(SB), Y1, Y3
-	VFNMADD231PD constant38<>+0(SB), Y3, Y0
-	VFNMADD231PD constant39<>+0(SB), Y3, Y0
+	VMOVUPD      constant48<>+0(SB), Y1
+	VFMADD231PD  constant49<>+0(SB), Y0, Y1
+	VSUBPD       constant48<>+0(SB), Y1, Y3
+	VFNMADD231PD constant50<>+0(SB), Y3, Y0
+	VFNMADD231PD constant51<>+0(SB), Y3, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VANDPD       Y2, Y1, Y1
-	VMOVUPD      constant40<>+0(SB), Y2
-	VFMADD213PD  constant41<>+0(SB), Y0, Y2
-	VFMADD213PD  constant42<>+0(SB), Y0, Y2
-	VFMADD213PD  constant43<>+0(SB), Y0, Y2
-	VFMADD213PD  constant44<>+0(SB), Y0, Y2
-	VFMADD213PD  constant45<>+0(SB), Y0, Y2
-	VFMADD213PD  constant46<>+0(SB), Y0, Y2
-	VFMADD213PD  constant47<>+0(SB), Y0, Y2
-	VFMADD213PD  constant48<>+0(SB), Y0, Y2
-	VFMADD213PD  constant49<>+0(SB), Y0, Y2
-	VFMADD213PD  constant50<>+0(SB), Y0, Y2
+	VMOVUPD      constant52<>+0(SB), Y2
+	VFMADD213PD  constant53<>+0(SB), Y0, Y2
+	VFMADD213PD  constant54<>+0(SB), Y0, Y2
+	VFMADD213PD  constant55<>+0(SB), Y0, Y2
+	VFMADD213PD  constant56<>+0(SB), Y0, Y2
+	VFMADD213PD  constant57<>+0(SB), Y0, Y2
+	VFMADD213PD  constant58<>+0(SB), Y0, Y2
+	VFMADD213PD  constant59<>+0(SB), Y0, Y2
+	VFMADD213PD  constant60<>+0(SB), Y0, Y2
+	VFMADD213PD  constant61<>+0(SB), Y0, Y2
+	VFMADD213PD  constant62<>+0(SB), Y0, Y2
 	VFMADD213PD  constant8<>+0(SB), Y0, Y2
 	VFMADD213PD  constant8<>+0(SB), Y0, Y2
 	VMULPD       Y1, Y2, Y0
@@ -2827,11 +3062,11 @@ while131:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, SI
 	CMPQ         SI, $0x04
-	JGE          while131
+	JGE          while137
 
-end132:
+end138:
 	TESTQ        SI, SI
-	JZ           end133
+	JZ           end139
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -2842,144 +3077,144 @@ end132:
 	VBROADCASTSD least+72(FP), Y2
 	VCMPPD       $0x05, Y2, Y1, Y3
 	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      constant36<>+0(SB), Y2
-	VFMADD231PD  constant37<>+0(SB), Y1, Y2
-	VSUBPD       constant36<>+0(SB), Y2, Y4
-	VFNMADD231PD constant38<>+0(SB), Y4, Y1
-	VFNMADD231PD constant39<>+0(SB), Y4, Y1
+	VMOVUPD      constant48<>+0(SB), Y2
+	VFMADD231PD  constant49<>+0(SB), Y1, Y2
+	VSUBPD       constant48<>+0(SB), Y2, Y4
+	VFNMADD231PD constant50<>+0(SB), Y4, Y1
+	VFNMADD231PD constant51<>+0(SB), Y4, Y1
 	VPSLLQ       $0x34, Y2, Y2
 	VANDPD       Y3, Y2, Y2
-	VMOVUPD      constant40<>+0(SB), Y3
-	VFMADD213PD  constant41<>+0(SB), Y1, Y3
-	VFMADD213PD  constant42<>+0(SB), Y1, Y3
-	VFMADD213PD  constant43<>+0(SB), Y1, Y3
-	VFMADD213PD  constant44<>+0(SB), Y1, Y3
-	VFMADD213PD  constant45<>+0(SB), Y1, Y3
-	VFMADD213PD  constant46<>+0(SB), Y1, Y3
-	VFMADD213PD  constant47<>+0(SB), Y1, Y3
-	VFMADD213PD  constant48<>+0(SB), Y1, Y3
-	VFMADD213PD  constant49<>+0(SB), Y1, Y3
-	VFMADD213PD  constant50<>+0(SB), Y1, Y3
+	VMOVUPD      constant52<>+0(SB), Y3
+	VFMADD213PD  constant53<>+0(SB), Y1, Y3
+	VFMADD213PD  constant54<>+0(SB), Y1, Y3
+	VFMADD213PD  constant55<>+0(SB), Y1, Y3
+	VFMADD213PD  constant56<>+0(SB), Y1, Y3
+	VFMADD213PD  constant57<>+0(SB), Y1, Y3
+	VFMADD213PD  constant58<>+0(SB), Y1, Y3
+	VFMADD213PD  constant59<>+0(SB), Y1, Y3
+	VFMADD213PD  constant60<>+0(SB), Y1, Y3
+	VFMADD213PD  constant61<>+0(SB), Y1, Y3
+	VFMADD213PD  constant62<>+0(SB), Y1, Y3
 	VFMADD213PD  constant8<>+0(SB), Y1, Y3
 	VFMADD213PD  constant8<>+0(SB), Y1, Y3
 	VMULPD       Y2, Y3, Y1
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored134
+	JZ           stored140
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored134
+	JZ           stored140
 	VEXTRACTF128 $0x01, Y1, X2
 	VMOVSD       X2, 16(CX)(AX*1)
 
-stored134:
+stored140:
 	VMASKMOVPD   (BX)(AX*1), Y0, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVMSKPD    Y0, CX
 	VMOVSD       X1, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored135
+	JZ           stored141
 	VMOVHPD      X1, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored135
+	JZ           stored141
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored135:
-end133:
+stored141:
+end139:
 	VZEROUPPER
 	RET
 
-DATA constant36<>+0(SB)/8, $0x43380000000003ff
-DATA constant36<>+8(SB)/8, $0x43380000000003ff
-DATA constant36<>+16(SB)/8, $0x43380000000003ff
-DATA constant36<>+24(SB)/8, $0x43380000000003ff
-GLOBL constant36<>(SB), RODATA|NOPTR, $32
-
-DATA constant37<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant37<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant37<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant37<>+24(SB)/8, $0x3ff71547652b82fe
-GLOBL constant37<>(SB), RODATA|NOPTR, $32
-
-DATA constant38<>+0(SB)/8, $0x3fe62e42fee00000
-DATA constant38<>+8(SB)/8, $0x3fe62e42fee00000
-DATA constant38<>+16(SB)/8, $0x3fe62e42fee00000
-DATA constant38<>+24(SB)/8, $0x3fe62e42fee00000
-GLOBL constant38<>(SB), RODATA|NOPTR, $32
-
-DATA constant39<>+0(SB)/8, $0x3dea39ef35793c76
-DATA constant39<>+8(SB)/8, $0x3dea39ef35793c76
-DATA constant39<>+16(SB)/8, $0x3dea39ef35793c76
-DATA constant39<>+24(SB)/8, $0x3dea39ef35793c76
-GLOBL constant39<>(SB), RODATA|NOPTR, $32
-
-DATA constant40<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant40<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant40<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant40<>+24(SB)/8, $0x3e21eed8eff8d898
-GLOBL constant40<>(SB), RODATA|NOPTR, $32
-
-DATA constant41<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant41<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant41<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant41<>+24(SB)/8, $0x3e5ae64567f544e4
-GLOBL constant41<>(SB), RODATA|NOPTR, $32
-
-DATA constant42<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant42<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant42<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant42<>+24(SB)/8, $0x3e927e4fb7789f5c
-GLOBL constant42<>(SB), RODATA|NOPTR, $32
-
-DATA constant43<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant43<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant43<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant43<>+24(SB)/8, $0x3ec71de3a556c734
-GLOBL constant43<>(SB), RODATA|NOPTR, $32
-
-DATA constant44<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant44<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant44<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant44<>+24(SB)/8, $0x3efa01a01a01a01a
-GLOBL constant44<>(SB), RODATA|NOPTR, $32
-
-DATA constant45<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant45<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant45<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant45<>+24(SB)/8, $0x3f2a01a01a01a01a
-GLOBL constant45<>(SB), RODATA|NOPTR, $32
-
-DATA constant46<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant46<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant46<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant46<>+24(SB)/8, $0x3f56c16c16c16c17
-GLOBL constant46<>(SB), RODATA|NOPTR, $32
-
-DATA constant47<>+0(SB)/8, $0x3f81111111111111
-DATA constant47<>+8(SB)/8, $0x3f81111111111111
-DATA constant47<>+16(SB)/8, $0x3f81111111111111
-DATA constant47<>+24(SB)/8, $0x3f81111111111111
-GLOBL constant47<>(SB), RODATA|NOPTR, $32
-
-DATA constant48<>+0(SB)/8, $0x3fa5555555555555
-DATA constant48<>+8(SB)/8, $0x3fa5555555555555
-DATA constant48<>+16(SB)/8, $0x3fa5555555555555
-DATA constant48<>+24(SB)/8, $0x3fa5555555555555
+DATA constant48<>+0(SB)/8, $0x43380000000003ff
+DATA constant48<>+8(SB)/8, $0x43380000000003ff
+DATA constant48<>+16(SB)/8, $0x43380000000003ff
+DATA constant48<>+24(SB)/8, $0x43380000000003ff
 GLOBL constant48<>(SB), RODATA|NOPTR, $32
 
-DATA constant49<>+0(SB)/8, $0x3fc5555555555555
-DATA constant49<>+8(SB)/8, $0x3fc5555555555555
-DATA constant49<>+16(SB)/8, $0x3fc5555555555555
-DATA constant49<>+24(SB)/8, $0x3fc5555555555555
+DATA constant49<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant49<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant49<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant49<>+24(SB)/8, $0x3ff71547652b82fe
 GLOBL constant49<>(SB), RODATA|NOPTR, $32
 
-DATA constant50<>+0(SB)/8, $0x3fe0000000000000
-DATA constant50<>+8(SB)/8, $0x3fe0000000000000
-DATA constant50<>+16(SB)/8, $0x3fe0000000000000
-DATA constant50<>+24(SB)/8, $0x3fe0000000000000
+DATA constant50<>+0(SB)/8, $0x3fe62e42fee00000
+DATA constant50<>+8(SB)/8, $0x3fe62e42fee00000
+DATA constant50<>+16(SB)/8, $0x3fe62e42fee00000
+DATA constant50<>+24(SB)/8, $0x3fe62e42fee00000
 GLOBL constant50<>(SB), RODATA|NOPTR, $32
+
+DATA constant51<>+0(SB)/8, $0x3dea39ef35793c76
+DATA constant51<>+8(SB)/8, $0x3dea39ef35793c76
+DATA constant51<>+16(SB)/8, $0x3dea39ef35793c76
+DATA constant51<>+24(SB)/8, $0x3dea39ef35793c76
+GLOBL constant51<>(SB), RODATA|NOPTR, $32
+
+DATA constant52<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant52<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant52<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant52<>+24(SB)/8, $0x3e21eed8eff8d898
+GLOBL constant52<>(SB), RODATA|NOPTR, $32
+
+DATA constant53<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant53<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant53<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant53<>+24(SB)/8, $0x3e5ae64567f544e4
+GLOBL constant53<>(SB), RODATA|NOPTR, $32
+
+DATA constant54<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant54<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant54<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant54<>+24(SB)/8, $0x3e927e4fb7789f5c
+GLOBL constant54<>(SB), RODATA|NOPTR, $32
+
+DATA constant55<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant55<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant55<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant55<>+24(SB)/8, $0x3ec71de3a556c734
+GLOBL constant55<>(SB), RODATA|NOPTR, $32
+
+DATA constant56<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant56<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant56<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant56<>+24(SB)/8, $0x3efa01a01a01a01a
+GLOBL constant56<>(SB), RODATA|NOPTR, $32
+
+DATA constant57<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant57<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant57<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant57<>+24(SB)/8, $0x3f2a01a01a01a01a
+GLOBL constant57<>(SB), RODATA|NOPTR, $32
+
+DATA constant58<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant58<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant58<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant58<>+24(SB)/8, $0x3f56c16c16c16c17
+GLOBL constant58<>(SB), RODATA|NOPTR, $32
+
+DATA constant59<>+0(SB)/8, $0x3f81111111111111
+DATA constant59<>+8(SB)/8, $0x3f81111111111111
+DATA constant59<>+16(SB)/8, $0x3f81111111111111
+DATA constant59<>+24(SB)/8, $0x3f81111111111111
+GLOBL constant59<>(SB), RODATA|NOPTR, $32
+
+DATA constant60<>+0(SB)/8, $0x3fa5555555555555
+DATA constant60<>+8(SB)/8, $0x3fa5555555555555
+DATA constant60<>+16(SB)/8, $0x3fa5555555555555
+DATA constant60<>+24(SB)/8, $0x3fa5555555555555
+GLOBL constant60<>(SB), RODATA|NOPTR, $32
+
+DATA constant61<>+0(SB)/8, $0x3fc5555555555555
+DATA constant61<>+8(SB)/8, $0x3fc5555555555555
+DATA constant61<>+16(SB)/8, $0x3fc5555555555555
+DATA constant61<>+24(SB)/8, $0x3fc5555555555555
+GLOBL constant61<>(SB), RODATA|NOPTR, $32
+
+DATA constant62<>+0(SB)/8, $0x3fe0000000000000
+DATA constant62<>+8(SB)/8, $0x3fe0000000000000
+DATA constant62<>+16(SB)/8, $0x3fe0000000000000
+DATA constant62<>+24(SB)/8, $0x3fe0000000000000
+GLOBL constant62<>(SB), RODATA|NOPTR, $32
 
 // func eliminateAVX2(a *float64, row *float64, column *float64, scaled *float64, k int, order int)
 // Requires: AVX, CMOV, FMA3
@@ -2989,7 +3224,7 @@ TEXT ·eliminateAVX2(SB), $0-48
 	SHLQ    $0x05, CX
 	MOVQ    row+8(FP), DX
 	ADDQ    DX, CX
-	VMOVUPD constant51<>+0(SB), Y0
+	VMOVUPD constant63<>+0(SB), Y0
 	VDIVPD  (CX), Y0, Y0
 	MOVQ    row+8(FP), DX
 	MOVQ    column+16(FP), BX
@@ -2997,7 +3232,7 @@ TEXT ·eliminateAVX2(SB), $0-48
 	MOVQ    $0x00000000, DI
 	MOVQ    order+40(FP), R8
 
-repeat136:
+repeat142:
 	VMOVUPD (DX), Y1
 	VMOVUPD Y1, (BX)
 	VMULPD  Y0, Y1, Y1
@@ -3011,20 +3246,20 @@ repeat136:
 	ADDQ    $0x20, BX
 	ADDQ    $0x20, SI
 	DECQ    R8
-	JNZ     repeat136
+	JNZ     repeat142
 	MOVQ    a+0(FP), DX
 	MOVQ    column+16(FP), BX
 	MOVQ    $0x00000001, SI
 	MOVQ    order+40(FP), DI
 
-repeat137:
+repeat143:
 	VMOVUPD (BX), Y1
 	MOVQ    scaled+24(FP), R8
 	MOVQ    SI, R9
 	CMPQ    R9, $0x04
-	JL      end139
+	JL      end145
 
-while138:
+while144:
 	VMOVUPD     (DX), Y2
 	VFMADD231PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)
@@ -3041,13 +3276,13 @@ while138:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         while138
+	JGE         while144
 
-end139:
+end145:
 	CMPQ R9, $0x01
-	JL   end141
+	JL   end147
 
-while140:
+while146:
 	VMOVUPD     (DX), Y2
 	VFMADD231PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)
@@ -3055,22 +3290,22 @@ while140:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x01, R9
 	CMPQ        R9, $0x01
-	JGE         while140
+	JGE         while146
 
-end141:
+end147:
 	ADDQ $0x20, BX
 	INCQ SI
 	DECQ DI
-	JNZ  repeat137
+	JNZ  repeat143
 	MOVQ row+8(FP), DX
 	MOVQ column+16(FP), BX
 	MOVQ scaled+24(FP), SI
 	MOVQ $0x00000000, DI
 	MOVQ order+40(FP), R8
 
-repeat142:
+repeat148:
 	VMOVUPD (SI), Y1
-	VXORPD  constant35<>+0(SB), Y1, Y1
+	VXORPD  constant47<>+0(SB), Y1, Y1
 	VMOVUPD Y1, (DX)
 	MOVQ    $0x00000001, R9
 	INCQ    DI
@@ -3081,16 +3316,16 @@ repeat142:
 	ADDQ    $0x20, BX
 	ADDQ    $0x20, SI
 	DECQ    R8
-	JNZ     repeat142
+	JNZ     repeat148
 	VMOVUPD Y0, (CX)
 	VZEROUPPER
 	RET
 
-DATA constant51<>+0(SB)/8, $0xbff0000000000000
-DATA constant51<>+8(SB)/8, $0xbff0000000000000
-DATA constant51<>+16(SB)/8, $0xbff0000000000000
-DATA constant51<>+24(SB)/8, $0xbff0000000000000
-GLOBL constant51<>(SB), RODATA|NOPTR, $32
+DATA constant63<>+0(SB)/8, $0xbff0000000000000
+DATA constant63<>+8(SB)/8, $0xbff0000000000000
+DATA constant63<>+16(SB)/8, $0xbff0000000000000
+DATA constant63<>+24(SB)/8, $0xbff0000000000000
+GLOBL constant63<>(SB), RODATA|NOPTR, $32
 
 // func symmetricAVX2(y *float64, a *float64, v *float64, order int)
 // Requires: AVX, FMA3
@@ -3100,7 +3335,7 @@ TEXT ·symmetricAVX2(SB), $0-32
 	MOVQ $0x00000000, DX
 	MOVQ order+24(FP), BX
 
-repeat143:
+repeat149:
 	VMOVUPD (CX), Y0
 	MOVQ    y+0(FP), SI
 	MOVQ    v+16(FP), DI
@@ -3110,9 +3345,9 @@ repeat143:
 	VXORPD  Y4, Y4, Y4
 	MOVQ    DX, R8
 	CMPQ    R8, $0x04
-	JL      end145
+	JL      end151
 
-while144:
+while150:
 	VMOVUPD     (AX), Y5
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y5, Y1
@@ -3138,13 +3373,13 @@ while144:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x04, R8
 	CMPQ        R8, $0x04
-	JGE         while144
+	JGE         while150
 
-end145:
+end151:
 	CMPQ R8, $0x01
-	JL   end147
+	JL   end153
 
-while146:
+while152:
 	VMOVUPD     (AX), Y5
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y5, Y1
@@ -3155,9 +3390,9 @@ while146:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x01, R8
 	CMPQ        R8, $0x01
-	JGE         while146
+	JGE         while152
 
-end147:
+end153:
 	VFMADD231PD (AX), Y0, Y4
 	VADDPD      Y2, Y1, Y0
 	VADDPD      Y4, Y3, Y1
@@ -3167,7 +3402,7 @@ end147:
 	ADDQ        $0x20, CX
 	INCQ        DX
 	DECQ        BX
-	JNZ         repeat143
+	JNZ         repeat149
 	VZEROUPPER
 	RET
 
@@ -3179,7 +3414,7 @@ TEXT ·reflectRowsAVX2(SB), $0-32
 	SHLQ $0x05, CX
 	MOVQ order+24(FP), DX
 
-repeat148:
+repeat154:
 	MOVQ   AX, BX
 	MOVQ   v+8(FP), SI
 	VXORPD Y0, Y0, Y0
@@ -3188,9 +3423,9 @@ repeat148:
 	VXORPD Y3, Y3, Y3
 	MOVQ   length+16(FP), DI
 	CMPQ   DI, $0x04
-	JL     end150
+	JL     end156
 
-while149:
+while155:
 	VMOVUPD     (BX), Y4
 	VFMADD231PD (SI), Y4, Y0
 	VMOVUPD     32(BX), Y4
@@ -3203,22 +3438,22 @@ while149:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         while149
+	JGE         while155
 
-end150:
+end156:
 	CMPQ DI, $0x01
-	JL   end152
+	JL   end158
 
-while151:
+while157:
 	VMOVUPD     (BX), Y4
 	VFMADD231PD (SI), Y4, Y0
 	ADDQ        $0x00000020, BX
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x01, DI
 	CMPQ        DI, $0x01
-	JGE         while151
+	JGE         while157
 
-end152:
+end158:
 	VADDPD Y1, Y0, Y0
 	VADDPD Y3, Y2, Y1
 	VADDPD Y1, Y0, Y0
@@ -3226,9 +3461,9 @@ end152:
 	MOVQ   v+8(FP), SI
 	MOVQ   length+16(FP), DI
 	CMPQ   DI, $0x04
-	JL     end154
+	JL     end160
 
-while153:
+while159:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD (SI), Y0, Y1
 	VMOVUPD      Y1, (BX)
@@ -3245,13 +3480,13 @@ while153:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x04, DI
 	CMPQ         DI, $0x04
-	JGE          while153
+	JGE          while159
 
-end154:
+end160:
 	CMPQ DI, $0x01
-	JL   end156
+	JL   end162
 
-while155:
+while161:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD (SI), Y0, Y1
 	VMOVUPD      Y1, (BX)
@@ -3259,12 +3494,12 @@ while155:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x01, DI
 	CMPQ         DI, $0x01
-	JGE          while155
+	JGE          while161
 
-end156:
+end162:
 	ADDQ CX, AX
 	DECQ DX
-	JNZ  repeat148
+	JNZ  repeat154
 	VZEROUPPER
 	RET
 
@@ -3283,8 +3518,8 @@ TEXT ·shiftedQRAVX2(SB), $0-48
 	VXORPD       Y4, Y4, Y4
 	MOVQ         steps+32(FP), BX
 
-repeat157:
-	VANDPD       constant35<>+0(SB), Y2, Y5
+repeat163:
+	VANDPD       constant47<>+0(SB), Y2, Y5
 	VORPD        Y1, Y5, Y5
 	VADDPD       Y5, Y2, Y2
 	VMOVUPD      32(AX), Y5
@@ -3312,7 +3547,7 @@ repeat157:
 	ADDQ         $0x20, CX
 	ADDQ         $0x40, DX
 	DECQ         BX
-	JNZ          repeat157
+	JNZ          repeat163
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (AX)
 	VMULPD       Y2, Y4, Y0
@@ -3328,9 +3563,9 @@ TEXT ·turnAVX2(SB), $0-32
 	MOVQ order+24(FP), DX
 	SHLQ $0x05, CX
 	CMPQ DX, $0x03
-	JL   end159
+	JL   end165
 
-while158:
+while164:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
@@ -3343,7 +3578,7 @@ while158:
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), R9
 
-repeat160:
+repeat166:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      32(SI), Y5
@@ -3369,19 +3604,19 @@ repeat160:
 	ADDQ         $0x20, R8
 	ADDQ         $0x40, BX
 	DECQ         R9
-	JNZ          repeat160
+	JNZ          repeat166
 	VMOVUPD      Y0, (SI)
 	VMOVUPD      Y1, (DI)
 	VMOVUPD      Y2, (R8)
 	SUBQ         $0x03, DX
 	CMPQ         DX, $0x03
-	JGE          while158
+	JGE          while164
 
-end159:
+end165:
 	CMPQ DX, $0x02
-	JL   end162
+	JL   end168
 
-while161:
+while167:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
@@ -3391,7 +3626,7 @@ while161:
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), R8
 
-repeat163:
+repeat169:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      32(BX), Y3
 	VMOVUPD      32(SI), Y4
@@ -3410,25 +3645,25 @@ repeat163:
 	ADDQ         $0x20, DI
 	ADDQ         $0x40, BX
 	DECQ         R8
-	JNZ          repeat163
+	JNZ          repeat169
 	VMOVUPD      Y0, (SI)
 	VMOVUPD      Y1, (DI)
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          while161
+	JGE          while167
 
-end162:
+end168:
 	CMPQ DX, $0x01
-	JL   end165
+	JL   end171
 
-while164:
+while170:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), DI
 
-repeat166:
+repeat172:
 	VMOVUPD      (BX), Y1
 	VMOVUPD      32(BX), Y2
 	VMOVUPD      32(SI), Y3
@@ -3440,12 +3675,12 @@ repeat166:
 	ADDQ         $0x20, SI
 	ADDQ         $0x40, BX
 	DECQ         DI
-	JNZ          repeat166
+	JNZ          repeat172
 	VMOVUPD      Y0, (SI)
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          while164
+	JGE          while170
 
-end165:
+end171:
 	VZEROUPPER
 	RET

@@ -71,6 +71,13 @@ func (avx2) Power(dst, x []float64, p float64, signed bool) {
 	}
 }
 
+// Log leaves to the portable loop any slice with an entry that is not a positive normal number.
+func (avx2) Log(dst, x []float64) {
+	if !logAVX2(dst, x[:len(dst)]) {
+		Portable{}.Log(dst, x)
+	}
+}
+
 func (avx2) Reflect(a, v, w, u, y []float64, vi, wi, ui float64) float64 {
 	n := len(a)
 	return reflectAVX2(a, v[:n], w[:n], u[:n], y[:n], vi, wi, ui)

@@ -124,6 +124,13 @@ func (Portable) Power(dst, x []float64, p float64, signed bool) {
 	}
 }
 
+// Log implements [Kernels].
+func (Portable) Log(dst, x []float64) {
+	for i, v := range x[:len(dst)] {
+		dst[i] = math.Log(v)
+	}
+}
+
 // Reflect implements [Kernels].
 func (Portable) Reflect(a, v, w, u, y []float64, vi, wi, ui float64) float64 {
 	sum := 0.0

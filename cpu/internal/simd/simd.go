@@ -31,6 +31,8 @@ type Kernels interface {
 	Dot(a, b []float64) float64
 	// Power sets dst[i] = |x[i]|^p, with the sign of x[i] if signed. dst and x do not overlap.
 	Power(dst, x []float64, p float64, signed bool)
+	// Log sets dst[i] to the logarithm of x[i], for whole vectors. dst and x do not overlap.
+	Log(dst, x []float64)
 	// Reflect is one row of a step of Householder tridiagonalisation, fused with the next step's product:
 	// a -= vi w + wi v, then y += ui a. It returns the dot product of the new a and u.
 	Reflect(a, v, w, u, y []float64, vi, wi, ui float64) float64

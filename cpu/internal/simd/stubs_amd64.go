@@ -32,6 +32,9 @@ func reflectAVX2(a []float64, v []float64, w []float64, u []float64, y []float64
 func powerAVX2(dst []float64, x []float64, p float64, sign float64, limit float64) bool
 
 //go:noescape
+func logAVX2(dst []float64, x []float64) bool
+
+//go:noescape
 func sweepAVX2(x *float64, order int, rounds int, pairs *int, orthogonal float64) bool
 
 //go:noescape

@@ -28,6 +28,7 @@ func main() {
 	packProducts()
 	vectorLoops()
 	power()
+	logarithm()
 	sweep()
 	outer()
 	rankOne()

@@ -178,6 +178,29 @@ func power() {
 	returnNone(outside)
 }
 
+// logarithm returns false unless every x is a positive normal number. The bits of any other read as an extreme exponent.
+func logarithm() {
+	function("logAVX2", "func(dst, x []float64) bool")
+	outside := zero()
+	eachVector(2, []string{"dst", "x"}, func(positions []position) {
+		n := len(positions)
+		exponent, s, square := make([]ymm, n), make([]ymm, n), make([]ymm, n)
+		for i, at := range positions {
+			var mantissa ymm
+			exponent[i], mantissa = split(at.get("x"))
+			VORPD(compare(apply(VANDPD, exponent[i], magnitudeBits()), greaterThan, number(1021)), outside, outside)
+			s[i] = apply(VDIVPD, apply(VSUBPD, mantissa, number(1)), apply(VADDPD, mantissa, number(1)))
+			square[i] = apply(VMULPD, s[i], s[i])
+		}
+		for i, series := range polynomial(square, 10, func(k int) float64 { return 2 / float64(2*k+1) }) {
+			log := apply(VMULPD, series, s[i])
+			VFMADD231PD(number(math.Ln2), exponent[i], log)
+			positions[i].set("dst", log)
+		}
+	})
+	returnNone(outside)
+}
+
 // split returns e and m with x = 2^e m and sqrt(1/2) <= m < sqrt(2), for a positive normal x.
 func split(x ymm) (exponent, mantissa ymm) {
 	rootHalf := math.Float64bits(math.Sqrt2 / 2)
