@@ -33,7 +33,7 @@ const arrayTolerance = 1e-5
 
 // FromArrays is [Gather] for a user's own statistics. Each matrix must be symmetric and positive semidefinite.
 func FromArrays(b backend.Backend, a Arrays, opt Options) (*Statistics, error) {
-	if err := opt.validateWithoutRows(); err != nil {
+	if err := opt.ValidateWithoutRows(); err != nil {
 		return nil, err
 	}
 	if opt.OAS && a.Counts == nil {

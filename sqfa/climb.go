@@ -33,23 +33,23 @@ type peak struct {
 
 // landscape is the objective in some space.
 type landscape struct {
-	b             backend.Backend
-	stack, pooled backend.Matrix
-	noise         float64
+	data   *Statistics
+	metric metric
+	rule   constraint
 }
 
 // climb takes each of the peaks further, as far as st says.
 func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) ([]peak, error) {
-	s := backend.NewScope(l.b)
+	s := backend.NewScope(l.data.s)
 	defer s.Release()
 	m, n := peaks[0].filters.Dims()
-	o := newObjective(s, l.stack, m, len(peaks), l.noise)
+	f := l.rule.impose(l.data.objective(s, l.metric, m, len(peaks)), n)
 	for i := range peaks {
 		peaks[i].converged = false
 	}
-	// Without noise the objective is the same after any linear map of the data, so only whitening's merits are left.
-	if l.noise > 0 {
-		if err := ascend(ctx, peaks, plain{o}, st, plainEvaluations); err != nil {
+	// Where the objective is the same after any linear map of the data, only whitening's merits are left.
+	if !l.metric.spanOnly() {
+		if err := l.ascend(ctx, peaks, plain{f}, st, plainEvaluations); err != nil {
 			return nil, err
 		}
 	}
@@ -57,16 +57,13 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 	if !slices.ContainsFunc(peaks, unfinished) {
 		return peaks, nil
 	}
-	w, sum, err := whitener(s, l.pooled, slices.Repeat([]float64{l.noise}, n))
-	if err != nil {
-		return nil, err
-	}
-	c, round := whitened{o, w, s.Product(sum, w), n}, whitenedEvaluations
-	if l.noise == 0 {
+	c, err := l.whiten(s, f, l.metric.noise)
+	round := whitenedEvaluations
+	if l.metric.spanOnly() {
 		round = plainEvaluations // each round makes the filters orthogonal again
 	}
 	for done := 0; done < whitenedEvaluations && err == nil && slices.ContainsFunc(peaks, unfinished); done += round {
-		err = ascend(ctx, peaks, c, st, round)
+		err = l.ascend(ctx, peaks, c, st, round)
 	}
 	return peaks, err
 }
@@ -79,7 +76,7 @@ type coordinates interface {
 }
 
 // ascend moves the peaks that have not converged uphill, in step with each other.
-func ascend(ctx context.Context, peaks []peak, c coordinates, st ascent.Options, evaluations int) error {
+func (l landscape) ascend(ctx context.Context, peaks []peak, c coordinates, st ascent.Options, evaluations int) error {
 	climbers := make([]*ascent.Climber, len(peaks))
 	var active []*ascent.Climber
 	for i, p := range peaks {
@@ -120,7 +117,7 @@ func ascend(ctx context.Context, peaks []peak, c coordinates, st ascent.Options,
 			return err
 		}
 		m, n := p.filters.Dims()
-		normalise(rows, n)
+		l.rule.apply(rows, n)
 		p.filters, p.iterations = mat.NewDense(m, n, rows), p.iterations+done.Steps()
 	}
 	return nil
@@ -159,30 +156,43 @@ func dropFollowers(climbers []*ascent.Climber, n int) {
 }
 
 // plain coordinates are the filters themselves.
-type plain struct{ *objective }
+type plain struct{ f surface }
 
-func (plain) point(filters []float64) ([]float64, error) { return filters, nil }
-func (plain) filters(point []float64) ([]float64, error) { return point, nil }
+func (c plain) evaluate(points [][]float64) ([]float64, [][]float64, error) { return c.f(points) }
+func (plain) point(filters []float64) ([]float64, error)                    { return filters, nil }
+func (plain) filters(point []float64) ([]float64, error)                    { return point, nil }
 
 // whitened coordinates u stand for the filters u W'.
 type whitened struct {
-	o          *objective
+	landscape
+	f          surface
 	w, inverse backend.Matrix // W, and W'^-1
-	n          int
+}
+
+// whiten returns f in the coordinates in which the pooled moments, with ridge added, are the identity.
+func (l landscape) whiten(s *backend.Scope, f surface, ridge float64) (whitened, error) {
+	w, sum, err := whitener(s, l.data.Pooled, slices.Repeat([]float64{ridge}, l.data.Columns()))
+	if err != nil {
+		return whitened{}, err
+	}
+	return whitened{l, f, w, s.Product(sum, w)}, nil
 }
 
 func (c whitened) times(rows []float64, a backend.Matrix) ([]float64, error) {
-	s := backend.NewScope(c.o.s)
+	s := backend.NewScope(c.data.s)
 	defer s.Release()
-	return backend.Values(s, s.Product(s.Put(len(rows)/c.n, c.n, rows), a))
+	return backend.Values(s, s.Product(s.Put(len(rows)/a.Rows, a.Rows, rows), a))
 }
 
 func (c whitened) point(filters []float64) ([]float64, error) {
 	u, err := c.times(filters, c.inverse)
 	var earlier [][]float64
-	for row := range slices.Chunk(u, c.n) {
-		// Without noise only the span counts, and orthogonal filters keep each Psi furthest from singular.
-		if orthonormalise(row, earlier); c.o.noise == 0 {
+	for row := range slices.Chunk(u, c.w.Rows) {
+		// Where only the span counts, orthogonal filters keep each Psi furthest from singular.
+		if c.metric.spanOnly() && len(earlier) < c.rule.frozen {
+			row = slices.Clone(row)
+		}
+		if orthonormalise(row, earlier); c.metric.spanOnly() {
 			earlier = append(earlier, row)
 		}
 	}
@@ -196,7 +206,7 @@ func (c whitened) evaluate(points [][]float64) ([]float64, [][]float64, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	values, gradients, err := c.o.evaluate(slices.Collect(slices.Chunk(filters, len(points[0]))))
+	values, gradients, err := c.f(slices.Collect(slices.Chunk(filters, len(points[0]))))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,22 +18,32 @@ func (m *Model) warn(format string, args ...any) {
 }
 
 // diagnose warns of what makes a fit worth less than its objective suggests.
-func (m *Model) diagnose(ctx context.Context, b backend.Backend, data *Statistics) error {
-	if !m.Converged {
+func (m *Model) diagnose(ctx context.Context, data *Statistics) error {
+	m.warnOfNoConvergence()
+	shrunk := m.Options.OAS || m.Options.Shrinkage > 0
+	if fewest := slices.Min(data.Counts); data.counted() && fewest <= data.Columns() && !shrunk {
+		m.warn("the class %q has only %d rows for %d columns, so its moments are singular and the filters overfit; "+
+			"use --shrinkage oas, a larger --noise or more rows",
+			data.Labels[slices.Index(data.Counts, fewest)], fewest, data.Columns())
+	}
+	if m.Distance == AffineInvariant || m.Distance == LogEuclidean {
+		m.warnOfOffset(data)
+		m.warnOfOppositeMeans(data)
+	}
+	if m.warnOfScales(data) || !data.counted() {
+		return nil
+	}
+	return m.warnOfQuietDifferences(ctx, data)
+}
+
+func (m *Model) warnOfNoConvergence() {
+	switch {
+	case !m.Converged && m.Options.Optimizer == NAdam:
+		m.warn("NAdam had not converged after %d steps; raise --steps, change --rate, or use --optimizer lbfgs", m.Iterations)
+	case !m.Converged:
 		m.warn("the filters had not converged after %d steps; a larger --noise, or --standardize, makes the problem easier",
 			m.Iterations)
 	}
-	if fewest := slices.Min(data.Counts); data.counted() && fewest <= data.Columns() {
-		m.warn("the class %q has only %d rows for %d columns, so its moments are singular and the filters overfit; "+
-			"use more shrinkage (a larger --noise) or more rows",
-			data.Labels[slices.Index(data.Counts, fewest)], fewest, data.Columns())
-	}
-	m.warnOfOffset(data)
-	m.warnOfOppositeMeans(data)
-	if m.warnOfScales(data) {
-		return nil
-	}
-	return m.warnOfQuietDifferences(ctx, b, data)
 }
 
 func (m *Model) warnOfOffset(data *Statistics) {
@@ -52,10 +62,13 @@ func (m *Model) warnOfOppositeMeans(data *Statistics) {
 			a, b := data.Means.RawRowView(i), data.Means.RawRowView(j)
 			lengths, cross := floats.Dot(a, a)+floats.Dot(b, b), 2*floats.Dot(a, b)
 			sum, difference := lengths+cross, lengths-cross
-			chance := total * (1/float64(data.Counts[i]) + 1/float64(data.Counts[j]))
+			chance := 0.0
+			if data.counted() {
+				chance = total * (1/float64(data.Counts[i]) + 1/float64(data.Counts[j]))
+			}
 			if difference > 25*chance && sum < min(difference/8, difference/100+4*chance) && m.muchAlike(i, j) {
 				m.warn("the means of the classes %q and %q differ only in sign, which equation 5 cannot see; "+
-					"that takes a distance that uses the means, such as fisher-rao", data.Labels[j], data.Labels[i])
+					"that takes a distance that uses the means, such as --distance fisher-rao", data.Labels[j], data.Labels[i])
 				return
 			}
 		}
@@ -83,15 +96,21 @@ func (m *Model) warnOfScales(data *Statistics) (warned bool) {
 	return warned
 }
 
-// warnOfQuietDifferences looks again without the noise, for a direction that alone would give half the objective. On
+// warnOfQuietDifferences looks again without the noise, for a direction that alone would give half of equation 5. On
 // large moments it looks only if the fit found the classes much alike.
-func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, data *Statistics) error {
+func (m *Model) warnOfQuietDifferences(ctx context.Context, data *Statistics) (err error) {
+	objective := m.Objective
+	if m.Distance != AffineInvariant || !m.Squared || m.Priors != nil {
+		if objective, _, err = newMetric(Options{}, m.Noise, nil).measure(data.s, m); err != nil {
+			return err
+		}
+	}
 	// The measure is the mean squared log ratio of a feature's variance in two classes.
-	alike := m.Objective/float64(m.Classes*(m.Classes-1)/2*m.Options.Filters) < 2
+	alike := objective/float64(m.Classes*(m.Classes-1)/2*m.Options.Filters) < 2
 	if m.Noise == 0 || !alike && !data.cheap() {
 		return nil
 	}
-	s := backend.NewScope(b)
+	s := backend.NewScope(data.s)
 	defer s.Release()
 	ridge, err := backend.Values(s, data.Pooled.Diagonal())
 	if err != nil {
@@ -114,7 +133,7 @@ func (m *Model) warnOfQuietDifferences(ctx context.Context, b backend.Backend, d
 		beyondChance := d.ratio > byChance(n, own, rest) || 1/d.ratio > byChance(n, rest, own)
 		// Less noise is no remedy where a class is singular, as at the edges of pictures, unless there is nothing else.
 		singular := min(d.ratio, 1/d.ratio) < 1e-6
-		if beyondChance && (alike || !singular) && powers[i] < m.Noise && float64(m.Classes-1)*d.strength() > m.Objective/2 {
+		if beyondChance && (alike || !singular) && powers[i] < m.Noise && float64(m.Classes-1)*d.strength() > objective/2 {
 			m.warn("the class %q differs from the others along a direction of variance %.2g, "+
 				"which a noise of %.3g erases; lower --noise", data.Labels[d.class], powers[i], m.Noise)
 			break

@@ -48,7 +48,7 @@ func Gather(ctx context.Context, b backend.Backend, src dataset.Source, opt Opti
 
 // FromClasses is [Gather] for moments that are already on b, which it leaves as they are.
 func FromClasses(b backend.Backend, classes []moments.Class, opt Options) (*Statistics, error) {
-	if err := opt.validateWithoutRows(); err != nil {
+	if err := opt.ValidateWithoutRows(); err != nil {
 		return nil, err
 	}
 	return fromClasses(b, classes, opt, func(backend.Matrix) {})

@@ -3,6 +3,7 @@ package sqfa
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -14,7 +15,8 @@ import (
 // Kind is the kind of an SQFA model's file.
 const Kind = "sqfa"
 
-// Model is a fitted SQFA. The features of a row x are ((x - Mean) * Scale) Filters. It is safe for concurrent use.
+// Model is a fitted SQFA. The features of a row x are ((x - Mean) * Scale) Filters, with any contrast
+// normalisation before the filters. It is safe for concurrent use.
 type Model struct {
 	// Filters is columns x filters, and each filter has length 1.
 	Filters *mat.Dense
@@ -23,6 +25,12 @@ type Model struct {
 	// ClassMeans has a row for each class: the mean of its features. ClassMoments holds each class's second moments of
 	// the features, without noise, one below another.
 	ClassMeans, ClassMoments *mat.Dense
+	// Distances holds the distance between each two classes' features, not squared. Early files lack it.
+	Distances *mat.Dense
+	// Examples holds the features of the training rows, and Targets the class of each, counted from 0. They are nil unless
+	// the decoder is KNN.
+	Examples *mat.Dense
+	Targets  []float64
 	Results
 	Options Options
 	// Data, if set, records how the training data was read from files.
@@ -40,12 +48,19 @@ type Results struct {
 	Counts []int    `json:"counts"`
 	// Noise is the variance that was used.
 	Noise float64 `json:"noise"`
-	// Objective is equation 5.
+	// Priors holds each class's prior probability, or is nil if they are equal.
+	Priors []float64 `json:"priors,omitempty"`
+	// Objective is the sum of the Distance, or of its square, over all pairs of classes: by default equation 5.
+	Distance  string  `json:"distance"`
+	Squared   bool    `json:"squared"`
 	Objective float64 `json:"objective"`
 	// Converged reports whether the best start came to rest, and Iterations counts its steps.
-	Converged  bool     `json:"converged"`
-	Iterations int      `json:"iterations"`
-	Warnings   []string `json:"warnings,omitempty"`
+	Converged  bool `json:"converged"`
+	Iterations int  `json:"iterations"`
+	// Refinement and Choice are set after Options.Refine and Options.Auto.
+	Refinement *Refinement `json:"refinement,omitempty"`
+	Choice     *Choice     `json:"auto,omitempty"`
+	Warnings   []string    `json:"warnings,omitempty"`
 }
 
 // Map returns the map from rows to features.
@@ -64,8 +79,11 @@ func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.So
 func (m *Model) contents() model.Contents {
 	return model.Contents{
 		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data,
-		Vectors:  map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale},
-		Matrices: map[string]**mat.Dense{"filters": &m.Filters, "class_means": &m.ClassMeans, "class_moments": &m.ClassMoments},
+		Vectors: map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale, "decoder_targets": &m.Targets},
+		Matrices: map[string]**mat.Dense{
+			"filters": &m.Filters, "class_means": &m.ClassMeans, "class_moments": &m.ClassMoments, "class_distances": &m.Distances,
+			"decoder_examples": &m.Examples,
+		},
 	}
 }
 
@@ -74,7 +92,7 @@ func (m *Model) Save(path string) error { return m.contents().Save(path) }
 
 // Load reads a model that Save wrote.
 func Load(path string) (*Model, error) {
-	m := new(Model)
+	m := &Model{Results: Results{Distance: AffineInvariant, Squared: true}} // which early files do not state
 	if err := m.contents().Load(path, m.check); err != nil {
 		return nil, err
 	}
@@ -92,6 +110,10 @@ func (m *Model) check() error {
 	means, second := m.ClassMeans.RawMatrix(), m.ClassMoments.RawMatrix()
 	if len(m.Labels) != q || len(m.Counts) != q || means.Rows != q || means.Cols != k || second.Rows != q*k || second.Cols != k {
 		return errors.New("its classes do not fit together")
+	}
+	if m.Priors != nil && (len(m.Priors) != q || slices.Min(m.Priors) < 0) ||
+		m.Distances != nil && (m.Distances.RawMatrix().Rows != q || m.Distances.RawMatrix().Cols != q) {
+		return errors.New("its priors or its distances do not fit its classes")
 	}
 	return m.Map().Check()
 }

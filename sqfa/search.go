@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/linalg"
 )
 
 const (
-	// The compressed space holds at least this many principal directions, and directions of class differences.
-	minPrincipal, minDifferences = 48, 16
 	// together bounds the starts that climb in one batch.
 	together = 16
 	// Up to finalists different maxima, within the share closeRace of the best, are finished.
@@ -24,35 +22,87 @@ const (
 )
 
 // search returns the best maximum that the starts lead to.
-func search(ctx context.Context, b backend.Backend, data *Statistics, noise float64, opt Options) (peak, error) {
-	s := backend.NewScope(b)
-	defer s.Release()
-	full := landscape{b, data.Second, data.Pooled, noise}
-	starts, basis, err := data.starts(ctx, s, noise, opt.Filters)
+func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, error) {
+	m, principal, others := opt.Filters, max(minPrincipal, 3*opt.Filters), max(minDifferences, opt.Filters)
+	several := opt.Start == nil || opt.restarts() > 0
+	compress := !d.cheap() && 3*(principal+others) < 2*d.Columns() && opt.Optimizer != NAdam && !opt.rough && several
+	if !compress {
+		principal, others = m, m
+	}
+	found, err := d.leads(ctx, c.noise, c.usesMeans(), principal, others)
 	if err != nil {
 		return peak{}, err
 	}
+	frozen, given, err := d.prescribed(c.noise, opt)
+	if err != nil {
+		return peak{}, err
+	}
+	lists := found.starts(opt.LDA)
+	if given != nil {
+		lists = [][][]float64{slices.Concat(given, found.components)}
+	}
+	all := peak{converged: true}
+	for from := opt.LDA; all.filters == nil || from < m; from = len(frozen) {
+		l, to := landscape{d, c, constraint{from, opt.Orthogonal}}, m
+		if opt.Pairwise {
+			to = min(from+2, m)
+		}
+		var starts []*mat.Dense
+		for _, list := range lists {
+			starts = append(starts, stack(slices.Concat(frozen, list[from-opt.LDA:to-opt.LDA])))
+		}
+		var basis *mat.Dense
+		if compress {
+			basis = found.basis(slices.Concat(frozen, given))
+		}
+		best, err := l.summit(ctx, basis, starts, opt.during(float64(from)/float64(m), float64(to)/float64(m)))
+		if err != nil {
+			return peak{}, err
+		}
+		all, frozen = peak{best.filters, best.value, all.converged && best.converged, all.iterations + best.iterations}, rowsOf(best.filters)
+	}
+	return all, nil
+}
+
+// prescribed returns the filters of LDA and of the start that the options ask for.
+func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]float64, err error) {
+	if opt.LDA > 0 {
+		if lda, err = d.discriminants(opt.LDA, noise); err == nil && len(lda) < opt.LDA {
+			err = fmt.Errorf("the means of the %d classes differ in only %d directions; lower --lda", len(d.Labels), len(lda))
+		}
+	}
+	if err == nil && opt.Start != nil {
+		start, err = unitRows(opt.Start, "--start")
+	}
+	return lda, start, err
+}
+
+// summit returns the highest peak above the starts and random points. It first looks within the rows of basis, if any.
+func (l landscape) summit(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (peak, error) {
 	if basis != nil {
-		columns := s.PutDense(basis.T())
-		small := landscape{b, data.within(s, columns), s.Product(columns.T(), s.Product(data.Pooled, columns)), noise}
-		best, faithful, err := full.viaCompressed(ctx, small, basis, starts, opt)
+		best, faithful, err := l.viaCompressed(ctx, basis, starts, opt)
 		if err != nil || faithful {
 			return best, err
 		}
 		starts = append(starts, best.filters)
 	}
-	leaders, err := full.explore(ctx, starts, opt)
+	leaders, err := l.explore(ctx, starts, opt)
 	if err != nil {
 		return peak{}, err
 	}
 	return leaders[0], nil
 }
 
-// viaCompressed explores the small landscape, within the rows of basis, and takes its leaders on to the top of l. If
-// they had far to go, the compression has lost too much to say which maximum is the highest, and is not faithful.
-func (l landscape) viaCompressed(ctx context.Context, small landscape, basis *mat.Dense, starts []*mat.Dense, opt Options) (
+// viaCompressed explores the landscape within the rows of basis, and takes the leaders there on to the top of l. If they
+// had far to go, the compression has lost too much to say which maximum is the highest, and is not faithful.
+func (l landscape) viaCompressed(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (
 	best peak, faithful bool, err error,
 ) {
+	small := l
+	if small.data, err = l.data.compressed(basis); err != nil {
+		return peak{}, false, err
+	}
+	defer small.data.Release()
 	var inside []*mat.Dense
 	for _, start := range starts {
 		inside = append(inside, product(start, basis.T()))
@@ -85,70 +135,35 @@ func (l landscape) finish(ctx context.Context, leaders []peak) ([]peak, error) {
 
 var errUndefined = errors.New("the features of a class are singular at every start; raise --noise")
 
-func product(a, b mat.Matrix) *mat.Dense {
-	var p mat.Dense
-	p.Mul(a, b)
-	return &p
-}
-
-// starts returns the two starts that come from the data. If compressing pays, it also returns orthonormal rows that
-// span both of them and more of their kind.
-func (d *Statistics) starts(ctx context.Context, s *backend.Scope, noise float64, m int) (
-	starts []*mat.Dense, basis *mat.Dense, err error,
-) {
-	n, principal, different := d.Columns(), max(minPrincipal, 3*m), max(minDifferences, m)
-	compress := !d.cheap() && 3*(principal+different) < 2*n
-	if !compress {
-		principal, different = m, m
-	}
-	components, err := d.principal(ctx, s, principal)
-	if err != nil {
-		return nil, nil, err
-	}
-	_, differences, err := d.differences(ctx, s, slices.Repeat([]float64{noise}, n), different)
-	if err != nil {
-		return nil, nil, err
-	}
-	var both mat.Dense
-	both.Stack(differences, components) // the components fill in if there are too few differences
-	for _, rows := range []*mat.Dense{components, &both} {
-		starts = append(starts, mat.DenseCopyOf(rows.Slice(0, m, 0, n)))
-	}
-	if !compress {
-		return starts, nil, nil
-	}
-	rows := slices.Collect(slices.Chunk(components.RawMatrix().Data, n))
-	for row := range slices.Chunk(differences.RawMatrix().Data, n) {
-		if orthonormalise(row, rows) > 1e-6 {
-			rows = append(rows, row)
-		}
-	}
-	return starts, mat.NewDense(len(rows), n, slices.Concat(rows...)), nil
-}
-
 // explore climbs from the given starts and from random ones, and returns the leading maxima.
 func (l landscape) explore(ctx context.Context, starts []*mat.Dense, opt Options) (leaders []peak, err error) {
-	rng, restarts := rand.New(rand.NewPCG(opt.Seed, 3)), DefaultRestarts
-	if opt.Restarts != nil {
-		restarts = *opt.Restarts
-	}
+	rng, restarts := rand.New(rand.NewPCG(opt.Seed, 3)), opt.restarts()
+	m, n := starts[0].Dims()
+	frozen := slices.Clone(starts[0].RawMatrix().Data[:l.rule.frozen*n])
 	for left := restarts; left > 0 || len(starts) > 0; starts = nil {
 		for ; left > 0 && len(starts) < together; left-- {
-			rows := linalg.Normal(rng, opt.Filters*l.stack.Cols)
-			normalise(rows, l.stack.Cols)
-			starts = append(starts, mat.NewDense(opt.Filters, l.stack.Cols, rows))
+			rows := linalg.Normal(rng, m*n)
+			normalise(rows, n)
+			copy(rows, frozen)
+			starts = append(starts, mat.NewDense(m, n, rows))
 		}
 		peaks := make([]peak, len(starts))
 		for i, start := range starts {
 			peaks[i].filters = start
 		}
-		peaks, err := l.climb(ctx, peaks, exploring)
+		if opt.Optimizer == NAdam {
+			err = l.stride(ctx, peaks, opt)
+		} else {
+			peaks, err = l.climb(ctx, peaks, exploring)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if leaders = leading(append(leaders, peaks...)); opt.Progress != nil {
-			opt.Progress(1 - float64(left)/float64(restarts+1))
-		}
+		leaders = leading(append(leaders, peaks...))
+		opt.report(1 - float64(left)/float64(restarts+1))
+	}
+	if (opt.Optimizer == NAdam || opt.rough) && len(leaders) > 0 {
+		return leaders, nil
 	}
 	return l.finish(ctx, leaders)
 }

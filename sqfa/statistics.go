@@ -1,6 +1,7 @@
 package sqfa
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -28,7 +29,7 @@ type Statistics struct {
 	s            *backend.Scope
 	made         Options   // says how the rows were prepared
 	shift, scale []float64 // the preprocessing, or nil
-	variance     []float64 // of each column, over all rows
+	variance     []float64 // of each column, over all rows; compressing leaves it alone
 }
 
 // Release frees the backend's memory.
@@ -88,6 +89,20 @@ func (d *Statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matr
 	return small
 }
 
+// compressed returns the statistics of the rows' coordinates in the orthonormal rows of basis.
+func (d *Statistics) compressed(basis *mat.Dense) (*Statistics, error) {
+	small, temp := *d, backend.NewScope(d.s)
+	defer temp.Release()
+	small.s, small.made, small.shift, small.scale = backend.NewScope(d.s), Options{}, nil, nil
+	columns := temp.PutDense(basis.T())
+	small.Second, small.Pooled = d.within(small.s, columns), small.s.Product(columns.T(), temp.Product(d.Pooled, columns))
+	var err error
+	if small.Means, err = backend.Fetch(temp, temp.Product(temp.PutDense(d.Means), columns)); err != nil {
+		small.Release()
+	}
+	return &small, err
+}
+
 // powers returns the pooled mean square of each filter's output, for filters as rows.
 func (d *Statistics) powers(s *backend.Scope, filters *mat.Dense) ([]float64, error) {
 	f := s.PutDense(filters)
@@ -97,10 +112,13 @@ func (d *Statistics) powers(s *backend.Scope, filters *mat.Dense) ([]float64, er
 }
 
 // checkDefinite refuses a noise so small that it leaves a class singular, for the objective is then unbounded.
-func (d *Statistics) checkDefinite(b backend.Backend, noise float64) error {
-	n, offset := d.Columns(), 0.0
+func (d *Statistics) checkDefinite(c metric) error {
+	n, noise, offset := d.Columns(), c.noise, 0.0
 	for mean := range slices.Chunk(d.Means.RawMatrix().Data, n) {
 		offset = max(offset, floats.Dot(mean, mean))
+	}
+	if c.name == Mahalanobis && offset == 0 {
+		return errors.New("every class has the mean 0, and the mahalanobis distance sees only the means; choose another --distance")
 	}
 	total := floats.Sum(d.variance)
 	if total < 1e-10*offset {
@@ -111,27 +129,30 @@ func (d *Statistics) checkDefinite(b backend.Backend, noise float64) error {
 		return nil // no class has a second moment that would drown it
 	}
 	for i, label := range d.Labels {
-		rank, err := d.rank(b, i, noise)
+		rank, err := d.rank(i, noise, c.usesMeans())
 		if err != nil {
 			return err
 		}
 		if rank < n {
 			return fmt.Errorf("the class %q is singular (rank %d of %d), so at --noise %g the objective is unbounded; "+
-				"raise --noise, or leave it out for the default", label, rank, n, noise)
+				"raise --noise, leave it out for the default, or use --shrinkage", label, rank, n, noise)
 		}
 	}
 	return nil
 }
 
-// rank returns that of C_i + noise I.
-func (d *Statistics) rank(b backend.Backend, i int, noise float64) (int, error) {
-	s := backend.NewScope(b)
+// rank returns that of C_i + noise I, or of the covariance in place of C_i.
+func (d *Statistics) rank(i int, noise float64, centred bool) (int, error) {
+	s := backend.NewScope(d.s)
 	defer s.Release()
 	c := s.Clone(d.Class(i))
 	backend.AddDiagonal(s, c, noise)
 	squares, err := backend.Values(s, c.Diagonal())
 	if err != nil {
 		return 0, err
+	}
+	if centred {
+		s.Gram(s.PutRow(d.Means.RawRowView(i)...), backend.Sum{To: c, Weight: -1})
 	}
 	span, err := linalg.Factor(s, 1, c, moments.Columns{Mean: make([]float64, len(squares)), Variance: squares}.RankScale())
 	return span.Rank(), err

@@ -1,0 +1,285 @@
+package sqfa
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// The values of [Setting.Scaling].
+const Unscaled, Centered, Standardized = "none", "center", "standardize"
+
+// Setting is what [Options.Auto] chooses.
+type Setting struct {
+	Scaling  string  `json:"scaling"`
+	Distance string  `json:"distance"`
+	Noise    float64 `json:"noise"`
+	// RefineSteps is 0 for no refinement.
+	RefineSteps int `json:"refine_steps"`
+}
+
+// Trial is a setting with the scores of its Gaussian decoder on held-out rows.
+type Trial struct {
+	Setting
+	Accuracy float64 `json:"accuracy"`
+	// Brier is the mean squared distance of the posteriors from the truth. The trial with the least is chosen.
+	Brier float64 `json:"brier"`
+	// Failure, if set, says why there are no scores.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Choice records the search of [Options.Auto].
+type Choice struct {
+	Chosen Trial   `json:"chosen"`
+	Trials []Trial `json:"trials"`
+	// Folds counts the splits that were used, and HeldOut the rows that they held out in all.
+	Folds   int `json:"folds"`
+	HeldOut int `json:"held_out"`
+	// Directions is the dimension of the space in which the filters were sought.
+	Directions int `json:"directions"`
+}
+
+var (
+	// noiseShares are tried as shares of the total variance.
+	noiseShares = []float64{0.3, 0.03, DefaultNoiseShare, 3e-4, 3e-5, 3e-7, 0}
+	// checkpoints are the numbers of steps after which a refinement is scored.
+	checkpoints = []int{2, 5, 10, 20, 35, 60, 100, 160}
+)
+
+// apply returns the options of a plain fit with this setting.
+func (c Setting) apply(opt Options) Options {
+	opt.Center, opt.Standardize = c.Scaling == Centered, c.Scaling == Standardized
+	opt.Noise, opt.Refine, opt.RefineSteps = &c.Noise, c.RefineSteps > 0, c.RefineSteps
+	if opt.Custom == nil {
+		opt.Distance = c.Distance
+	}
+	return opt
+}
+
+// chooser tries settings on the folds. It varies one thing at a time, since all combinations would be hundreds.
+type chooser struct {
+	*laboratory
+	trials []Trial
+	// models holds the model of each fold, for each setting without refinement that could be fitted.
+	models map[Setting][]*Model
+}
+
+// auto chooses the setting on held-out rows, and fits it to all.
+func auto(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
+	s := backend.NewScope(opt.Backend)
+	defer s.Release()
+	lab, err := newLaboratory(ctx, s, src, opt)
+	if err != nil {
+		return nil, err
+	}
+	c := &chooser{laboratory: lab, models: map[Setting][]*Model{}}
+	err = c.choose(ctx)
+	if lab.release(); err != nil {
+		return nil, err
+	}
+	choice := &Choice{Chosen: c.best(c.eligible), Trials: c.trials, Folds: len(lab.splits), HeldOut: lab.heldOut}
+	return lab.conclude(ctx, choice)
+}
+
+func (c *chooser) choose(ctx context.Context) error {
+	c.opt.report(0.1)
+	for _, scaling := range c.scalings() {
+		if err := c.tryDistances(ctx, scaling, c.noise(scaling, DefaultNoiseShare)); err != nil {
+			return err
+		}
+	}
+	// The noise may hide what a distance would see, so the runner-up gets its chance too.
+	first := c.best(anyTrial)
+	second := c.best(func(t Trial) bool { return t.Distance != first.Distance })
+	for i, leader := range []Trial{first, second} {
+		c.opt.report(0.3 + 0.1*float64(i))
+		for _, noise := range c.noises(leader.Scaling) {
+			if err := c.try(ctx, Setting{leader.Scaling, leader.Distance, noise, 0}); err != nil {
+				return err
+			}
+		}
+	}
+	best := c.best(anyTrial)
+	if best.Failure != "" {
+		return fmt.Errorf("--auto found nothing that can be fitted: %s", best.Failure)
+	}
+	if err := c.tryDistances(ctx, best.Scaling, best.Noise); err != nil || c.opt.NoRefine || c.opt.Pairwise {
+		return err
+	}
+	if err := c.tryRefinements(ctx, c.best(anyTrial).Setting); err != nil {
+		return err
+	}
+	if best = c.best(c.eligible); best.Failure != "" {
+		return fmt.Errorf("--auto found nothing that can be refined: %s", best.Failure)
+	}
+	return nil
+}
+
+func (c *chooser) tryDistances(ctx context.Context, scaling string, noise float64) error {
+	distances := []string{AffineInvariant, FisherRao, Bhattacharyya, Hellinger, Mahalanobis}
+	switch {
+	case c.opt.Distance != "" || c.opt.Custom != nil:
+		distances = []string{newMetric(c.opt, 0, nil).name}
+	case scaling == Centered && !c.opt.Center && c.opt.Contrast == 0:
+		distances = distances[:1] // centring does not change the others
+	}
+	for _, distance := range distances {
+		if err := c.try(ctx, Setting{scaling, distance, noise, 0}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryRefinements refines from a setting, and from its neighbours in noise for as long as that pays.
+func (c *chooser) tryRefinements(ctx context.Context, from Setting) error {
+	noises := c.noises(from.Scaling)
+	at := slices.Index(noises, from.Noise)
+	least, err := c.tryRefining(ctx, from)
+	for _, direction := range []int{1, -1} {
+		moved := false
+		for i := at + direction; err == nil && i >= 0 && i < len(noises); i += direction {
+			var score float64
+			from.Noise = noises[i]
+			if score, err = c.tryRefining(ctx, from); !(score < least) {
+				break
+			}
+			gain := least - score
+			if least, moved = score, true; gain < worthwhile*least {
+				break
+			}
+		}
+		if moved {
+			break
+		}
+	}
+	return err
+}
+
+// worthwhile is the share of the score that more steps, or another noise, must gain for the search to go on that way.
+const worthwhile = 0.002
+
+// tryRefining scores a refinement at its checkpoints until two in a row gain little, and returns the least score.
+func (c *chooser) tryRefining(ctx context.Context, setting Setting) (least float64, err error) {
+	least = math.Inf(1)
+	if err := c.try(ctx, setting); err != nil || c.models[setting] == nil {
+		return least, err
+	}
+	s := backend.NewScope(c.s)
+	defer s.Release()
+	stops, starts := checkpoints, c.models[setting]
+	if c.opt.RefineSteps > 0 {
+		stops = []int{c.opt.RefineSteps}
+	}
+	refiners := make([]*refiner, len(c.splits))
+	for i, idle := 0, 0; i < len(stops) && idle < 2; i++ {
+		setting.RefineSteps = stops[i]
+		t, err := c.score(ctx, setting, func(fold int, f *fold) (m *Model, err error) {
+			if refiners[fold] == nil {
+				if refiners[fold], err = f.newRefiner(ctx, s, starts[fold]); err != nil {
+					return nil, err
+				}
+			}
+			filters, err := refiners[fold].descend(ctx, stops[i], c.opt.during(0.5, 0.8).report)
+			if err != nil {
+				return nil, err
+			}
+			m = new(*starts[fold])
+			return m, m.describe(f.data, filters)
+		})
+		if err != nil || t.Failure != "" {
+			return least, err
+		}
+		if idle++; t.Brier < (1-worthwhile)*least {
+			idle = 0
+		}
+		least = min(least, t.Brier)
+		if !slices.ContainsFunc(refiners, func(r *refiner) bool { return !r.climber.Stopped }) {
+			break
+		}
+	}
+	return least, nil
+}
+
+// try scores a setting without refinement, unless that has been done.
+func (c *chooser) try(ctx context.Context, setting Setting) error {
+	if _, done := c.models[setting]; done || setting.Distance == "" {
+		return nil
+	}
+	opt := setting.apply(c.opt)
+	opt.Restarts, opt.Progress, opt.rough = new(0), nil, true
+	var models []*Model
+	t, err := c.score(ctx, setting, func(_ int, f *fold) (*Model, error) {
+		m, err := f.data.learn(ctx, opt)
+		models = append(models, m)
+		return m, err
+	})
+	if c.models[setting] = models; t.Failure != "" {
+		c.models[setting] = nil
+	}
+	return err
+}
+
+// score records the trial of the models that fit gives for the folds. A fit that fails is no error, unless the context or
+// the backend is at fault.
+func (c *chooser) score(ctx context.Context, setting Setting, fit func(int, *fold) (*Model, error)) (Trial, error) {
+	t := Trial{Setting: setting}
+	for i, f := range c.folds[setting.Scaling] {
+		m, err := fit(i, f)
+		if err == nil {
+			err = f.test(ctx, m, &t)
+		}
+		if err := cmp.Or(ctx.Err(), c.s.Sync()); err != nil {
+			return t, err
+		}
+		if err != nil {
+			t = Trial{Setting: setting, Failure: err.Error()}
+			break
+		}
+	}
+	t.Accuracy, t.Brier = t.Accuracy/float64(c.heldOut), t.Brier/float64(c.heldOut)
+	c.trials = append(c.trials, t)
+	return t, nil
+}
+
+func anyTrial(Trial) bool { return true }
+
+// eligible reports whether a trial may be chosen in the end.
+func (c *chooser) eligible(t Trial) bool { return t.RefineSteps > 0 || !c.opt.Refine }
+
+// best returns the wanted trial with the least score. A later one must win by more than rounding could give it.
+func (c *chooser) best(wanted func(Trial) bool) (best Trial) {
+	for _, t := range c.trials {
+		if wanted(t) && (best.Scaling == "" || t.Failure == "" && (best.Failure != "" || t.Brier < best.Brier-1e-6)) {
+			best = t
+		}
+	}
+	return best
+}
+
+// noise returns a share of the total variance to two digits, so that it can be typed again, or the noise of the options.
+func (c *chooser) noise(scaling string, share float64) float64 {
+	if c.opt.Noise != nil {
+		return *c.opt.Noise
+	}
+	text := strconv.FormatFloat(share*floats.Sum(c.folds[scaling][0].data.variance), 'g', 2, 64)
+	noise, _ := strconv.ParseFloat(text, 64) // it is a number
+	return noise
+}
+
+func (c *chooser) noises(scaling string) (noises []float64) {
+	for _, share := range noiseShares {
+		if scaling != "" {
+			noises = append(noises, c.noise(scaling, share))
+		}
+	}
+	return slices.Compact(noises)
+}

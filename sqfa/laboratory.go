@@ -1,0 +1,267 @@
+package sqfa
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/ama"
+	"github.com/lento/lento/internal/folds"
+	"github.com/lento/lento/moments"
+)
+
+const (
+	// The rows are split into autoFolds folds, of which as many are used as hold out enoughHeldOut rows or sequences.
+	autoFolds, enoughHeldOut = 5, 2000
+)
+
+// Wide data is searched within this many principal components, and some directions in which the classes differ.
+const autoPrincipal = 128
+
+// laboratory holds the folds on which settings are tried. Each fold's rows are reduced to moments once.
+type laboratory struct {
+	s        *backend.Scope
+	opt      Options
+	rows     *folds.Rows
+	splits   []folds.Split
+	heldOut  int
+	folds    map[string][]*fold // for each scaling
+	classes  []moments.Class    // of all rows, unless contrast normalisation makes them depend on the scaling
+	warnings []string
+}
+
+// fold is one split of the rows under one scaling, in the space of the search.
+type fold struct {
+	data   *Statistics
+	train  dataset.Source
+	loaded ama.Rows // train, once a refinement has needed it
+	held   *folds.Rows
+}
+
+func newLaboratory(ctx context.Context, s *backend.Scope, src dataset.Source, opt Options) (l *laboratory, err error) {
+	l = &laboratory{s: s, opt: opt, folds: map[string][]*fold{}}
+	if l.rows, err = folds.Load(ctx, src); err != nil {
+		return nil, err
+	}
+	if err := checkRows(l.rows.Labels); err != nil {
+		return nil, err
+	}
+	if l.splits, l.warnings, err = l.rows.Folds(autoFolds, opt.Seed); err != nil {
+		return nil, fmt.Errorf("--auto: %w", err)
+	}
+	units := l.rows.Rows()
+	if l.rows.Sequences() > 1 {
+		units = l.rows.Sequences()
+	}
+	l.splits = l.splits[:min(len(l.splits), (enoughHeldOut*autoFolds+units-1)/units)]
+	for i, split := range l.splits {
+		if err := l.addFolds(ctx, split, i == len(l.splits)-1); err != nil {
+			l.release()
+			return nil, err
+		}
+		l.heldOut += split.Test.Rows()
+	}
+	return l, nil
+}
+
+// checkRows refuses classes that cannot spare a row.
+func checkRows(labels []string) error {
+	counts := map[string]int{}
+	for _, label := range labels {
+		counts[label]++
+	}
+	if i := slices.IndexFunc(labels, func(label string) bool { return counts[label] < 3 }); i >= 0 {
+		return fmt.Errorf("--auto needs three rows of each class, and the class %q, one of %d, has %d; check --labels, "+
+			"or leave it out with --where", labels[i], len(counts), counts[labels[i]])
+	}
+	return nil
+}
+
+// scalings returns those that the options leave open.
+func (l *laboratory) scalings() []string {
+	switch {
+	case l.opt.Standardize:
+		return []string{Standardized}
+	case l.opt.Center:
+		return []string{Centered}
+	case l.opt.NoScaling:
+		return []string{Unscaled}
+	}
+	return []string{Unscaled, Centered, Standardized}
+}
+
+// statistics returns those of src, from its classes' moments where they serve.
+func (l *laboratory) statistics(ctx context.Context, src dataset.Source, classes []moments.Class, scaling string) (*Statistics, error) {
+	opt := Setting{Scaling: scaling}.apply(l.opt)
+	if opt.Contrast > 0 {
+		return Gather(ctx, l.s, src, opt)
+	}
+	return fromClasses(l.s, classes, opt, func(backend.Matrix) {})
+}
+
+// addFolds prepares a split under each scaling. From the last split it keeps the moments, merged with the held-out ones.
+func (l *laboratory) addFolds(ctx context.Context, split folds.Split, last bool) (err error) {
+	temp := backend.NewScope(l.s)
+	defer temp.Release()
+	owner := temp
+	if last {
+		owner = l.s
+	}
+	var classes []moments.Class
+	if l.opt.Contrast == 0 {
+		if classes, err = moments.GatherClasses(ctx, owner, split.Train); err != nil {
+			return err
+		}
+	}
+	for _, scaling := range l.scalings() {
+		data, err := l.statistics(ctx, split.Train, classes, scaling)
+		if err != nil {
+			return fmt.Errorf("with rows held out for --auto, %w", err)
+		}
+		f, err := l.newFold(ctx, data, split)
+		if data.Release(); err != nil {
+			return err
+		}
+		l.folds[scaling] = append(l.folds[scaling], f)
+	}
+	if !last || classes == nil {
+		return nil
+	}
+	held, err := moments.GatherClasses(ctx, temp, split.Test)
+	for _, part := range held {
+		i := slices.IndexFunc(classes, func(c moments.Class) bool { return c.Label == part.Label })
+		if i < 0 {
+			return fmt.Errorf("--auto holds out every row of the class %q; it needs more rows or sequences", part.Label)
+		}
+		classes[i].Merge(part.Moments)
+	}
+	l.classes = classes
+	return err
+}
+
+func (l *laboratory) newFold(ctx context.Context, data *Statistics, split folds.Split) (*fold, error) {
+	small, _, project, err := l.compress(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	held, err := folds.Load(ctx, project(split.Test))
+	if err != nil {
+		small.Release()
+		return nil, err
+	}
+	return &fold{data: small, train: project(split.Train), held: held}, nil
+}
+
+// compress returns the statistics in the space of the search, its basis as rows, and the way to take raw rows there.
+func (l *laboratory) compress(ctx context.Context, d *Statistics) (
+	small *Statistics, basis *mat.Dense, project func(dataset.Source) dataset.Source, err error,
+) {
+	if basis, err = d.promising(ctx, l.opt); err != nil {
+		return nil, nil, nil, err
+	}
+	steps := d.Preprocessing()
+	steps.Weights = mat.DenseCopyOf(basis.T())
+	small, err = d.compressed(basis)
+	return small, basis, func(src dataset.Source) dataset.Source { return decode.Features(steps, l.s, src) }, err
+}
+
+// promising returns orthonormal rows that span the principal components, and the directions in which the classes differ
+// at several levels of noise. For narrow data they span everything.
+func (d *Statistics) promising(ctx context.Context, opt Options) (*mat.Dense, error) {
+	n, principal, others := d.Columns(), max(autoPrincipal, 3*opt.Filters), max(minDifferences, opt.Filters)
+	if n <= principal+3*others {
+		return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))), nil
+	}
+	usual := d.Noise(Options{})
+	found, err := d.leads(ctx, usual, true, principal, others)
+	if err != nil {
+		return nil, err
+	}
+	_, quiet, err := d.differences(ctx, d.s, slices.Repeat([]float64{1e-6 * usual}, n), others/2)
+	if err != nil {
+		return nil, err
+	}
+	ridges := []float64{1e-3 * usual}
+	if opt.Noise != nil {
+		ridges[0] = *opt.Noise
+	}
+	further, err := d.discriminants(others, ridges[0])
+	return found.basis(slices.Concat(further, rowsOf(quiet))), err
+}
+
+func (l *laboratory) release() {
+	for _, all := range l.folds {
+		for _, f := range all {
+			f.data.Release()
+		}
+	}
+}
+
+// conclude fits the chosen setting to all rows, in the same kind of space as its trial.
+func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, error) {
+	opt := choice.Chosen.apply(l.opt).during(0.8, 1)
+	data, err := l.statistics(ctx, l.rows, l.classes, choice.Chosen.Scaling)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Release()
+	small, basis, project, err := l.compress(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	defer small.Release()
+	opt.rough = opt.Refine // the steps that follow go elsewhere anyway
+	inside, err := small.learn(ctx, opt)
+	if err == nil && opt.Refine {
+		err = small.refine(ctx, inside, project(l.rows), opt)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, c, err := data.newModel(opt)
+	if err != nil {
+		return nil, err
+	}
+	choice.Directions = small.Columns()
+	m.Converged, m.Iterations, m.Refinement, m.Choice = inside.Converged, inside.Iterations, inside.Refinement, choice
+	m.Warnings = l.warnings
+	m.warnOfNoConvergence()
+	if err := m.setFilters(data, c, product(inside.Filters.T(), basis)); err != nil {
+		return nil, err
+	}
+	return m, m.remember(ctx, l.s, l.rows)
+}
+
+func (f *fold) newRefiner(ctx context.Context, s *backend.Scope, start *Model) (r *refiner, err error) {
+	if f.loaded.Groups == nil {
+		if f.loaded, err = f.data.load(ctx, f.data.s, f.train); err != nil {
+			return nil, err
+		}
+	}
+	return f.data.newRefiner(ctx, s, f.loaded, start)
+}
+
+// test adds the model's hits and squared errors on the held-out rows to the trial's.
+func (f *fold) test(ctx context.Context, m *Model, t *Trial) error {
+	decoder, err := m.decoder(decode.Rule{Priors: m.Options.Priors})
+	if err != nil {
+		return err
+	}
+	var classes []int
+	return decoder.Predict(ctx, f.data.s, decode.Features(m.Map(), f.data.s, f.held), func(e decode.Estimates) (err error) {
+		classes, err = decoder.Groups.Indices(classes[:0], e.Block)
+		for i, class := range classes {
+			posterior := e.Posteriors[i*m.Classes:][:m.Classes]
+			if t.Brier += 1 - 2*posterior[class] + floats.Dot(posterior, posterior); e.Groups[i] == class {
+				t.Accuracy++
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,93 @@
+package sqfa
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// The compressed space holds at least this many principal directions, and directions of class differences.
+const minPrincipal, minDifferences = 48, 16
+
+// leads holds the directions that the data suggests, as rows of length 1, the most promising of each kind first.
+type leads struct {
+	components, differences, discriminants [][]float64
+}
+
+// leads returns up to this many principal components, and directions of each other kind.
+func (d *Statistics) leads(ctx context.Context, noise float64, useMeans bool, principal, others int) (l leads, err error) {
+	components, err := d.principal(ctx, d.s, principal)
+	if err != nil {
+		return l, err
+	}
+	_, differences, err := d.differences(ctx, d.s, slices.Repeat([]float64{noise}, d.Columns()), others)
+	if err != nil {
+		return l, err
+	}
+	if l.components, l.differences = rowsOf(components), rowsOf(differences); useMeans {
+		l.discriminants, err = d.discriminants(others, noise)
+	}
+	return l, err
+}
+
+// discriminants is LDA with the directions as rows, of which there may be none.
+func (d *Statistics) discriminants(k int, noise float64) ([][]float64, error) {
+	directions, err := d.LDA(k, noise)
+	if errors.Is(err, ErrEqualMeans) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return rowsOf(directions.T()), nil
+}
+
+// starts returns a list of at least as many filters as there are components, for each kind of lead. The first few
+// discriminants are already taken.
+func (l leads) starts(taken int) [][][]float64 {
+	starts := [][][]float64{l.components, slices.Concat(l.differences, l.components)}
+	if len(l.discriminants) > taken {
+		starts = append(starts, slices.Concat(l.discriminants[taken:], l.components))
+	}
+	return starts
+}
+
+// basis returns orthonormal rows that span the leads and the further rows.
+func (l leads) basis(further [][]float64) *mat.Dense {
+	rows := slices.Clone(l.components)
+	for _, row := range slices.Concat(l.differences, l.discriminants, further) {
+		if row = slices.Clone(row); orthonormalise(row, rows) > 1e-6 {
+			rows = append(rows, row)
+		}
+	}
+	return stack(rows)
+}
+
+// unitRows returns the columns of filters as rows of length 1. Errors say whose they are.
+func unitRows(filters mat.Matrix, whose string) ([][]float64, error) {
+	rows := rowsOf(filters.T())
+	for i, row := range rows {
+		if normalise(row, len(row)); floats.HasNaN(row) {
+			return nil, fmt.Errorf("filter %d of %s is zero or not finite", i+1, whose)
+		}
+	}
+	return rows, nil
+}
+
+func rowsOf(a mat.Matrix) [][]float64 {
+	raw := mat.DenseCopyOf(a).RawMatrix()
+	return slices.Collect(slices.Chunk(raw.Data, raw.Cols))
+}
+
+func stack(rows [][]float64) *mat.Dense {
+	return mat.NewDense(len(rows), len(rows[0]), slices.Concat(rows...))
+}
+
+func product(a, b mat.Matrix) *mat.Dense {
+	var p mat.Dense
+	p.Mul(a, b)
+	return &p
+}
