@@ -91,6 +91,9 @@ func (d quadratic) predict(dst, x backend.Matrix, w []float64) {
 // whitenedNorms expands (z - mean)' P (z - mean), where P is the inverse of the covariance. Its first term is a quartic
 // form of the factors.
 func (d quadratic) whitenedNorms(span linalg.Span, sums sums) ([]float64, error) {
+	if span.Columns != nil {
+		return d.blocks.whitenedNorms(span, sums)
+	}
 	s := d.s
 	mean := s.Put(d.dim, 1, sums.Mean)
 	s.Solve(span.R, true, mean)
@@ -100,7 +103,7 @@ func (d quadratic) whitenedNorms(span linalg.Span, sums sums) ([]float64, error)
 	}
 	// The three terms are about as large as the last, and must not dwarf their sum, which is about the dimension.
 	last := floats.Dot(whitenedMean, whitenedMean)
-	if span.Columns != nil || last > 1e4*float64(d.dim) {
+	if last > 1e4*float64(d.dim) {
 		return d.blocks.whitenedNorms(span, sums)
 	}
 	s.Free(sums.scatter)
