@@ -36,7 +36,7 @@ func generateCommand() *cli.Command {
 				},
 				Action: action(runGenerateCosines),
 			},
-			generateSpeedCommand(), generateDisparityCommand(), generateMotion3DCommand(),
+			generateSpeedCommand(), generateDisparityCommand(), generateMotion3DCommand(), generatePositionCommand(),
 		},
 	}
 }
