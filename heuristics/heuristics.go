@@ -4,6 +4,9 @@
 // A node's inputs are modelled as noisy cosines o_i (see package task). Each problem asks how well a linear regression
 // on the expansion of a few of them gives another signal. Ov measures overfitting, and Oamp the amplification of
 // outliers. Smaller is better throughout.
+//
+// [Result.Score] joins the measures into one number. [Tune] minimises it over the parameters of a family, and [Design]
+// chooses a few functions of a cubic expansion.
 package heuristics
 
 import (
@@ -74,6 +77,13 @@ func (r Result) Score() float64 {
 	return math.Sqrt(richness+r.Ov*r.Ov) * (1 + 5*r.Ov*max(0, r.Oamp-1))
 }
 
+// Ranking returns the results that have a score, the best first.
+func Ranking(results []Result) []Result {
+	ranked := slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return math.IsNaN(r.Score()) })
+	slices.SortStableFunc(ranked, func(a, b Result) int { return cmp.Compare(a.Score(), b.Score()) })
+	return ranked
+}
+
 func (o Options) withDefaults() Options {
 	o.Samples, o.Dim = cmp.Or(o.Samples, DefaultSamples), cmp.Or(o.Dim, DefaultDim)
 	if o.maxDim = cmp.Or(o.maxDim, o.Samples-1); len(o.Expansions) == 0 {
@@ -112,28 +122,42 @@ func (o Options) cost(e expansion.Expansion) float64 {
 
 // Evaluate returns a result for each expansion. All see the same data.
 func Evaluate(ctx context.Context, opt Options) (results []Result, err error) {
-	if err := opt.Validate(); err != nil {
-		return nil, err
+	err = opt.simulate(1, func(opt Options, signals *signals) (err error) {
+		results, err = evaluate(ctx, opt, signals)
+		return err
+	})
+	return results, err
+}
+
+// simulate checks the options, and passes f them with their defaults, and their signals. f may hold the data of so many
+// levels of noise at once.
+func (o Options) simulate(levels int, f func(Options, *signals) error) (err error) {
+	if err := o.Validate(); err != nil {
+		return err
 	}
-	opt = opt.withDefaults()
+	o = o.withDefaults()
 	host := cpu.New(cpu.Options{})
 	defer func() { err = errors.Join(err, host.Close()) }()
-	if opt.Backend == nil {
-		opt.Backend = host
+	if o.Backend == nil {
+		o.Backend = host
 	}
-	if err := opt.checkMemory(); err != nil {
-		return nil, err
+	if err := o.checkMemory(levels); err != nil {
+		return err
 	}
+	return f(o, newSignals(o, host))
+}
+
+func evaluate(ctx context.Context, opt Options, signals *signals) (results []Result, err error) {
 	for _, e := range opt.Expansions {
 		dim := e.Dim(opt.Dim)
 		results = append(results, Result{Expansion: e, Dim: dim, Skipped: dim > opt.maxDim && dim < opt.Samples})
 	}
-	signals, done := newSignals(opt, host), 0.0
+	done := 0.0
 	for level := range sigmas {
 		err := signals.at(opt.Backend, level, func(t *trial) error {
 			for i := range results {
 				if err := t.measure(ctx, &results[i]); err != nil {
-					return fmt.Errorf("%s: %w", results[i].Expansion, err)
+					return fmt.Errorf("%s: %w", results[i].Expansion.Label(), err)
 				}
 				if done += opt.cost(results[i].Expansion); opt.Progress != nil {
 					opt.Progress(done / opt.Work())
@@ -149,15 +173,16 @@ func Evaluate(ctx context.Context, opt Options) (results []Result, err error) {
 }
 
 // checkMemory refuses a job that cannot fit, before anything is made.
-func (o Options) checkMemory() error {
-	const copies, matrices = 4, 5 // at most, at once
+func (o Options) checkMemory(levels int) error {
+	const matrices = 5 // at most, at once
+	copies := float64(2 + 2*levels)
 	data := 8 * copies * float64(o.Samples) * (float64(o.Dim) + named + 1)
 	dim := 0
 	for _, e := range o.Expansions {
 		if d := e.Dim(o.Dim); d <= o.maxDim {
 			dim = max(dim, d)
 		}
-		_, all := layOut(e, o.Samples)
+		_, all := layOut(e, o.Samples, o.Dim)
 		dim = max(dim, all)
 	}
 	host, need := float64(hostmem.Available()), data+8*matrices*float64(dim)*float64(dim)

@@ -15,6 +15,8 @@ import (
 // inputs stands for o_first to o_last.
 type inputs struct{ first, last int }
 
+func (in inputs) count() int { return in.last - in.first + 1 }
+
 // problems holds P1 to P7. P1 is judged on the training data, and the others on the test data.
 var problems = [...]struct {
 	inputs
@@ -36,10 +38,11 @@ type group struct {
 }
 
 // layOut puts the expansions of all the problems' inputs side by side, but for those that the samples cannot determine.
-func layOut(e expansion.Expansion, samples int) (groups []group, dim int) {
+// A design is built for rows of the given width, and keeps the functions of a problem's inputs alone, if it has any.
+func layOut(e expansion.Expansion, samples, width int) (groups []group, dim int) {
 	for _, p := range problems {
-		size := e.Dim(p.last - p.first + 1)
-		if size < samples && !slices.ContainsFunc(groups, func(g group) bool { return g.inputs == p.inputs }) {
+		size := e.DimAmong(p.count(), max(width, named))
+		if size > 0 && size < samples && !slices.ContainsFunc(groups, func(g group) bool { return g.inputs == p.inputs }) {
 			groups, dim = append(groups, group{p.inputs, dim, dim + size}), dim+size
 		}
 	}
@@ -50,7 +53,12 @@ func layOut(e expansion.Expansion, samples int) (groups []group, dim int) {
 // more in launches than in arithmetic. They share one pass over the samples instead, and the host solves them.
 func (t *trial) richness(ctx context.Context, e expansion.Expansion) ([]float64, error) {
 	rows, errs := t.train.Rows, slices.Repeat([]float64{math.NaN()}, len(problems))
-	groups, dim := layOut(e, rows)
+	for i, p := range problems {
+		if e.DimAmong(p.count(), t.train.Cols) == 0 {
+			errs[i] = 1 // the deviation of every target
+		}
+	}
+	groups, dim := layOut(e, rows, t.dim)
 	if dim == 0 {
 		return errs, nil
 	}
@@ -90,7 +98,7 @@ func (t *trial) richness(ctx context.Context, e expansion.Expansion) ([]float64,
 func (t *trial) design(ctx context.Context, s *backend.Scope, e expansion.Expansion, groups []group) blocks {
 	plans := make([]*expansion.Plan, len(groups))
 	for i, g := range groups {
-		plans[i] = e.Plan(g.last - g.first + 1)
+		plans[i] = e.PlanAmong(g.count(), t.train.Cols)
 	}
 	return blocks{
 		ctx:   ctx,

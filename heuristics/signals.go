@@ -65,8 +65,14 @@ type trial struct {
 
 // at runs f on the data of one level.
 func (s *signals) at(b backend.Backend, level int, f func(*trial) error) error {
-	t := &trial{signals: s, s: backend.NewScope(b), level: level, labels: mat.Col(nil, c1, s.targets)}
-	defer t.s.Release()
+	scope := backend.NewScope(b)
+	defer scope.Release()
+	return f(s.trial(scope, level))
+}
+
+// trial puts the data of one level in a scope.
+func (s *signals) trial(scope *backend.Scope, level int) *trial {
+	t := &trial{signals: s, s: scope, level: level, labels: mat.Col(nil, c1, s.targets)}
 	stream := uint64(3 * level)
 	var data [2]*mat.Dense
 	var generating sync.WaitGroup
@@ -78,6 +84,6 @@ func (s *signals) at(b backend.Backend, level int, f func(*trial) error) error {
 	})
 	generating.Wait()
 	t.train, t.test, t.wanted = t.s.PutDense(data[0]), t.s.PutDense(data[1]), t.s.PutDense(s.targets)
-	backend.Copy(b, t.wanted.ColRange(o1, o1+1), t.train.ColRange(0, 1))
-	return f(t)
+	backend.Copy(scope, t.wanted.ColRange(o1, o1+1), t.train.ColRange(0, 1))
+	return t
 }

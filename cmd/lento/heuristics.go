@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,38 +13,55 @@ import (
 	"github.com/lento/lento/heuristics"
 )
 
-const expansionNames = "identity, qexp, cexp, pexp4, qexp/q2, qexp/(0.5+r^1.5), qexp*0.4, 0.8exp, sexp; + joins two"
+const expansionNames = "identity, qexp, cexp, pexp4, qexp/q2, qexp/(0.5+r^1.5), qexp*0.4, 0.8exp, sexp, @FILE; + joins two"
 
 func heuristicsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "heuristics",
 		Usage: "rank expansions on simulated data: problems P1 to P7, overfitting and outlier amplification",
-		Description: "Prints Table II of Escalante and Wiskott for any expansions. Smaller is better throughout.\n\n" +
+		Description: "Prints Table II of Escalante and Wiskott for any expansions, and ranks them by one score. Smaller is better.\n\n" +
 			"Example:\n  lento heuristics --expansion qexp --expansion identity+qexp/q2 --dim 24",
-		Flags: []cli.Flag{
+		Flags: withSimulationFlags(
 			&cli.StringSliceFlag{Name: "expansion", DefaultText: "the paper's nine", Usage: "evaluate `E`: " + expansionNames},
-			&cli.IntFlag{Name: "samples", Value: heuristics.DefaultSamples, Usage: "simulate `N` rows"},
-			&cli.IntFlag{Name: "dim", Value: heuristics.DefaultDim, Usage: "simulate `N` inputs"},
-		},
-		Action: action(runHeuristics),
+		),
+		Action:      action(runHeuristics),
+		Subcommands: []*cli.Command{heuristicsTuneCommand(), heuristicsDesignCommand()},
 	}
 }
 
-func runHeuristics(r *run) (result, error) {
-	err := cmp.Or(needArgs(r.Context, 0, 0), atLeast(r.Context, heuristics.MinSamples, "samples"), atLeast(r.Context, 1, "dim"))
-	if err != nil {
-		return result{}, err
-	}
-	opt := heuristics.Options{
+func withSimulationFlags(flags ...cli.Flag) []cli.Flag {
+	return append(flags,
+		&cli.IntFlag{Name: "samples", Value: heuristics.DefaultSamples, Usage: "simulate `N` rows"},
+		&cli.IntFlag{Name: "dim", Value: heuristics.DefaultDim, Usage: "simulate `N` inputs"})
+}
+
+// simulation returns the options of withSimulationFlags.
+func (r *run) simulation(stage string) (heuristics.Options, error) {
+	return heuristics.Options{
 		Samples: r.Int("samples"), Dim: r.Int("dim"), Seed: r.Uint64("seed"),
-		Progress: func(done float64) { r.progress.set("heuristics", done) },
-	}
+		Progress: func(done float64) { r.progress.set(stage, done) },
+	}, cmp.Or(atLeast(r.Context, heuristics.MinSamples, "samples"), atLeast(r.Context, 1, "dim"))
+}
+
+// expansions returns those of a repeated --expansion.
+func (r *run) expansions() (all []expansion.Expansion, err error) {
 	for _, name := range r.StringSlice("expansion") {
 		e, err := expansion.Parse(name)
 		if err != nil {
-			return result{}, asUsage(err)
+			return nil, asUsage(err)
 		}
-		opt.Expansions = append(opt.Expansions, e)
+		all = append(all, e)
+	}
+	return all, nil
+}
+
+func runHeuristics(r *run) (result, error) {
+	opt, err := r.simulation("heuristics")
+	if err := cmp.Or(needArgs(r.Context, 0, 0), err); err != nil {
+		return result{}, err
+	}
+	if opt.Expansions, err = r.expansions(); err != nil {
+		return result{}, err
 	}
 	if opt.Backend, err = r.open(opt.Work()); err != nil {
 		return result{}, err
@@ -58,10 +74,22 @@ func runHeuristics(r *run) (result, error) {
 	for i, res := range results {
 		if columns[i] = newHeuristicsColumn(res); res.Skipped {
 			r.warn(fmt.Sprintf("Ov and Oamp of %s are left out, since its %d dimensions would take very long; "+
-				"name it with --expansion to get them", res.Expansion, res.Dim))
+				"name it with --expansion to get them", res.Expansion.Label(), res.Dim))
 		}
 	}
-	return result{map[string]any{"expansions": columns}, func(w io.Writer) { heuristicsTable(w, columns) }}, nil
+	ranked, names := heuristics.Ranking(results), []string{}
+	for _, res := range ranked {
+		names = append(names, res.Expansion.Label())
+	}
+	return result{map[string]any{"expansions": columns, "ranking": names}, func(w io.Writer) {
+		heuristicsTable(w, columns)
+		if len(ranked) > 1 {
+			line(w, "\nrank\tscore\texpansion")
+			for i, res := range ranked {
+				line(w, "%d\t%v\t%s", i+1, number(res.Score()), names[i])
+			}
+		}
+	}}, nil
 }
 
 type heuristicsColumn struct {
@@ -76,7 +104,7 @@ type heuristicsColumn struct {
 
 func newHeuristicsColumn(r heuristics.Result) heuristicsColumn {
 	c := heuristicsColumn{
-		Name: r.Expansion.String(), Ov: number(r.Ov), OvLabels: number(r.OvLabels), Oamp: number(r.Oamp), Score: number(r.Score()),
+		Name: r.Expansion.Label(), Ov: number(r.Ov), OvLabels: number(r.OvLabels), Oamp: number(r.Oamp), Score: number(r.Score()),
 	}
 	if r.Dim < math.MaxInt {
 		c.Dim = &r.Dim
@@ -91,12 +119,7 @@ func newHeuristicsColumn(r heuristics.Result) heuristicsColumn {
 func heuristicsTable(w io.Writer, columns []heuristicsColumn) {
 	undefined := false
 	row := func(name string, cell func(heuristicsColumn) any) {
-		cells := []string{name}
-		for _, c := range columns {
-			cells = append(cells, fmt.Sprint(cell(c)))
-		}
-		undefined = undefined || slices.Contains(cells, "-")
-		line(w, "%s", strings.Join(cells, "\t"))
+		undefined = slices.Contains(tableRow(w, name, columns, cell), "-") || undefined
 	}
 	row("", func(c heuristicsColumn) any { return c.Name })
 	row("dim", func(c heuristicsColumn) any {
