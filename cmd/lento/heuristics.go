@@ -21,9 +21,7 @@ func heuristicsCommand() *cli.Command {
 		Usage: "rank expansions on simulated data: problems P1 to P7, overfitting and outlier amplification",
 		Description: "Prints Table II of Escalante and Wiskott for any expansions, and ranks them by one score. Smaller is better.\n\n" +
 			"Example:\n  lento heuristics --expansion qexp --expansion identity+qexp/q2 --dim 24",
-		Flags: withSimulationFlags(
-			&cli.StringSliceFlag{Name: "expansion", DefaultText: "the paper's nine", Usage: "evaluate `E`: " + expansionNames},
-		),
+		Flags:       withSimulationFlags(expansionsFlag("the paper's nine")),
 		Action:      action(runHeuristics),
 		Subcommands: []*cli.Command{heuristicsTuneCommand(), heuristicsDesignCommand()},
 	}
@@ -43,7 +41,11 @@ func (r *run) simulation(stage string) (heuristics.Options, error) {
 	}, cmp.Or(atLeast(r.Context, heuristics.MinSamples, "samples"), atLeast(r.Context, 1, "dim"))
 }
 
-// expansions returns those of a repeated --expansion.
+func expansionsFlag(byDefault string) cli.Flag {
+	return &cli.StringSliceFlag{Name: "expansion", DefaultText: byDefault, Usage: "evaluate `E`: " + expansionNames}
+}
+
+// expansions returns those of expansionsFlag.
 func (r *run) expansions() (all []expansion.Expansion, err error) {
 	for _, name := range r.StringSlice("expansion") {
 		e, err := expansion.Parse(name)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/heuristics"
 	"github.com/lento/lento/internal/safefile"
 )
@@ -21,7 +21,7 @@ func heuristicsDesignCommand() *cli.Command {
 		Description: "Searches cyclic patterns of inputs, scores the result, and judges it on the position task beside qexp/q2.\n" +
 			"Any command takes it as --expansion @FILE.\n\n" +
 			"Example:\n  lento heuristics design --size 20 -o design.txt",
-		Flags: withSimulationFlags(append(pictureFlags(),
+		Flags: withSimulationFlags(positionFlags(
 			outputFlag("write the design to `FILE`"),
 			&cli.IntFlag{Name: "size", Value: heuristics.DefaultSize, Usage: "choose at most `S` functions for each input"},
 			&cli.StringFlag{Name: "of", Value: "cexp/q3", Usage: "choose among the functions of `E`, up to the third degree"},
@@ -51,13 +51,32 @@ func runDesign(r *run) (result, error) {
 	if err := r.checkOutputOfPictures(); err != nil {
 		return result{}, err
 	}
+	position, source, err := r.positionTask()
+	if err != nil {
+		return result{}, err
+	}
 	dim := float64(opt.Size) * float64(opt.Dim)
-	if opt.Backend, err = r.open(3 * float64(opt.Samples) * dim * dim); err != nil {
+	work := 3 * float64(opt.Samples) * dim * dim
+	if !r.Bool("no-position") {
+		work += position.Work() // about as much as these two networks
+	}
+	if opt.Backend, err = r.open(work); err != nil {
 		return result{}, err
 	}
 	res, err := heuristics.Design(r.Context.Context, opt)
 	if err != nil {
 		return result{}, err
+	}
+	best := newHeuristicsColumn(res)
+	best.Name = "@" + r.String("output")
+	keys := map[string]any{"best": best, "rule": res.Expansion.String()}
+	var judged []positionColumn
+	if !r.Bool("no-position") {
+		position.Backend = opt.Backend
+		if judged, err = r.judge(res.Expansion, position); err != nil {
+			return result{}, err
+		}
+		keys["position"], keys["data"] = judged, describeRuns(position, source)
 	}
 	text, err := res.Expansion.DesignFile()
 	if err != nil {
@@ -66,13 +85,38 @@ func runDesign(r *run) (result, error) {
 	if err := r.commit(func(path string) error { return writeWhole(path, text) }); err != nil {
 		return result{}, err
 	}
-	best := newHeuristicsColumn(res)
-	best.Name = "@" + r.String("output")
-	keys := map[string]any{"best": best, "rule": res.Expansion.String()}
 	return result{keys, func(w io.Writer) {
-		line(w, "%s", strings.TrimSpace(fmt.Sprint(res.Expansion)))
+		line(w, "Wrote %s to %s\n", res.Expansion, r.String("output"))
 		heuristicsTable(w, []heuristicsColumn{best})
+		if judged == nil {
+			return
+		}
+		line(w, "\nOn the position task (%s):\n\tdelta, training\tdelta, test\tRMSE\tmedian error", keys["data"])
+		for _, c := range judged {
+			line(w, "%s\t%v\t%v\t%v\t%v", c.Name, c.DeltaTrain, c.DeltaTest, c.RMSE, c.MedianError)
+		}
 	}}, nil
+}
+
+// judge runs the position task for a design and for the best of the paper's expansions, and warns if it falls behind.
+func (r *run) judge(design expansion.Expansion, opt experiment.PositionOptions) ([]positionColumn, error) {
+	const tolerated = 1.25 // well above the median error's spread over seeds
+	rival, err := expansion.Parse("qexp/q2")
+	if err != nil {
+		return nil, err
+	}
+	opt.Expansions = []expansion.Expansion{design, rival}
+	results, err := experiment.Position(r.Context.Context, opt)
+	if err != nil {
+		return nil, err
+	}
+	if ours, theirs := results[0].MedianError, results[1].MedianError; ours > tolerated*theirs {
+		r.warn(fmt.Sprintf("on the position task the design's median error is %.2f pixels, and that of %s only %.2f; "+
+			"a larger --size may close the gap", ours, rival, theirs))
+	}
+	columns := r.positionColumns(results)
+	columns[0].Name = "@" + r.String("output")
+	return columns, nil
 }
 
 func writeWhole(path string, data []byte) error {

@@ -16,7 +16,7 @@ func reproduceCommand() *cli.Command {
 		Name:  "reproduce",
 		Usage: "rerun one of the papers' experiments, and print its results beside theirs",
 		Subcommands: []*cli.Command{
-			reproduceExpansionsCommand(),
+			reproduceExpansionsCommand(), reproducePositionCommand(), reproduceScoreCommand(),
 		},
 	}
 }
