@@ -45,12 +45,16 @@ const maxChained = 4 << 20
 // GatherTemporal reads src once and returns the moments of the features of its rows, or of the rows themselves if
 // features is nil. No pair crosses the start of a sequence or a missing row. The features are never held whole.
 func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, lag int, features Features) (*Temporal, error) {
+	return (&chains{lag: lag}).gather(ctx, s, src, features)
+}
+
+func (c *chains) gather(ctx context.Context, s *backend.Scope, src dataset.Source, features Features) (*Temporal, error) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	width := src.Columns()
 	t := NewTemporal(s, 1, dimOf(features, width))
-	c := &chains{lag: lag, width: width, short: newFeed(ctx, temp, t, 1, width, features)}
-	if c.long = c.short; lag <= maxChained/((LongSpan+1)*width) {
+	c.width, c.short = width, newFeed(ctx, temp, t, 1, width, features)
+	if c.long = c.short; c.lag <= maxChained/((LongSpan+1)*width) {
 		c.long = newFeed(ctx, temp, t, LongSpan, width, features)
 	}
 
@@ -65,7 +69,7 @@ func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, l
 		}
 		if !b.Missing {
 			c.add(b.Data[:b.Rows*width])
-			paired[b.Name] = paired[b.Name] || c.rows > lag
+			paired[b.Name] = paired[b.Name] || c.rows > c.lag
 		}
 		return ctx.Err()
 	})
@@ -94,6 +98,9 @@ type chains struct {
 	long, short *feed
 	open        [][]float64 // the unfinished window of each chain
 	rows, pairs int         // rows of the current sequence, and pairs of the finished ones
+	total       int         // rows of the finished ones
+	// firsts and lasts, if set, get the end rows of each chain that has a pair. The windows then lack its last row.
+	firsts, lasts *pile
 }
 
 func (c *chains) add(data []float64) {
@@ -103,6 +110,9 @@ func (c *chains) add(data []float64) {
 			c.open = append(c.open, nil)
 		}
 		row, window := data[:c.width], c.open[chain]
+		if c.firsts != nil && len(window) > 0 && c.rows-c.lag <= c.lag {
+			c.firsts.add(window)
+		}
 		if len(window) == c.long.span*c.width {
 			c.long.add(window, row)
 			window = window[:0]
@@ -117,10 +127,14 @@ func (c *chains) end() {
 	for chain, window := range c.open[:min(c.rows, c.lag)] {
 		for at := 0; at < len(window); at += c.width {
 			next := min(at+c.width, len(window)-c.width)
-			c.short.add(window[at:at+c.width], window[next:next+c.width])
+			if row := window[at : at+c.width]; next > at || c.lasts == nil {
+				c.short.add(row, window[next:next+c.width])
+			} else if chain < c.rows-c.lag {
+				c.lasts.add(row)
+			}
 		}
 		c.open[chain] = window[:0]
 	}
 	c.pairs += max(0, c.rows-c.lag)
-	c.rows = 0
+	c.total, c.rows = c.total+c.rows, 0
 }

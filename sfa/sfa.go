@@ -3,7 +3,8 @@
 //
 // With z the expanded rows, C is their covariance, divided by rows - 1, and D is the mean of (z[t+lag] - z[t])(...)'
 // over all pairs within a sequence. The weights solve D W = C W diag(delta) with W'CW = I, delta ascending. Each
-// feature's sign makes its strongest correlation with an expanded function positive.
+// feature's sign makes its strongest correlation with an expanded function positive. [TICA] takes C over both ends of the
+// pairs instead, and [FitTimescales] solves it at many lags at once.
 //
 // Linear SFA reads the data once. An expansion takes two readings, since its input is standardised or whitened first.
 // Labels take two more: one to sort them into groups, and one for the decoder.
@@ -47,6 +48,8 @@ type Options struct {
 	Delays int `json:"delays"`
 	// Labels, if set, makes the fit learn from the labels of the rows.
 	Labels *Labels `json:"labels,omitempty"`
+	// TICA, if set, makes the fit TICA.
+	TICA *TICA `json:"tica,omitempty"`
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
 }
@@ -69,7 +72,7 @@ func (o Options) Validate() error {
 	if in := cmp.Or(o.Input, Standardized); in != Standardized && in != Whitened && in != Raw {
 		return fmt.Errorf("unknown input scaling %q: use %s, %s or %s", o.Input, Standardized, Whitened, Raw)
 	}
-	return o.Labels.Validate(o.Lag)
+	return cmp.Or(o.TICA.validate(o), o.Labels.Validate(o.Lag))
 }
 
 // Dim returns the expanded size for rows of the given width, or math.MaxInt if it is beyond counting.
@@ -113,6 +116,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 	if err := fit(ctx, s, stacked, graph); err != nil {
 		return nil, err
 	}
+	m.scaleKinetically()
 	m.warnOfRank()
 	m.Options.Features = len(m.Delta)
 	s.Release()
@@ -128,6 +132,10 @@ func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Sou
 	if err != nil {
 		return err
 	}
+	return m.solveLinear(ctx, s, p)
+}
+
+func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Problem) (err error) {
 	m.Mean = p.Columns.Mean
 	if m.Options.PCA > 0 {
 		if m.Projection, err = m.components(ctx, s, p.Covariance); err != nil {
@@ -155,27 +163,37 @@ func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source
 ) {
 	var t *moments.Temporal
 	var err error
-	if graph != nil {
+	switch {
+	case m.Options.TICA != nil:
+		return m.gatherEnds(ctx, s, src, features)
+	case graph != nil:
 		t, err = moments.GatherGraph(ctx, s, src, *graph, features)
-	} else {
+	default:
 		t, err = moments.GatherTemporal(ctx, s, src, m.Options.Lag, features)
+	}
+	if err == nil {
+		err = m.countPairs(t, t.Count)
 	}
 	if err != nil {
 		return slowness.Problem{}, err
 	}
-	if t.Pairs == 0 {
-		return slowness.Problem{}, fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --lag %d and --delays %d",
+	return slowness.ProblemOf(s, t)
+}
+
+// countPairs records how many pairs the rows gave, and objects to none or few.
+func (m *Model) countPairs(t *moments.Temporal, rows int) error {
+	if m.Samples, m.Pairs = rows, t.Pairs; t.Pairs == 0 {
+		return fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --lag %d and --delays %d",
 			uint(m.Options.Lag)+uint(m.Delays)+1, m.Options.Lag, m.Delays)
 	}
-	m.Samples, m.Pairs = t.Count, t.Pairs
 	if n := len(t.Unpaired); n == 1 {
 		m.warn("%s is too short to give a pair at lag %d", t.Unpaired[0], m.Options.Lag)
 	} else if n > 1 {
 		m.warn("%s and %d more are too short to give a pair at lag %d", t.Unpaired[0], n-1, m.Options.Lag)
-	} else if 4*t.Pairs < t.Count && graph == nil {
-		m.warn("the sequences are so short for lag %d that %d rows give only %d pairs", m.Options.Lag, t.Count, t.Pairs)
+	} else if labels := m.Options.Labels; 4*t.Pairs < rows && (labels == nil || labels.Graph == "") {
+		m.warn("the sequences are so short for lag %d that %d rows give only %d pairs", m.Options.Lag, rows, t.Pairs)
 	}
-	return slowness.ProblemOf(s, t)
+	return nil
 }
 
 func (m *Model) solve(ctx context.Context, b backend.Backend, p slowness.Problem) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
+	"github.com/lento/lento/sfa/monitor"
 	"github.com/lento/lento/sqfa"
 )
 
@@ -23,6 +24,7 @@ type loaded struct {
 	data     *dataset.Layout
 	decoder  *decode.Decoder // nil if it has none
 	warnings []string
+	cautions []string // the warnings that every use of the model repeats
 	// slowness is set for slow features. It reads src, and measures their deltas and, if src has labels, the decoder, which
 	// may be nil.
 	slowness func(r *run, b backend.Backend, src dataset.Source, decoder *decode.Decoder) (result, *decode.Metrics, error)
@@ -34,6 +36,7 @@ var loaders = map[string]func(path string) (loaded, error){
 	sfa.Kind:       loadSFA,
 	hierarchy.Kind: loadNetwork,
 	sqfa.Kind:      loadSQFA,
+	monitor.Kind:   loadMonitor,
 }
 
 func loadModel(path string) (loaded, error) {

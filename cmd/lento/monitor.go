@@ -145,3 +145,15 @@ func monitorResult(m *monitor.Model) result {
 		}
 	}}
 }
+
+func loadMonitor(path string) (loaded, error) {
+	m, err := monitor.Load(path)
+	if err != nil {
+		return loaded{}, err
+	}
+	l := loaded{features: m, rowWork: mapWork(&m.Map), data: m.Data, warnings: m.Warnings, result: monitorResult(m)}
+	if !m.Calibrated() {
+		l.cautions = []string{monitor.Uncalibrated}
+	}
+	return l, nil
+}

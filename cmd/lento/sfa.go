@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,7 +15,10 @@ import (
 )
 
 func sfaCommand() *cli.Command {
-	return &cli.Command{Name: "sfa", Usage: "Slow Feature Analysis", Subcommands: []*cli.Command{sfaFitCommand(), sfaFormsCommand()}}
+	return &cli.Command{
+		Name: "sfa", Usage: "Slow Feature Analysis",
+		Subcommands: []*cli.Command{sfaFitCommand(), sfaTimescalesCommand(), sfaFormsCommand()},
+	}
 }
 
 func sfaFitCommand() *cli.Command {
@@ -25,33 +29,54 @@ func sfaFitCommand() *cli.Command {
 		Description: "Each file is a sequence of rows in time order. No pair of rows crosses a file or a missing row.\n" +
 			"With --labels the model also gets a decoder, for predict and evaluate.\n\n" +
 			"Example:\n  lento generate cosines -o cosines.npz\n  lento sfa fit cosines.npz --pca 10 --expansion qexp -o slow.npz",
-		Flags: withLabelFlags(
+		Flags: withLabelFlags(slices.Concat([]cli.Flag{
 			outputFlag("write the model to `MODEL`"),
-			&cli.IntFlag{Name: "features", DefaultText: "10, or the rank if that is less", Usage: "keep the `K` slowest features"},
-			&cli.StringFlag{Name: "expansion", Value: "identity", Usage: "expand rows by `E`: " + expansionNames},
-			&cli.StringFlag{Name: "input", Value: string(sfa.Standardized),
-				Usage: "make rows `standardized`, whitened or raw before an expansion that is no polynomial"},
-			&cli.IntFlag{Name: "pca", DefaultText: "all", Usage: "reduce rows to `D` principal components before the expansion"},
-			&cli.StringFlag{Name: "pca-on", DefaultText: "standardized for tables, given for arrays",
-				Usage: "take the components of `standardized` columns, or of the given ones"},
 			&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair rows that lie `L` apart"},
-			&cli.IntFlag{Name: "delays", Usage: "stack `D` earlier rows onto each row"},
-		),
+		}, featureFlags(), ticaFlags())...),
 		Action: action(runSFAFit),
 	}
 }
 
-func (r *run) sfaOptions() (sfa.Options, error) {
+// featureFlags returns the flags that say among which functions of the rows to look for slow ones.
+func featureFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.IntFlag{Name: "features", DefaultText: "10, or the rank if that is less", Usage: "keep the `K` slowest features"},
+		&cli.StringFlag{Name: "expansion", Value: "identity", Usage: "expand rows by `E`: " + expansionNames},
+		&cli.StringFlag{Name: "input", Value: string(sfa.Standardized),
+			Usage: "make rows `standardized`, whitened or raw before an expansion that is no polynomial"},
+		&cli.IntFlag{Name: "pca", DefaultText: "all", Usage: "reduce rows to `D` principal components before the expansion"},
+		&cli.StringFlag{Name: "pca-on", DefaultText: "standardized for tables, given for arrays",
+			Usage: "take the components of `standardized` columns, or of the given ones"},
+		&cli.IntFlag{Name: "delays", Usage: "stack `D` earlier rows onto each row"},
+	}
+}
+
+// featureOptions reads featureFlags and those of TICA.
+func (r *run) featureOptions(tica bool) (sfa.Options, error) {
 	c := r.Context
 	e, err := expansion.Parse(c.String("expansion"))
 	opt := sfa.Options{
-		Features: c.Int("features"), Expansion: e, Input: sfa.Input(c.String("input")),
-		PCA: c.Int("pca"), Lag: c.Int("lag"), Delays: c.Int("delays"),
+		Features: c.Int("features"), Expansion: e, Input: sfa.Input(c.String("input")), PCA: c.Int("pca"), Delays: c.Int("delays"),
 	}
+	var errTICA error
+	opt.TICA, errTICA = ticaOptions(c, tica)
+	return opt, cmp.Or(oneOf(c, "pca-on", "standardized", "given"), asUsage(err), errTICA,
+		atLeast(c, 1, "features", "pca"), atLeast(c, 0, "delays"), asUsage(opt.Validate()))
+}
+
+func (r *run) sfaOptions() (sfa.Options, error) {
+	opt, err := r.featureOptions(r.Bool("tica"))
 	labels, errLabels := r.labelOptions()
-	opt.Labels = labels
-	return opt, cmp.Or(oneOf(c, "pca-on", "standardized", "given"), asUsage(err), errLabels,
-		atLeast(c, 1, "features", "pca", "lag"), atLeast(c, 0, "delays"), asUsage(opt.Validate()))
+	opt.Lag, opt.Labels = r.Int("lag"), labels
+	return opt, cmp.Or(err, errLabels, atLeast(r.Context, 1, "lag"), asUsage(opt.Validate()))
+}
+
+// prepareSFA completes the options from the data, with a backend for fits at so many lags.
+func (r *run) prepareSFA(opt *sfa.Options, d *data, lags int) (err error) {
+	opt.PCAStandardized = r.String("pca-on") == "standardized" || r.String("pca-on") == "" && d.Layout().Table
+	dim := float64(opt.Dim(d.Columns()))
+	opt.Backend, err = r.open(float64(lags) * dim * dim * (d.size() + dim))
+	return err
 }
 
 func runSFAFit(r *run) (result, error) {
@@ -63,9 +88,7 @@ func runSFAFit(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	opt.PCAStandardized = r.String("pca-on") == "standardized" || r.String("pca-on") == "" && d.Layout().Table
-	dim := float64(opt.Dim(d.Columns()))
-	if opt.Backend, err = r.open(dim * dim * (d.size() + dim)); err != nil {
+	if err := r.prepareSFA(&opt, d, 1); err != nil {
 		return result{}, err
 	}
 	m, err := sfa.Fit(r.Context.Context, d, opt)
@@ -81,9 +104,16 @@ func runSFAFit(r *run) (result, error) {
 
 func sfaResult(m *sfa.Model) result {
 	keys := map[string]any{"samples": m.Samples, "pairs": m.Pairs, "dim": m.Dim, "rank": m.Rank, "delta": m.Delta}
+	if m.Options.TICA != nil {
+		keys["eigenvalues"], keys["timescales"] = m.Eigenvalues(), numbers(m.Timescales())
+	}
 	return describeLabels(result{keys, func(w io.Writer) {
 		line(w, "samples\t%d\npairs\t%d\nexpansion\t%s\nrank\t%d of %d", m.Samples, m.Pairs, m.Expansion.Label(), m.Rank, m.Dim)
-		deltaTable(w, m.Delta)
+		if m.Options.TICA != nil {
+			ticaTable(w, m)
+		} else {
+			deltaTable(w, m.Delta)
+		}
 	}}, m.Options.Labels, m.Decoder)
 }
 
@@ -96,6 +126,11 @@ func loadSFA(path string) (loaded, error) {
 	l.slowness = func(r *run, b backend.Backend, src dataset.Source, decoder *decode.Decoder) (result, *decode.Metrics, error) {
 		m.Decoder = decoder
 		e, err := m.Evaluate(r.Context.Context, b, src)
+		if t := m.Options.TICA; t != nil && t.KineticMap { // deltas are those of features of unit variance
+			for i, value := range m.Eigenvalues()[:len(e.Delta)] {
+				e.Delta[i] /= value * value
+			}
+		}
 		return r.slownessResult(e, m.Delta), e.Metrics, err
 	}
 	return l, nil

@@ -1,0 +1,217 @@
+package moments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// GatherLags is [GatherEnds] for each of several lags, which must rise, in one reading. It leaves Unpaired empty.
+//
+// The lags share the features of each row, and nearly all of the scatter: a row is an end of two pairs at every lag
+// unless it lies within a lag of its sequence's start or finish. So m lags take m + 1 outer products a row, and not 2m.
+// The features of at most twice the longest lag's rows, and a block more, are held at once.
+func GatherLags(ctx context.Context, s *backend.Scope, src dataset.Source, lags []int, features Features) ([]*Ends, error) {
+	if len(lags) == 0 || lags[0] < 1 || !slices.IsSorted(lags) {
+		return nil, errors.New("the lags must be positive, and in rising order")
+	}
+	temp := backend.NewScope(s)
+	defer temp.Release()
+	w := newLagWindow(ctx, s, temp, lags, src.Columns(), features)
+	err := src.Scan(ctx, func(b dataset.Block) error {
+		if b.Start || b.Missing {
+			w.endSequence()
+		}
+		if !b.Missing {
+			w.add(b.Data[:b.Rows*src.Columns()])
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	w.endSequence()
+	w.send()
+	w.use()
+	for _, t := range slices.Concat(w.reaching, w.changes, []*tray{w.inner}) {
+		t.flush()
+	}
+	for i, ends := range slices.Backward(w.sums) {
+		if ends.Rows = w.rows; i > 0 {
+			w.sums[i-1].Moments.Merge(ends.Moments)
+		}
+	}
+	return w.sums, cmp.Or(ctx.Err(), s.Sync())
+}
+
+// tray collects rows on a backend until they are enough for a product.
+type tray struct {
+	s             *backend.Scope
+	capacity, dim int
+	rows          backend.Matrix
+	filled        int
+	take          func(rows backend.Matrix) // gets them, and a spare one
+}
+
+// fill has put set count rows, a part at a time: dst is for the rows from the given one on.
+func (t *tray) fill(count int, put func(dst backend.Matrix, from int)) {
+	for from := 0; from < count; {
+		if t.rows.Count == 0 {
+			t.rows = t.s.New(t.capacity+1, t.dim)
+		}
+		n := min(count-from, t.capacity-t.filled)
+		put(t.rows.RowRange(t.filled, t.filled+n), from)
+		if from, t.filled = from+n, t.filled+n; t.filled == t.capacity {
+			t.flush()
+		}
+	}
+}
+
+func (t *tray) flush() {
+	if t.filled > 0 {
+		t.take(t.rows.RowRange(0, t.filled+1))
+		t.filled = 0
+	}
+}
+
+// lagWindow holds the features of rows until the longest lag's rows after them, or their sequence's end, have come.
+type lagWindow struct {
+	s    *backend.Scope
+	lags []int
+	sums []*Ends // until the end, the moments at a lag lack those of the longer lags
+	// reaching[i] takes a row once for each direction in which lags[i] is the longest lag that stays in its sequence.
+	// inner takes a row once if that is the last lag in both directions.
+	reaching, changes []*tray
+	inner             *tray
+
+	uploader uploader
+	staged   []float64
+	z        backend.Matrix
+	held     int   // rows in z
+	lengths  []int // of the ended sequences that have rows in z or staged
+	current  int   // rows of the sequence after those
+	used     int   // rows of the first sequence that have left z
+	rows     int
+}
+
+func newLagWindow(ctx context.Context, s, temp *backend.Scope, lags []int, width int, features Features) *lagWindow {
+	dim := dimOf(features, width)
+	piece := min(max(1, s.Info().Block/max(width, dim)), 1<<16)
+	w := &lagWindow{s: temp, lags: lags, uploader: uploader{s: temp, features: features, width: width, capacity: piece}}
+	w.z = temp.New(max(piece, minRows), dim)
+	newTray := func(take func(backend.Matrix)) *tray {
+		return &tray{s: temp, capacity: max(minRows, piece/4), dim: dim, take: func(x backend.Matrix) {
+			if ctx.Err() == nil {
+				take(x)
+			}
+		}}
+	}
+	for range lags {
+		t := NewTemporal(s, 1, dim)
+		w.sums, w.reaching = append(w.sums, &Ends{Temporal: t}), append(w.reaching, newTray(t.Add))
+		w.changes = append(w.changes, newTray(func(x backend.Matrix) {
+			s.Gram(x.RowRange(0, x.Rows-1), backend.Sum{To: t.Change, Weight: 1})
+		}))
+	}
+	longest := w.sums[len(lags)-1]
+	w.inner = newTray(func(x backend.Matrix) {
+		longest.fromOrigin(x.RowRange(0, x.Rows-1))
+		longest.absorb(x, 2)
+	})
+	return w
+}
+
+func (w *lagWindow) add(data []float64) {
+	width := w.uploader.width
+	for len(data) > 0 {
+		n := min(len(data), w.uploader.capacity*width-len(w.staged))
+		w.staged, data = append(w.staged, data[:n]...), data[n:]
+		if w.current, w.rows = w.current+n/width, w.rows+n/width; len(w.staged) == w.uploader.capacity*width {
+			w.send()
+		}
+	}
+}
+
+func (w *lagWindow) endSequence() {
+	if w.current > 0 {
+		w.lengths, w.current = append(w.lengths, w.current), 0
+	}
+}
+
+// send adds the features of the staged rows to the window, and makes room for the next.
+func (w *lagWindow) send() {
+	if len(w.staged) == 0 {
+		return
+	}
+	z := w.uploader.upload(w.staged)
+	backend.Copy(w.s, w.z.RowRange(w.held, w.held+z.Rows), z)
+	if w.staged, w.held = w.staged[:0], w.held+z.Rows; w.held+w.uploader.capacity > w.z.Rows {
+		w.use()
+	}
+}
+
+// use passes on all rows that need not wait, and moves the others to the top. No row may be staged.
+func (w *lagWindow) use() {
+	at := 0
+	for _, length := range w.lengths {
+		w.pass(w.z.RowRange(at, w.held), length-w.used, length)
+		at, w.used = at+length-w.used, 0
+	}
+	w.lengths = w.lengths[:0]
+	if ready := w.current - w.used - w.lags[len(w.lags)-1]; ready > 0 {
+		w.pass(w.z.RowRange(at, w.held), ready, math.MaxInt)
+		at, w.used = at+ready, w.used+ready
+	}
+	old, waiting := w.z, w.z.RowRange(at, w.held)
+	w.held = waiting.Rows
+	if need := 2*waiting.Rows + w.uploader.capacity; need > old.Rows { // it grows with the rows, not with the lag asked for
+		w.z = w.s.New(need, old.Cols)
+		defer w.s.Free(old)
+	} else if at == 0 {
+		return
+	} else if at < waiting.Rows {
+		waiting = w.s.Clone(waiting) // it overlaps its new place
+		defer w.s.Free(waiting)
+	}
+	backend.Copy(w.s, w.z.RowRange(0, w.held), waiting)
+}
+
+// pass hands the first count rows of z to the trays. They follow the used rows of a sequence of the given length.
+func (w *lagWindow) pass(z backend.Matrix, count, length int) {
+	for i, lag := range w.lags {
+		pairs := max(0, min(count, length-w.used-lag))
+		w.sums[i].Pairs += pairs
+		w.changes[i].fill(pairs, func(dst backend.Matrix, from int) {
+			w.s.Combine(dst, 1, z.RowRange(from+lag, from+lag+dst.Rows), -1, z.RowRange(from, from+dst.Rows))
+		})
+	}
+	last := len(w.lags) - 1
+	longestWithin := func(rows int) int {
+		beyond, _ := slices.BinarySearch(w.lags, rows+1)
+		return beyond - 1
+	}
+	for row, end := 0, 0; row < count; row = end {
+		back, ahead := longestWithin(w.used+row), longestWithin(length-1-w.used-row)
+		if end = count; back < last {
+			end = min(end, w.lags[back+1]-w.used)
+		}
+		if ahead >= 0 {
+			end = min(end, length-w.lags[ahead]-w.used)
+		}
+		put := func(dst backend.Matrix, from int) { backend.Copy(w.s, dst, z.RowRange(row+from, row+from+dst.Rows)) }
+		if back == last && ahead == last {
+			w.inner.fill(end-row, put)
+			continue
+		}
+		for _, i := range [...]int{back, ahead} {
+			if i >= 0 {
+				w.reaching[i].fill(end-row, put)
+			}
+		}
+	}
+}
