@@ -54,6 +54,22 @@ func (d *Decoder) With(rule Rule) (*Decoder, error) {
 	return &other, nil
 }
 
+// WithClassValues returns a decoder whose classes have other values: see [Grouping].
+func (d *Decoder) WithClassValues(values []float64) (*Decoder, error) {
+	if slices.Equal(values, d.Groups.ClassValues) {
+		return d, nil
+	} else if d.Groups.Quantity {
+		return nil, errors.New("the decoder estimates a quantity, whose values were settled when it was fitted; drop --class-values")
+	}
+	groups, err := Classes(d.Groups.Labels, d.Groups.Counts, values)
+	if err != nil {
+		return nil, err
+	}
+	other := *d
+	other.Groups = groups
+	return &other, nil
+}
+
 func (d *Decoder) neighbours() int { return cmp.Or(d.Neighbours, DefaultNeighbours) }
 
 // Check returns an error unless the decoder's parts fit together.
