@@ -23,9 +23,10 @@ type Loss struct {
 	noise     float64
 	logPriors []float64
 
-	filters, u, du, classes, losses backend.Matrix // all but the first have a column for each row
-	sums, weights, slopes           backend.Matrix // a member or a row for each class
-	products, scores, work, one     backend.Matrix // for a piece of the rows
+	filters, features           backend.Matrix // with rows to spare: a product is faster with a multiple of 4
+	u, du, classes, losses      backend.Matrix // a column for each row of the data
+	sums, weights, slopes       backend.Matrix // a member or a row for each class
+	products, scores, work, one backend.Matrix // for a piece of the rows
 }
 
 // NewLoss makes room in the scope for the loss of k filters. noise is the variance that is added to each feature.
@@ -43,23 +44,26 @@ func NewLoss(s *backend.Scope, rows Rows, k int, noise float64, priors decode.Pr
 		classes = append(classes, slices.Repeat([]float64{float64(class)}, n)...)
 	}
 	piece := min(count, gauss.Samples(s, 2*(terms+q)))
+	padded := (k + 3) / 4 * 4
+	u := s.New(padded+1, count)
 	l := &Loss{
 		b: s, rows: rows, bounds: bounds(rows.Groups.Counts), noise: noise, logPriors: logPriors,
-		filters: s.New(k, rows.X.Cols), u: s.New(k+1, count), du: s.New(k, count),
+		filters: s.New(padded, rows.X.Cols), features: u.RowRange(0, padded), u: u.RowRange(0, k+1), du: s.New(k, count),
 		classes: s.PutRow(classes...), losses: s.New(1, count),
 		sums: s.New(q*(k+1), k+1), weights: s.New(q, terms), slopes: s.New(q, terms),
 		products: s.New(terms, piece), scores: s.New(q, piece), work: s.New(k, piece), one: s.PutRow(1),
 	}
-	backend.Copy(s, l.u.RowRange(k, k+1), l.one.Repeat(1, count))
 	return l, s.Sync()
 }
 
 // Evaluate returns the loss and its gradient for filters that lie one after another. They are taken as they are: their
 // length matters, because of the noise. The loss is NaN where a class's covariance is singular.
 func (l *Loss) Evaluate(ctx context.Context, filters []float64) (value float64, gradient []float64, err error) {
-	b, k, q := l.b, l.filters.Rows, l.rows.Groups.Len()
-	b.Upload(l.filters, filters)
-	b.Gemm(1, l.filters, l.rows.X.T(), 0, l.u.RowRange(0, k))
+	b, k, q := l.b, l.du.Rows, l.rows.Groups.Len()
+	f, ones := l.filters.RowRange(0, k), l.u.RowRange(k, k+1)
+	b.Upload(f, filters)
+	b.Gemm(1, l.filters, l.rows.X.T(), 0, l.features)
+	backend.Copy(b, ones, l.one.Repeat(1, ones.Cols))
 	l.eachClass(func(sums, u, _ backend.Matrix) { b.Gemm(1, u, u.T(), 0, sums) })
 	sums, err := backend.Values(b, l.sums)
 	if err != nil {
@@ -87,11 +91,11 @@ func (l *Loss) Evaluate(ctx context.Context, filters []float64) (value float64, 
 	l.eachClass(func(slopes, u, du backend.Matrix) { b.Gemm(1, slopes.RowRange(0, k), u, 1, du) })
 
 	mean := 1 / float64(l.u.Cols)
-	b.Gemm(mean, l.du, l.rows.X, 0, l.filters)
+	b.Gemm(mean, l.du, l.rows.X, 0, f)
 	total := l.work.Reshape(1, 1)
-	b.RowDots(total, l.losses, l.u.RowRange(k, k+1))
+	b.RowDots(total, l.losses, ones)
 	sum, _ := backend.Values(b, total) // a failure sticks
-	gradient, err = backend.Values(b, l.filters)
+	gradient, err = backend.Values(b, f)
 	return mean * sum[0], gradient, err
 }
 
