@@ -76,11 +76,19 @@ func (r *run) chooseDecoder(d *decode.Decoder) (*decode.Decoder, error) {
 	return d, nil
 }
 
+// decodingWork returns the floating-point operations that a GPU could take over for each row. d may be nil.
+func decodingWork(d *decode.Decoder) float64 {
+	if d == nil || d.Method == decode.KNN {
+		return 0 // the search is bound by the host
+	}
+	return float64(d.Groups.Len()) * float64(d.Features()) * float64(d.Features())
+}
+
 // metricKeys returns the JSON keys of the metrics: accuracy for classes, and the errors for labels that are numbers.
 func metricKeys(m decode.Metrics) map[string]any {
 	keys := map[string]any{"nll": number(m.NLL)}
 	if !number(m.Accuracy).undefined() {
-		keys["accuracy"] = m.Accuracy
+		keys["accuracy"] = number(m.Accuracy)
 	}
 	if !number(m.MedianError).undefined() {
 		keys["mse"], keys["mae"] = number(m.MSE), number(m.MAE)
