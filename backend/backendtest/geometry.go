@@ -106,7 +106,8 @@ func (t *trial) distances(count, m, q int, noise, tol float64, class func() *mat
 }
 
 func (s *suite) logarithms() {
-	for _, c := range sized(s, [][2]int{{1, 1}, {4, 2}, {5, 4}, {18, 3}, {3, 9}, {5, 10}, {1, 33}}, [][2]int{{41, 8}, {2, backend.MaxSPD}}) {
+	small := [][2]int{{1, 1}, {4, 2}, {5, 4}, {18, 3}, {3, 9}, {5, 10}, {1, 33}}
+	for _, c := range sized(s, small, [][2]int{{41, 8}, {2, backend.MaxSPD}}) {
 		s.add(func(t *trial) {
 			t.logarithm(c[0], c[1], 0.1, func() *mat.Dense { return t.definite(c[1]) })
 		}, "Logarithm/%d of order %d", c[0], c[1])

@@ -35,7 +35,10 @@ func TestManyClasses(t *testing.T) {
 		for i := range q {
 			psi[i], means[i] = float64(1+i%2*4), float64(i%2)
 		}
-		p := backend.Pairs{Psi: s.PutRow(psi...), Means: s.PutRow(means...), Sums: s.New(1, 1), Grad: s.New(1, q), MeansGrad: s.New(1, q)}
+		p := backend.Pairs{
+			Psi: s.PutRow(psi...), Means: s.PutRow(means...),
+			Sums: s.New(1, 1), Grad: s.New(1, q), MeansGrad: s.New(1, q),
+		}
 		geometry.Sum(s, distance, p)
 		if got, err := backend.Values(s, p.Sums); err != nil || !(math.Abs(got[0]/(q*q/4*want)-1) < 1e-12) {
 			t.Errorf("%s: got %v, %v, want %v", distance, got, err, q*q/4*want)
@@ -54,7 +57,10 @@ func TestWrongOperandsFail(t *testing.T) {
 			"table":       func(p *backend.Pairs) { p.Table = p.Sums },
 		} {
 			s := open(t)
-			p := backend.Pairs{Psi: s.New(2, 4), Means: s.New(2, 2), Noise: 1, Sums: s.New(1, 1), Grad: s.New(2, 4), MeansGrad: s.New(2, 2)}
+			p := backend.Pairs{
+				Psi: s.New(2, 4), Means: s.New(2, 2), Noise: 1,
+				Sums: s.New(1, 1), Grad: s.New(2, 4), MeansGrad: s.New(2, 2),
+			}
 			spoil(&p)
 			geometry.Sum(s, distance, p)
 			if err, harmless := s.Sync(), name == "no means" && !distance.UsesMeans(); (err == nil) != harmless {
