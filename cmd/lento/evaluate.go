@@ -36,6 +36,7 @@ func runEvaluate(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
+	r.warn(m.cautions...)
 	// Slow features can be measured without labels, unless a flag asks for decoding.
 	asked := slices.ContainsFunc([]string{"labels", "decoder", "neighbours", "priors", "confusion"}, r.IsSet)
 	decoding := asked || m.slowness == nil

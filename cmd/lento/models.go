@@ -62,5 +62,9 @@ func loadSQFA(path string) (loaded, error) {
 	if err != nil {
 		return loaded{}, err
 	}
-	return loaded{features: m.Map(), rowWork: mapWork(m.Map()), data: m.Data, warnings: m.Warnings, result: sqfaResult(m)}, nil
+	l := loaded{features: m.Map(), rowWork: mapWork(m.Map()), data: m.Data, warnings: m.Warnings, result: sqfaResult(m)}
+	if l.decoder, err = m.Decoder(); err != nil {
+		return loaded{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return l, nil
 }
