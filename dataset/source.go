@@ -29,6 +29,9 @@ type Block struct {
 	Start bool
 	// Missing is set if the rows lack a value. They have no Data or Labels, and only keep their place in an output.
 	Missing bool
+	// Context is set if the rows belong to a neighbouring share of the data. They only complete this share's delays, and
+	// the pairs whose earlier row is its own.
+	Context bool
 	// Name says where the rows come from, for messages: usually a file.
 	Name string
 	// Offset is the number of rows before these in their file, selected or not, if the source knows it.
