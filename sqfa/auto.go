@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -47,12 +46,11 @@ type Choice struct {
 	Directions int `json:"directions"`
 }
 
-var (
-	// noiseShares are tried as shares of the total variance.
-	noiseShares = []float64{0.3, 0.03, DefaultNoiseShare, 3e-4, 3e-5, 3e-7, 0}
-	// checkpoints are the numbers of steps after which a refinement is scored.
-	checkpoints = []int{2, 5, 10, 20, 35, 60, 100, 160}
-)
+// usualTrials is about how many there are, which is all that a report of progress can go by.
+const usualTrials = 45
+
+// noiseShares are tried as shares of the total variance.
+var noiseShares = []float64{0.3, 0.03, DefaultNoiseShare, 3e-4, 3e-5, 3e-7, 0}
 
 // apply returns the options of a plain fit with this setting.
 func (c Setting) apply(opt Options) Options {
@@ -85,22 +83,36 @@ func auto(ctx context.Context, src dataset.Source, opt Options) (*Model, error) 
 	if lab.release(); err != nil {
 		return nil, err
 	}
-	choice := &Choice{Chosen: c.best(c.eligible), Trials: c.trials, Folds: len(lab.splits), HeldOut: lab.heldOut}
-	return lab.conclude(ctx, choice)
+	for {
+		chosen := c.best(c.eligible)
+		if chosen.Failure != "" {
+			return nil, fmt.Errorf("--auto found nothing that can be fitted: %s", chosen.Failure)
+		}
+		m, err := lab.conclude(ctx, &Choice{Chosen: chosen, Trials: c.trials, Folds: len(lab.splits), HeldOut: lab.heldOut})
+		if err == nil || chosen.Noise > 0 || ctx.Err() != nil || s.Sync() != nil {
+			return m, err
+		}
+		// The space of all rows is not that of a fold, and without noise a class may be singular in it.
+		for i, t := range c.trials {
+			if t.Noise == 0 && t.Failure == "" {
+				c.trials[i] = Trial{Setting: t.Setting, Failure: "on all rows, " + err.Error()}
+			}
+		}
+	}
 }
 
 func (c *chooser) choose(ctx context.Context) error {
-	c.opt.report(0.1)
 	for _, scaling := range c.scalings() {
 		if err := c.tryDistances(ctx, scaling, c.noise(scaling, DefaultNoiseShare)); err != nil {
 			return err
 		}
 	}
 	// The noise may hide what a distance would see, so the runner-up gets its chance too.
-	first := c.best(anyTrial)
-	second := c.best(func(t Trial) bool { return t.Distance != first.Distance })
-	for i, leader := range []Trial{first, second} {
-		c.opt.report(0.3 + 0.1*float64(i))
+	leaders := []Trial{c.best(anyTrial)}
+	if second := c.best(func(t Trial) bool { return t.Distance != leaders[0].Distance }); second.Scaling != "" {
+		leaders = append(leaders, second)
+	}
+	for _, leader := range leaders {
 		for _, noise := range c.noises(leader.Scaling) {
 			if err := c.try(ctx, Setting{leader.Scaling, leader.Distance, noise, 0}); err != nil {
 				return err
@@ -108,19 +120,10 @@ func (c *chooser) choose(ctx context.Context) error {
 		}
 	}
 	best := c.best(anyTrial)
-	if best.Failure != "" {
-		return fmt.Errorf("--auto found nothing that can be fitted: %s", best.Failure)
-	}
 	if err := c.tryDistances(ctx, best.Scaling, best.Noise); err != nil || c.opt.NoRefine || c.opt.Pairwise {
 		return err
 	}
-	if err := c.tryRefinements(ctx, c.best(anyTrial).Setting); err != nil {
-		return err
-	}
-	if best = c.best(c.eligible); best.Failure != "" {
-		return fmt.Errorf("--auto found nothing that can be refined: %s", best.Failure)
-	}
-	return nil
+	return c.tryRefinements(ctx, c.best(anyTrial))
 }
 
 func (c *chooser) tryDistances(ctx context.Context, scaling string, noise float64) error {
@@ -139,79 +142,9 @@ func (c *chooser) tryDistances(ctx context.Context, scaling string, noise float6
 	return nil
 }
 
-// tryRefinements refines from a setting, and from its neighbours in noise for as long as that pays.
-func (c *chooser) tryRefinements(ctx context.Context, from Setting) error {
-	noises := c.noises(from.Scaling)
-	at := slices.Index(noises, from.Noise)
-	least, err := c.tryRefining(ctx, from)
-	for _, direction := range []int{1, -1} {
-		moved := false
-		for i := at + direction; err == nil && i >= 0 && i < len(noises); i += direction {
-			var score float64
-			from.Noise = noises[i]
-			if score, err = c.tryRefining(ctx, from); !(score < least) {
-				break
-			}
-			gain := least - score
-			if least, moved = score, true; gain < worthwhile*least {
-				break
-			}
-		}
-		if moved {
-			break
-		}
-	}
-	return err
-}
-
-// worthwhile is the share of the score that more steps, or another noise, must gain for the search to go on that way.
-const worthwhile = 0.002
-
-// tryRefining scores a refinement at its checkpoints until two in a row gain little, and returns the least score.
-func (c *chooser) tryRefining(ctx context.Context, setting Setting) (least float64, err error) {
-	least = math.Inf(1)
-	if err := c.try(ctx, setting); err != nil || c.models[setting] == nil {
-		return least, err
-	}
-	s := backend.NewScope(c.s)
-	defer s.Release()
-	stops, starts := checkpoints, c.models[setting]
-	if c.opt.RefineSteps > 0 {
-		stops = []int{c.opt.RefineSteps}
-	}
-	refiners := make([]*refiner, len(c.splits))
-	for i, idle := 0, 0; i < len(stops) && idle < 2; i++ {
-		setting.RefineSteps = stops[i]
-		t, err := c.score(ctx, setting, func(fold int, f *fold) (m *Model, err error) {
-			if refiners[fold] == nil {
-				if refiners[fold], err = f.newRefiner(ctx, s, starts[fold]); err != nil {
-					return nil, err
-				}
-			}
-			filters, err := refiners[fold].descend(ctx, stops[i], c.opt.during(0.5, 0.8).report)
-			if err != nil {
-				return nil, err
-			}
-			m = new(*starts[fold])
-			return m, m.describe(f.data, filters)
-		})
-		if err != nil || t.Failure != "" {
-			return least, err
-		}
-		if idle++; t.Brier < (1-worthwhile)*least {
-			idle = 0
-		}
-		least = min(least, t.Brier)
-		if !slices.ContainsFunc(refiners, func(r *refiner) bool { return !r.climber.Stopped }) {
-			break
-		}
-	}
-	return least, nil
-}
-
 // try scores a setting without refinement, unless that has been done.
 func (c *chooser) try(ctx context.Context, setting Setting) error {
-	if _, done := c.models[setting]; done || setting.Distance == "" {
+	if _, done := c.models[setting]; done {
 		return nil
 	}
 	opt := setting.apply(c.opt)
@@ -247,13 +180,14 @@ func (c *chooser) score(ctx context.Context, setting Setting, fit func(int, *fol
 	}
 	t.Accuracy, t.Brier = t.Accuracy/float64(c.heldOut), t.Brier/float64(c.heldOut)
 	c.trials = append(c.trials, t)
+	c.opt.report(0.8 * min(1, float64(len(c.trials))/usualTrials))
 	return t, nil
 }
 
 func anyTrial(Trial) bool { return true }
 
 // eligible reports whether a trial may be chosen in the end.
-func (c *chooser) eligible(t Trial) bool { return t.RefineSteps > 0 || !c.opt.Refine }
+func (c *chooser) eligible(t Trial) bool { return t.RefineSteps > 0 || !c.opt.Refine || t.Failure != "" }
 
 // best returns the wanted trial with the least score. A later one must win by more than rounding could give it.
 func (c *chooser) best(wanted func(Trial) bool) (best Trial) {
@@ -277,9 +211,7 @@ func (c *chooser) noise(scaling string, share float64) float64 {
 
 func (c *chooser) noises(scaling string) (noises []float64) {
 	for _, share := range noiseShares {
-		if scaling != "" {
-			noises = append(noises, c.noise(scaling, share))
-		}
+		noises = append(noises, c.noise(scaling, share))
 	}
 	return slices.Compact(noises)
 }

@@ -1,6 +1,7 @@
 package sqfa
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,10 +20,9 @@ import (
 const (
 	// The rows are split into autoFolds folds, of which as many are used as hold out enoughHeldOut rows or sequences.
 	autoFolds, enoughHeldOut = 5, 2000
+	// Wide data is searched within this many principal components, and some directions in which the classes differ.
+	autoPrincipal = 128
 )
-
-// Wide data is searched within this many principal components, and some directions in which the classes differ.
-const autoPrincipal = 128
 
 // laboratory holds the folds on which settings are tried. Each fold's rows are reduced to moments once.
 type laboratory struct {
@@ -187,11 +187,7 @@ func (d *Statistics) promising(ctx context.Context, opt Options) (*mat.Dense, er
 	if err != nil {
 		return nil, err
 	}
-	ridges := []float64{1e-3 * usual}
-	if opt.Noise != nil {
-		ridges[0] = *opt.Noise
-	}
-	further, err := d.discriminants(others, ridges[0])
+	further, err := d.discriminants(others, *cmp.Or(opt.Noise, new(1e-3*usual)))
 	return found.basis(slices.Concat(further, rowsOf(quiet))), err
 }
 
