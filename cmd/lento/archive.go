@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/lento/lento/internal/hostmem"
 	"github.com/lento/lento/internal/npz"
 	"github.com/lento/lento/internal/safefile"
 )
@@ -27,4 +29,12 @@ func (r *run) writeArchive(entries float64, fill func(*npz.Writer) error) error 
 		return err
 	}
 	return r.commit(func(string) error { return file.Commit() })
+}
+
+// roomFor refuses to hold more numbers than memory can.
+func roomFor(entries float64) error {
+	if need, memory := 8*entries, float64(hostmem.Available()); need > memory {
+		return fmt.Errorf("out of memory: this much data needs %s where %s is available", hostmem.Format(need), hostmem.Format(memory))
+	}
+	return nil
 }

@@ -2,18 +2,13 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"path/filepath"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/heuristics"
-	"github.com/lento/lento/internal/hostmem"
 	"github.com/lento/lento/internal/npz"
-	"github.com/lento/lento/internal/safefile"
 	"github.com/lento/lento/task"
 )
 
@@ -66,34 +61,15 @@ func generate(r *run, entries float64, fill func(*npz.Writer) (*mat.Dense, error
 	if err := cmp.Or(onlyPhotos(r), r.needOutput()); err != nil {
 		return result{}, err
 	}
-	if ending := strings.ToLower(filepath.Ext(r.String("output"))); ending == ".npy" || ending == ".csv" {
-		return result{}, usagef("the output is an archive of several arrays: name it .npz, not %s", ending)
-	}
-	if err := cmp.Or(r.onHost(), roomFor(entries)); err != nil {
-		return result{}, err
-	}
-	file, err := safefile.Create(r.String("output"))
+	var x *mat.Dense
+	err := r.writeArchive(entries, func(w *npz.Writer) (err error) {
+		r.progress.set("generating", 0)
+		x, err = fill(w)
+		return err
+	})
 	if err != nil {
-		return result{}, err
-	}
-	defer file.Abort()
-	r.progress.set("generating", 0)
-	w := npz.NewWriter(file)
-	x, err := fill(w)
-	if err := cmp.Or(err, w.Close()); err != nil {
-		return result{}, err
-	}
-	if err := r.commit(func(string) error { return file.Commit() }); err != nil {
 		return result{}, err
 	}
 	rows, cols := x.Dims()
 	return written(r, rows, cols), nil
-}
-
-// roomFor refuses to hold more numbers than memory can.
-func roomFor(entries float64) error {
-	if need, memory := 8*entries, float64(hostmem.Available()); need > memory {
-		return fmt.Errorf("out of memory: this much data needs %s where %s is available", hostmem.Format(need), hostmem.Format(memory))
-	}
-	return nil
 }

@@ -79,6 +79,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			heuristicsCommand(),
 			sfaCommand(), hsfaCommand(),
 			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
+			compareCommand(),
 			monitorCommand(),
 			reproduceCommand(),
 			transformCommand(), predictCommand(), evaluateCommand(),

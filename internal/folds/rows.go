@@ -169,3 +169,20 @@ func (r *Rows) scan(ctx context.Context, wanted func(row int) bool, visit func(d
 	}
 	return nil
 }
+
+// Stratified returns the same rows, to be split by groups of labels instead of by the labels themselves.
+func (r *Rows) Stratified(group func(label string) int) *Rows {
+	index, of := map[int]int{}, make([]int, len(r.classes))
+	other := &Rows{X: r.X, Labels: r.Labels, starts: r.starts, class: make([]int, len(r.class))}
+	for class, label := range r.classes {
+		g := group(label)
+		if _, known := index[g]; !known {
+			index[g], other.classes = len(index), append(other.classes, label)
+		}
+		of[class] = index[g]
+	}
+	for row, class := range r.class {
+		other.class[row] = of[class]
+	}
+	return other
+}

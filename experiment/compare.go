@@ -1,0 +1,279 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/folds"
+	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sqfa/baseline"
+)
+
+// DefaultFolds is the number of folds of a cross-validation.
+const DefaultFolds = 5
+
+// CompareOptions configures a comparison. The zero value is the default.
+type CompareOptions struct {
+	// Options serves every method. Its Progress is told the share of the whole comparison.
+	baseline.Options
+	// Methods are compared in this order. The default is all.
+	Methods []baseline.Method
+	// Test holds the labelled rows to score on. Without it the training rows are cross-validated in Folds stratified
+	// folds, by default DefaultFolds, none of which splits a sequence.
+	Test  dataset.Source
+	Folds int
+	// Grouping says how labels form classes. Unless its Target says otherwise, each label is a class.
+	Grouping decode.Grouping
+	// Neighbours is the number of rows that vote. The default is decode.DefaultNeighbours.
+	Neighbours int
+	// Save, if set, is one of the linear Methods, of which the comparison also gives a model.
+	Save baseline.Method
+}
+
+func (o CompareOptions) methods() []baseline.Method {
+	if len(o.Methods) == 0 {
+		return baseline.Methods()
+	}
+	return o.Methods
+}
+
+func (o CompareOptions) knn() decode.Rule {
+	return decode.Rule{Method: decode.KNN, Neighbours: o.Neighbours}
+}
+
+// Validate returns an error if the options are wrong for any data.
+func (o CompareOptions) Validate() error {
+	for i, method := range o.Methods {
+		if slices.Contains(o.Methods[:i], method) {
+			return fmt.Errorf("the method %s is named twice", method)
+		} else if err := method.Check(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case o.Folds < 0 || o.Folds == 1:
+		return fmt.Errorf("cross-validation needs at least 2 folds, not %d", o.Folds)
+	case o.Save != "" && !slices.Contains(o.methods(), o.Save):
+		return fmt.Errorf("the method to save, %q, is not among those compared", string(o.Save))
+	case !o.Save.Linear():
+		return fmt.Errorf("%s has no linear filters to save", o.Save)
+	}
+	return cmp.Or(o.Options.Validate(), o.knn().Validate())
+}
+
+// Work estimates the floating-point operations for this many rows and columns.
+func (o CompareOptions) Work(rows, columns float64) float64 {
+	fits := len(o.methods())
+	if o.Test == nil {
+		fits *= cmp.Or(o.Folds, DefaultFolds)
+	}
+	return 3 * rows * columns * columns * float64(fits)
+}
+
+// Comparison is the result of [Compare].
+type Comparison struct {
+	Methods []Outcome
+	// Classes and Samples describe the training data. Folds is 0 if there was a test set.
+	Classes, Samples, Folds int
+	// Model holds the filters of the method to save, fitted to all training rows.
+	Model *sqfa.Model
+	// Warnings holds those of the split, and those of the methods, each after its name.
+	Warnings []string
+}
+
+// Outcome is how one method did.
+type Outcome struct {
+	Method baseline.Method
+	// Err is why the method failed on this data. The other fields are then undefined.
+	Err error
+	// Fits holds the features that were fitted in each fold, or the one fit for a test set.
+	Fits []*baseline.Features
+	// Seconds is the mean time of a fit, from rows in memory to filters. It includes the moments that the method needs,
+	// and no decoding.
+	Seconds float64
+	// Gaussian and KNN score the two decoders over all tested rows. Over folds, MedianError is the mean of their medians,
+	// and there is no Confusion.
+	Gaussian, KNN decode.Metrics
+}
+
+// Compare fits each method to the labelled rows of src, and scores decoders of its features on other rows. Everything is
+// fitted within each fold: the preprocessing, the default noise, the filters and the decoders. The rows are held in memory.
+//
+// A method that fails has an Err, and the others go on. It is an error if all fail.
+func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Comparison, err error) {
+	if err := opt.Validate(); err != nil {
+		return nil, err
+	}
+	if opt.Test != nil && opt.Test.Columns() != src.Columns() {
+		return nil, fmt.Errorf("the test data has %d columns, and the training data %d", opt.Test.Columns(), src.Columns())
+	}
+	if opt.Backend == nil {
+		opt.Backend = cpu.New(cpu.Options{})
+		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
+	}
+	opt.Grouping.Target = cmp.Or(opt.Grouping.Target, decode.TargetClass)
+	c := &comparer{Comparison: new(Comparison), opt: opt, told: map[string]bool{}}
+	for _, method := range opt.methods() {
+		c.Methods = append(c.Methods, Outcome{Method: method})
+	}
+	all, err := folds.Load(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := decode.Survey(ctx, all, opt.Grouping)
+	if err != nil {
+		return nil, err
+	}
+	if c.Classes, c.Samples = groups.Len(), all.Rows(); 2*c.Classes > c.Samples {
+		return nil, fmt.Errorf("%d rows have %d different labels, too many for classes; check --labels, or give --target value "+
+			"to cut a quantity into bins", c.Samples, c.Classes)
+	}
+	if opt.Test != nil {
+		err = c.round(ctx, all, opt.Test, 0)
+	} else {
+		err = c.crossValidate(ctx, all.Stratified(groups.Index))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(c.Methods, func(o Outcome) bool { return o.Err == nil }) {
+		return nil, fmt.Errorf("%s: %w", c.Methods[0].Method, c.Methods[0].Err)
+	}
+	if err := c.keepModel(ctx, all, groups); err != nil {
+		return nil, fmt.Errorf("%s cannot be saved: %w", opt.Save, err)
+	}
+	return c.Comparison, nil
+}
+
+type comparer struct {
+	*Comparison
+	opt  CompareOptions
+	told map[string]bool
+}
+
+func (c *comparer) crossValidate(ctx context.Context, all *folds.Rows) error {
+	splits, warnings, err := all.Folds(cmp.Or(c.opt.Folds, DefaultFolds), c.opt.Seed)
+	if err != nil {
+		return fmt.Errorf("%w; give --test", err)
+	}
+	c.Folds, c.Warnings = len(splits), warnings
+	for i, split := range splits {
+		if err := c.round(ctx, split.Train, split.Test, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// round runs every method that has not failed yet. It first gathers each side's scattered rows, which no method is timed for.
+func (c *comparer) round(ctx context.Context, trainSide, testSide dataset.Source, fold int) error {
+	train, err := folds.Load(ctx, trainSide)
+	if err != nil {
+		return err
+	}
+	test, err := folds.Load(ctx, testSide)
+	if err != nil {
+		return err
+	}
+	groups, err := decode.Survey(ctx, train, c.opt.Grouping)
+	if err != nil {
+		return err
+	}
+	for i := range c.Methods {
+		o, opt := &c.Methods[i], c.opt.Options
+		if o.Err != nil {
+			continue
+		}
+		if report := opt.Progress; report != nil {
+			opt.Progress = func(done float64) {
+				report((float64(fold*len(c.Methods)+i) + done) / float64(max(1, c.Folds)*len(c.Methods)))
+			}
+			opt.Progress(0)
+		}
+		o.Err = c.score(ctx, o, opt, train, test, groups)
+		if err := cmp.Or(ctx.Err(), opt.Backend.Sync()); err != nil { // not the method's fault
+			return err
+		}
+		if o.Err != nil {
+			if c.Folds > 0 {
+				o.Err = fmt.Errorf("in fold %d: %w", fold+1, o.Err)
+			}
+			c.warn(string(o.Method)+" failed: ", o.Err.Error())
+		}
+	}
+	return nil
+}
+
+// unbroken returns the rows in long blocks, whatever their sequences.
+func unbroken(rows *folds.Rows) dataset.Source { return dataset.FromLabelled(rows.X, rows.Labels) }
+
+func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, train, test *folds.Rows, groups *decode.Groups) error {
+	b, start := opt.Backend, time.Now()
+	fit, err := baseline.Fit(ctx, o.Method, groups.Relabel(unbroken(train)), opt)
+	if err != nil {
+		return err
+	}
+	o.Fits = append(o.Fits, fit)
+	o.Seconds += (time.Since(start).Seconds() - o.Seconds) / float64(len(o.Fits))
+	c.warn(string(o.Method)+": ", fit.Warnings...)
+
+	knn, err := decode.Fit(ctx, b, decode.Features(fit, b, unbroken(train)), groups, decode.Options{Rule: c.opt.knn(), Noise: fit.Noise})
+	if err != nil {
+		return err
+	}
+	gaussian, err := knn.With(decode.Rule{})
+	if err != nil {
+		return err
+	}
+	features, err := folds.Load(ctx, decode.Features(fit, b, test))
+	if err != nil {
+		return err
+	}
+	for _, use := range []struct {
+		decoder *decode.Decoder
+		sum     *decode.Metrics
+	}{{gaussian, &o.Gaussian}, {knn, &o.KNN}} {
+		metrics, err := use.decoder.Evaluate(ctx, b, features)
+		if err != nil {
+			return err
+		}
+		c.warn("", metrics.Warnings...)
+		*use.sum = pool(*use.sum, metrics)
+	}
+	return nil
+}
+
+// warn adds the warnings that differ from the earlier ones in more than their numbers, as those of other folds do not.
+func (c *comparer) warn(prefix string, warnings ...string) {
+	for _, warning := range warnings {
+		if key := strings.Join(strings.FieldsFunc(prefix+warning, func(r rune) bool { return !unicode.IsLetter(r) }), ""); !c.told[key] {
+			c.told[key], c.Warnings = true, append(c.Warnings, prefix+warning)
+		}
+	}
+}
+
+func (c *comparer) keepModel(ctx context.Context, all *folds.Rows, groups *decode.Groups) (err error) {
+	i := slices.IndexFunc(c.Methods, func(o Outcome) bool { return o.Method == c.opt.Save })
+	if i < 0 {
+		return nil
+	} else if c.Methods[i].Err != nil {
+		return c.Methods[i].Err
+	}
+	fit, src := c.Methods[i].Fits[0], groups.Relabel(unbroken(all))
+	if c.Folds > 0 {
+		if fit, err = baseline.Fit(ctx, c.opt.Save, src, c.opt.Options); err != nil {
+			return err
+		}
+	}
+	c.Model, err = fit.Model(ctx, c.opt.Backend, src)
+	return err
+}
