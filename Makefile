@@ -1,7 +1,7 @@
 # make             build/lento
 # make test        all tests; those that need the shared data sets skip without them
 # make lint        golangci-lint and go vet, and ruff and mypy for the benchmark peers
-# make bench       lento bench, then lento against its peers (docs/performance.md)
+# make bench       lento bench, then lento against its peers and its limits (docs/performance.md)
 # make gpu-bundle  build/gpu-bundle, which checks and times everything on a GPU machine
 # make asm         regenerates the AVX2 kernels; check-asm checks that they are fresh
 #
@@ -49,6 +49,8 @@ bench: build/lento $(filter build/peers/%,$(PYTHON))
 	build/lento bench
 	@echo
 	$(PYTHON) bench/peers/compare.py build/lento --json build/peers.json $(BENCH_FLAGS)
+	@echo
+	$(PYTHON) bench/peers/limits.py build/lento $(BENCH_FLAGS)
 
 gpu-bundle:
 	rm -rf $(bundle)

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/lento/lento/heuristics"
 	"github.com/lento/lento/internal/linalg"
 	"github.com/lento/lento/sfa"
+	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/task"
 )
@@ -40,6 +42,7 @@ var definitions = []definition{
 	speedTask(4), speedTask(8),
 	slowFeatures("sfa-quadratic", qexp, shape{10000, 60}, shape{400, 6}),
 	slowFeatures("sfa-linear", expansion.Expansion{}, shape{100000, 500}, shape{500, 20}),
+	{name: "hsfa", tolerance: 1e-7, prepare: prepareNetwork},
 
 	kernel("syrk", shape{10000, 1890}, shape{100, 70}, func(s *backend.Scope, x matrix) operation {
 		c := s.New(x.Cols, x.Cols)
@@ -164,6 +167,25 @@ func slowFeatures(name string, e expansion.Expansion, full, reduced shape) defin
 		}, nil
 	}
 	return definition{name: name, tolerance: 1e-8, prepare: prepare}
+}
+
+func prepareNetwork(ctx context.Context, small bool, seed uint64) (string, job, error) {
+	frames, input := pick(small, 10000, 120), hierarchy.Shape{Height: 32, Width: 32, Channels: 1}
+	x, _, err := task.Pictures{}.Position(ctx, frames, false, seed)
+	network, errNetwork := hierarchy.Preset("overlap", input)
+	if small {
+		network, errNetwork = hierarchy.Parse("field=4 stride=14 sfa=3 expansion=qexp outputs=2 clip=4 weights=shared\n"+
+			"field=2 stride=1 pca=3 expansion=qexp outputs=2\nfield=all outputs=3", "")
+	}
+	return fmt.Sprintf("%d x 32 x 32", frames), func(ctx context.Context, s *backend.Scope) func() (results, error) {
+		return func() (results, error) {
+			m, err := hierarchy.Fit(ctx, metered{dataset.FromMatrices(x)}, hierarchy.Options{Shape: input, Network: network, Backend: s})
+			if err != nil {
+				return nil, err
+			}
+			return known(m.Delta...), nil
+		}
+	}, cmp.Or(err, errNetwork)
 }
 
 // operation is a kernel that is ready to run.

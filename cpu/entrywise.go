@@ -96,22 +96,46 @@ func (w *worker) RowDots(dst, a, b matrix) {
 }
 
 func (w *worker) Select(dst, src matrix, rows, cols []int) {
-	data := entries(src)
-	w.shareRange(dst.Rows, 8, streamCost*dst.Len(), func(w *worker, from, to int) {
+	data, runs := entries(src), longRuns(cols, src.ColStride)
+	w.shareRange(dst.Rows, 2, streamCost*dst.Len(), func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			source := i
 			if rows != nil {
 				source = rows[i]
 			}
 			in, out := data[source*src.RowStride:], row(dst, i)
-			if cols == nil {
+			switch {
+			case cols == nil:
 				copy(out, w.adjacent(scratchLeft, in, src.ColStride, src.Cols))
-			}
-			for j, col := range cols {
-				out[j] = in[col*src.ColStride]
+			case runs > 0:
+				for j := 0; j < len(cols); j += runs {
+					copy(out[j:j+runs], in[cols[j]:])
+				}
+			default:
+				for j, col := range cols {
+					out[j] = in[col*src.ColStride]
+				}
 			}
 		}
 	})
+}
+
+// longRuns returns a length such that the columns are runs of that many adjacent entries, as the fields of a picture are.
+// It is 0 if there is none that repays copying them.
+func longRuns(cols []int, stride int) int {
+	const shortest = 4
+	length := len(cols)
+	for j := 1; j < len(cols) && length >= shortest; j++ {
+		if cols[j] != cols[j-1]+1 {
+			for rest := j; rest != 0; {
+				length, rest = rest, length%rest
+			}
+		}
+	}
+	if stride != 1 || length < shortest {
+		return 0
+	}
+	return length
 }
 
 func (w *worker) Mirror(a matrix) {

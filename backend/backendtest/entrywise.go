@@ -123,11 +123,16 @@ func (t *trial) selection(sh shape, transposed bool) {
 	a := t.random(sh.rows, sh.cols)
 	src := t.putAs(a, transposed)
 	rows, cols := append(t.rng.Perm(sh.rows), 0), t.rng.Perm(sh.cols)[:(sh.cols+1)/2]
+	var fields []int // runs of neighbours that overlap
+	for i := range 6 * min(5, sh.cols) {
+		fields = append(fields, min(i/5*2, max(0, sh.cols-5))+i%min(5, sh.cols))
+	}
 	for _, c := range []struct {
 		rows, cols []int
 		want       *mat.Dense
 	}{
 		{rows, cols, build(len(rows), len(cols), func(i, j int) float64 { return a.At(rows[i], cols[j]) })},
+		{rows, fields, build(len(rows), len(fields), func(i, j int) float64 { return a.At(rows[i], fields[j]) })},
 		{rows, nil, build(len(rows), sh.cols, func(i, j int) float64 { return a.At(rows[i], j) })},
 		{nil, cols, build(sh.rows, len(cols), func(i, j int) float64 { return a.At(i, cols[j]) })},
 	} {

@@ -8,17 +8,16 @@ started. The exit status is 1 if results disagree or a target is missed.
 import argparse
 import json
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from timing import Runs, execute
+
 PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]
-NOT_INSTALLED = 3
+SAME_LOSS = 0.001  # the peer of AMA-Gauss stops this near to lento's loss
 EXTRACT = (
     "import sys, numpy; numpy.save(sys.argv[2], numpy.load(sys.argv[1])['X'])"  # elsewhere, to keep this process small
 )
@@ -43,35 +42,13 @@ WORKLOADS = [
     Workload("sqfa-8", 500, 450, ("sqfa", "PyTorch"), "sqfa", 10, 300, 20),
     Workload("sfa-quadratic", 10000, 60, SFA_PEERS, "NumPy", 1.4, 200),
     Workload("sfa-linear", 100000, 500, SFA_PEERS, "NumPy", 1.1, 150),
+    Workload("hsfa", 10000, 1024, ("MDP",), "MDP", 8),
+    Workload("ama", 500, 450, ("PyTorch",), "PyTorch", 3),
     # A GPU's library is timed on the whole product, so 80% of its speed is 1.6 times as fast on half the work.
     Workload("syrk", 10000, 1890, ("NumPy",), "NumPy", 0.8, 0, 1.6),
 ]
 SMALL = {"heuristics": (100, 5), "sqfa-4": (12, 450), "sqfa-8": (12, 450), "syrk": (100, 70)}
-
-
-@dataclass
-class Runs:
-    seconds: list[float] = field(default_factory=list)
-    megabytes: float = 0
-    results: list[float] = field(default_factory=list)
-    on: str = "cpu"
-
-    def median(self) -> float:
-        return statistics.median(self.seconds)
-
-
-def execute(command: list[str]) -> tuple[Any, float, float]:
-    """Return a program's JSON, its seconds and its peak megabytes. A peer that is not installed gives no JSON."""
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=out, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        out.seek(0)
-        errors.seek(0)
-        if process.returncode not in (0, NOT_INSTALLED):
-            raise RuntimeError(f"{' '.join(command)}: {errors.read().decode().strip()[-300:]}")
-        return json.loads(out.read() or "null"), seconds, usage.ru_maxrss * 1024 / 1e6
+SMALL |= {"hsfa": (1000, 1024), "ama": (12, 450)}
 
 
 class Suite:
@@ -85,15 +62,17 @@ class Suite:
         return SMALL.get(w.name, (400, 12)) if self.args.size == "small" else (w.rows, w.columns)
 
     def file(self, w: Workload, rows: int) -> str:
-        columns, speed = self.size(w)[1], w.name.startswith("sqfa")
-        path = self.folder / (f"speed{rows}.npz" if speed else f"cosines{rows}x{columns}.npy")
+        columns, speed = self.size(w)[1], w.name.startswith(("sqfa", "ama"))
+        path = self.folder / (f"speed{rows}.npz" if speed else f"frames{rows}x{columns}.npy")
         if path.exists() or w.name in ("heuristics", "syrk"):
             return str(path)
         generate, archive = [str(self.args.lento), "--json", "generate"], path.with_suffix(".npz")
         if speed:
             execute([*generate, "speed", f"--per-class={rows}", "--test-per-class=0", "-o", str(archive)])
         else:
-            execute([*generate, "cosines", f"--samples={rows}", f"--dim={columns}", "-o", str(archive)])
+            task = ["cosines", f"--samples={rows}", f"--dim={columns}"]
+            task = ["position", f"--images={rows}"] if w.name == "hsfa" else task
+            execute([*generate, *task, "-o", str(archive)])
             execute([sys.executable, "-c", EXTRACT, str(archive), str(path)])
             archive.unlink()
         os.sync()  # writing it out must not overlap a timing
@@ -106,11 +85,19 @@ class Suite:
             runs.on = out["hardware"][-1]["column"]
             runs.seconds += [c["timings"][runs.on]["median_seconds"] for c in out["cases"] if c["name"] == w.name]
             return
-        fit = ["fit", self.file(w, rows), "-o", str(self.folder / "model.npz")]
+        file = self.file(w, rows)
+        if w.name == "ama":  # tested on its training data, the decoder's NLL is the loss
+            ama = ["compare", file, "--test", file, "--methods=ama", "--filters=4", "--noise=0.001"]
+            method = execute(self.lento + ama)[0]["methods"][0]
+            runs.seconds.append(method["seconds"])
+            runs.results = [method["gaussian"]["nll"]]
+            return
+        fit = ["fit", file, "-o", str(self.folder / "model.npz")]
         command = {
             "heuristics": ["heuristics", f"--samples={rows}", f"--dim={self.size(w)[1]}"],
             "sfa-quadratic": ["sfa", *fit, "--expansion=qexp"],
             "sfa-linear": ["sfa", *fit],
+            "hsfa": ["hsfa", *fit, "--network=overlap"],
         }.get(w.name, ["sqfa", *fit, "--noise=0.001", "--filters", w.name[-1]])
         out, seconds, megabytes = execute(self.lento + command)
         runs.seconds.append(seconds)
@@ -118,12 +105,15 @@ class Suite:
         table = [v for e in out.get("expansions", []) for v in (*e["p"], e["ov_labels"], e["oamp"]) if v is not None]
         runs.results = table or out.get("delta") or [out["objective"]]
 
-    def time_peer(self, w: Workload, peer: str, runs: Runs) -> str:
+    def time_peer(self, w: Workload, peer: str, runs: Runs, own: Runs) -> str:
         """Return why the peer gave no time, if it gave none."""
         rows, columns = self.size(w)
         inner = "3" if self.args.gpu or w.name == "syrk" else "1"
+        goal = [str(own.results[0] + SAME_LOSS)] if w.name == "ama" else []
         try:
-            out, _, megabytes = execute([*PEER, peer, w.name, self.file(w, rows), str(rows), str(columns), inner])
+            out, _, megabytes = execute(
+                [*PEER, peer, w.name, self.file(w, rows), str(rows), str(columns), inner, *goal]
+            )
         except RuntimeError as error:
             self.faults.append(f"{peer} failed on {w.name}")
             return str(error)
@@ -138,6 +128,8 @@ class Suite:
             return True
         if w.name.startswith("sqfa"):
             return own[0] >= theirs[0] * (1 - 1e-7)
+        if w.name == "ama":
+            return own[0] <= theirs[0] + SAME_LOSS
         # The heuristics draw other random numbers, and some packages count a sequence's last row differently.
         tolerance = 3 / self.size(w)[0] ** 0.5 if w.name == "heuristics" else 20 / self.size(w)[0] * max(own)
         return len(own) == len(theirs) and all(abs(a - b) <= tolerance for a, b in zip(own, theirs, strict=True))
@@ -156,8 +148,8 @@ class Suite:
         for turn in range(self.args.runs):
             self.time_lento(w, self.size(w)[0], own)
             for peer, runs in peers.items():
-                if not absent.get(peer) and (peer == rival or turn == 0):
-                    absent[peer] = self.time_peer(w, peer, runs)
+                if not absent.get(peer) and ((peer == rival and w.name != "hsfa") or turn == 0):
+                    absent[peer] = self.time_peer(w, peer, runs, own)
         limited = w.megabytes and not self.args.gpu
         self.show(
             w,
@@ -177,7 +169,7 @@ class Suite:
 
     def show(self, w: Workload, program: str, runs: Runs, own: Runs, verdict: str) -> None:
         ratio, name = runs.median() / own.median(), program if runs.on == "cpu" else f"{program} ({runs.on})"
-        objective = f"objective {runs.results[0]:.4f}" if w.name.startswith("sqfa") and runs.results else ""
+        objective = f"objective {runs.results[0]:.4f}" if w.name.startswith(("sqfa", "ama")) and runs.results else ""
         memory = f"{runs.megabytes:.0f}" if runs.megabytes else "-"
         spread = f"{min(runs.seconds):.3g}-{max(runs.seconds):.3g}"
         print(
@@ -206,14 +198,16 @@ class Suite:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lento", type=Path, help="the program")
-    parser.add_argument("--runs", type=int, default=3, help="time lento and its rival this often; others run once")
+    parser.add_argument(
+        "--runs", type=int, default=3, help="time lento and its rival this often; MDP and others run once"
+    )
     parser.add_argument("--only", default="", help="time the workloads whose names begin with this")
     parser.add_argument("--size", choices=("full", "small"), default="full", help="small only tries the machinery")
     parser.add_argument("--gpu", type=Path, help="compare the GPU column of this output of lento bench with PyTorch")
     parser.add_argument("--no-scaling", action="store_true", help="leave out the runs on ten times the rows")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     args = parser.parse_args()
-    chosen = [w for w in WORKLOADS if w.name.startswith(args.only)]
+    chosen = [w for w in WORKLOADS if w.name.startswith(args.only) and not (args.gpu and w.name in ("hsfa", "ama"))]
     with tempfile.TemporaryDirectory() as folder:
         suite = Suite(args, Path(folder))
         if args.size == "small":

@@ -1,6 +1,6 @@
 """Time one peer on one workload, and print the seconds and the results as JSON.
 
-Usage: peer.py PEER WORKLOAD FILE ROWS COLUMNS [RUNS]
+Usage: peer.py PEER WORKLOAD FILE ROWS COLUMNS [RUNS [LOSS]]
 
 Starting Python and importing are not timed. Nor is reading the file, except for linear SFA, where it is much of the
 job. With several runs an untimed one comes first, to start the GPU. A peer that cannot be imported gives status 3.
@@ -18,8 +18,9 @@ from typing import Any
 import numpy as np
 
 import methods
+from timing import NOT_INSTALLED
 
-FEATURES, NOISE, NOT_INSTALLED = 10, 0.001, 3
+FEATURES, NOISE = 10, 0.001
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Workload:
     file: str
     rows: int
     columns: int
+    loss: float  # at which AMA-Gauss stops
 
     def reader(self) -> Callable[[], Any]:
         if self.name == "sfa-linear":
@@ -76,6 +78,10 @@ def torch_job(work: Workload) -> Job:
     elif work.name.startswith("sqfa"):
         data = dict(np.load(work.file))
         job = Job(lambda: [with_torch.sqfa(lib.put(data["X"]), lib.put(data["y"]), work.filters(), NOISE)])
+    elif work.name == "ama":
+        data = dict(np.load(work.file))
+        x, y = lib.put(data["X"]).float(), lib.put(np.unique(data["y"], return_inverse=True)[1])
+        job = Job(lambda: [with_torch.ama(x, y, 4, NOISE, work.loss)])
     else:
         job = own(lib, work, lib.put)
     job.on = lib.device.type
@@ -95,7 +101,20 @@ def mdp_job(work: Workload) -> Job:
         node.stop_training()
         return node.d
 
-    return Job(run)
+    def network() -> Any:
+        """The preset overlap."""
+        nodes, side, channels = [], 32, 1
+        for field, stride, outputs in (8, 4, 16), (3, 2, 16), (3, 3, FEATURES):
+            board = mdp.hinet.Rectangular2dSwitchboard(side, field, stride, channels)
+            top = mdp.nodes.SFANode(output_dim=outputs)
+            steps = [mdp.nodes.SFANode(board.out_channel_dim, 16), mdp.nodes.QuadraticExpansionNode(16), top]
+            node = mdp.hinet.FlowNode(mdp.Flow([*steps, mdp.nodes.CutoffNode(-4, 4)]))
+            nodes += [board, mdp.hinet.CloneLayer(node, board.output_channels)]
+            side, channels = board.out_channels_xy[0], outputs
+        mdp.Flow(nodes).train(read().reshape(work.rows, -1))
+        return top.d
+
+    return Job(network if work.name == "hsfa" else run)
 
 
 def sksfa_job(work: Workload) -> Job:
@@ -137,10 +156,10 @@ def sqfa_job(work: Workload) -> Job:
 JOBS = {"NumPy": numpy_job, "PyTorch": torch_job, "MDP": mdp_job, "sklearn-sfa": sksfa_job, "sqfa": sqfa_job}
 
 
-def main(peer: str, name: str, file: str, rows: str, columns: str, runs: str = "1") -> int:
+def main(peer: str, name: str, file: str, rows: str, columns: str, runs: str = "1", loss: str = "0") -> int:
     with contextlib.redirect_stdout(sys.stderr):
         try:
-            job = JOBS[peer](Workload(name, file, int(rows), int(columns)))
+            job = JOBS[peer](Workload(name, file, int(rows), int(columns), float(loss)))
         except ImportError as error:
             print(error)
             return NOT_INSTALLED

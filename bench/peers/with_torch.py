@@ -1,5 +1,6 @@
-"""The PyTorch peer, in float64, on the GPU if there is one."""
+"""The PyTorch peer, in float64 but for AMA-Gauss, on the GPU if there is one."""
 
+import contextlib
 import math
 from collections.abc import Callable
 
@@ -96,3 +97,42 @@ def sqfa(x: Array, y: Array, filters: int, noise: float) -> float:
 
     optimiser.step(loss)
     return float(objective(moments, f.detach(), noise))
+
+
+def ama_loss(x: Array, y: Array, members: Array, filters: Array, noise: float) -> Array:
+    """Return the Gaussian decoder's mean negative log posterior. members has a row of 0 and 1 for each class."""
+    z = x @ (filters / filters.norm(dim=0))
+    k, counts = z.shape[1], members.sum(1)[:, None]
+    products = (z[:, :, None] * z[:, None]).flatten(1)
+    means = members @ z / counts
+    outer = (means[:, :, None] * means[:, None]).flatten(1)
+    covariances = ((members @ products - counts * outer) / (counts - 1)).view(-1, k, k) + noise * torch.eye(k).to(z)
+    precisions = torch.linalg.inv(covariances)
+    linear = (precisions @ means[:, :, None])[:, :, 0]
+    constant = (linear * means).sum(1) + torch.logdet(covariances)
+    return torch.nn.functional.cross_entropy(z @ linear.T - (products @ precisions.flatten(1).T + constant) / 2, y)
+
+
+class Reached(Exception):
+    """The loss is low enough."""
+
+
+def ama(x: Array, y: Array, filters: int, noise: float, goal: float) -> float:
+    """Descend by L-BFGS from the principal components until the loss is at most goal, or comes to rest."""
+    members = torch.nn.functional.one_hot(y).T.to(x).contiguous()
+    f = torch.linalg.eigh(x.T @ x)[1][:, -filters:].contiguous().requires_grad_()
+    optimiser = torch.optim.LBFGS([f], max_iter=1000, history_size=20, line_search_fn="strong_wolfe")
+    losses = []
+
+    def loss() -> Array:
+        optimiser.zero_grad()
+        value = ama_loss(x, y, members, f, noise)
+        losses.append(value.item())
+        if losses[-1] <= goal:
+            raise Reached
+        value.backward()
+        return value
+
+    with contextlib.suppress(Reached):
+        optimiser.step(loss)
+    return float(min(losses))
