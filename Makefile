@@ -2,6 +2,8 @@
 # make test        all tests; those that need the shared data sets skip without them
 # make lint        golangci-lint and go vet, and ruff and mypy for the benchmark peers
 # make bench       lento bench, then lento against its peers and its limits (docs/performance.md)
+# make dist        release archives in build/dist
+# make docs        regenerates the reference in docs/commands.md
 # make gpu-bundle  build/gpu-bundle, which checks and times everything on a GPU machine
 # make asm         regenerates the AVX2 kernels; check-asm checks that they are fresh
 #
@@ -11,11 +13,11 @@ GO ?= go
 simd := cpu/internal/simd
 bundle := build/gpu-bundle
 
-.PHONY: all build/lento test test-cuda lint bench gpu-bundle asm check-asm clean
+.PHONY: all build/lento test test-cuda lint bench docs gpu-bundle asm check-asm clean
 
 all: build/lento
 
-include gpu.mk
+include gpu.mk dist.mk
 
 build/lento:
 	$(GO_ENV) $(GO) build -tags "$(GO_TAGS)" -o $@ ./cmd/lento
@@ -51,6 +53,9 @@ bench: build/lento $(filter build/peers/%,$(PYTHON))
 	$(PYTHON) bench/peers/compare.py build/lento --json build/peers.json $(BENCH_FLAGS)
 	@echo
 	$(PYTHON) bench/peers/limits.py build/lento $(BENCH_FLAGS)
+
+docs:
+	$(GO) test ./cmd/lento -run TestCommandsPage -update
 
 gpu-bundle:
 	rm -rf $(bundle)

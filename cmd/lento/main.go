@@ -84,6 +84,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			reproduceCommand(),
 			transformCommand(), predictCommand(), evaluateCommand(),
 			infoCommand(), generateCommand(), devicesCommand(), selftestCommand(), benchCommand(),
+			completionCommand(),
 		},
 		Writer: stdout, ErrWriter: stderr,
 		OnUsageError:   onUsageError,

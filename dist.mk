@@ -1,0 +1,32 @@
+# Release archives in build/dist, with SHA256SUMS. docs/install.md describes them.
+
+VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),devel)
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
+
+dist_root := build/dist
+dist_name = lento_$(VERSION:v%=%)_$*
+dist_dir = $(dist_root)/$(dist_name)
+# Only Linux on amd64 gets the GPU path, which needs cgo.
+dist_env = GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) CGO_ENABLED=$(if $(filter linux_amd64,$*),1,0)
+dist_flags = -trimpath -ldflags '-s -w -X github.com/lento/lento/internal/version.release=$(VERSION)'
+
+.PHONY: dist dist-clean
+
+dist: $(addprefix archive-,$(PLATFORMS))
+	cd $(dist_root) && sha256sum lento_* > SHA256SUMS
+
+dist-clean:
+	rm -rf $(dist_root)
+
+# The program holds the Go library and its modules, whose licences ask to go with it.
+archive-%: dist-clean
+	mkdir -p $(dist_dir)
+	$(dist_env) $(GO) build $(dist_flags) -o $(dist_dir)/ ./cmd/lento
+	cp -R README.md LICENSE docs $(dist_dir)
+	{ echo "go $$($(GO) env GOROOT)"; $(dist_env) $(GO) list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' \
+		./cmd/lento; } | sort -u | while read -r module dir; do \
+		for file in "$$dir"/LICEN[CS]E* "$$dir"/COPYING* "$$dir"/NOTICE* "$$dir"/THIRD_PARTY_LICENSES/*; do \
+			if [ -f "$$file" ]; then printf '\n==== %s: %s\n\n' "$$module" "$${file##*/}"; cat "$$file"; fi; done; \
+	done > $(dist_dir)/NOTICES
+	cd $(dist_root) && $(if $(filter windows_%,$*),zip -qr $(dist_name).zip,tar --owner=0 --group=0 -czf $(dist_name).tar.gz) $(dist_name)
+	rm -r $(dist_dir)
