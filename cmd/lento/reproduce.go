@@ -17,7 +17,6 @@ func reproduceCommand() *cli.Command {
 		Usage: "rerun one of the papers' experiments, and print its results beside theirs",
 		Subcommands: []*cli.Command{
 			reproduceExpansionsCommand(), reproducePositionCommand(), reproduceScoreCommand(),
-			reproduceExpansionsCommand(),
 			reproduceSpeedCommand(),
 		},
 	}
