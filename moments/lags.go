@@ -11,7 +11,7 @@ import (
 	"github.com/lento/lento/dataset"
 )
 
-// GatherLags is [GatherEnds] for each of several lags, which must rise, in one reading. It leaves Unpaired empty.
+// GatherLags is [GatherEnds] for each of several lags, which must rise, in one reading.
 //
 // The lags share the features of each row, and nearly all of the scatter: a row is an end of two pairs at every lag
 // unless it lies within a lag of its sequence's start or finish. So m lags take m + 1 outer products a row, and not 2m.
@@ -20,9 +20,15 @@ func GatherLags(ctx context.Context, s *backend.Scope, src dataset.Source, lags 
 	if len(lags) == 0 || lags[0] < 1 || !slices.IsSorted(lags) {
 		return nil, errors.New("the lags must be positive, and in rising order")
 	}
+	if len(lags) == 1 { // it has nothing to share
+		ends, err := GatherEnds(ctx, s, src, lags[0], features)
+		return []*Ends{ends}, err
+	}
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	w := newLagWindow(ctx, s, temp, lags, src.Columns(), features)
+	var names []string
+	longest := map[string]int{} // of each file's sequences
 	err := src.Scan(ctx, func(b dataset.Block) error {
 		if b.Start || b.Missing {
 			w.endSequence()
@@ -30,6 +36,10 @@ func GatherLags(ctx context.Context, s *backend.Scope, src dataset.Source, lags 
 		if !b.Missing {
 			w.add(b.Data[:b.Rows*src.Columns()])
 		}
+		if _, seen := longest[b.Name]; !seen {
+			names = append(names, b.Name)
+		}
+		longest[b.Name] = max(longest[b.Name], w.current)
 		return ctx.Err()
 	})
 	if err != nil {
@@ -42,6 +52,11 @@ func GatherLags(ctx context.Context, s *backend.Scope, src dataset.Source, lags 
 		t.flush()
 	}
 	for i, ends := range slices.Backward(w.sums) {
+		for _, name := range names {
+			if longest[name] <= lags[i] {
+				ends.Unpaired = append(ends.Unpaired, name)
+			}
+		}
 		if ends.Rows = w.rows; i > 0 {
 			w.sums[i-1].Moments.Merge(ends.Moments)
 		}

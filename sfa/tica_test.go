@@ -118,7 +118,7 @@ func TestTimescalesAreThoseOfSingleFits(t *testing.T) {
 		if once := src.scans == 1; once != opt.Expansion.IsIdentity() || src.scans > 2 {
 			t.Errorf("%+v took %d readings", opt, src.scans)
 		}
-		if len(all.Warnings) != 1 || !strings.Contains(all.Warnings[0], "[500]") {
+		if len(all.Warnings) != 2 || !strings.Contains(all.Warnings[0], "matrix 2") || !strings.Contains(all.Warnings[1], "[500]") {
 			t.Errorf("the warnings are %q", all.Warnings)
 		}
 		for i, lag := range lags {
