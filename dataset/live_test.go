@@ -56,7 +56,8 @@ func TestLiveDialects(t *testing.T) {
 		{plain, "1,5 2,5\n", "|[1.5 2.5]"},
 		{plain, "1,2,\n4,5,6\n,,\n", "missing |[6 4] missing"},
 		{plain, "x,2\n4,5\n", "line 1, column 1 |[4 5]"},
-		{plain, "a,b,c\n1,2,3\n\n# note\n1,2\n1,2,3,4\n\"1,2,3\ninf,2,3\n7,8,9\n", "|[3 1] line 5 line 6 line 7 line 8, column 1 (\"a\") |[9 7]"},
+		{plain, "a,b,c\n1,2,3\n\n# note\n1,2\n1,2,3,4\n\"1,2,3\ninf,2,3\n7,8,9\n",
+			"|[3 1] line 5 line 6 line 7 line 8, column 1 (\"a\") |[9 7]"},
 		{plain, "Boiler log\n# rate 1\n1,2,3\n", "|[3 1]"},
 		{plain, "when,a,note,b\n12:00:00,1,fine,2\n", "|[1 2]"},
 		{named, "\ufeffT;x;y;Flow rate;;\n1,5;a;b;2;;\n", "|[2 1.5]"},
@@ -64,7 +65,8 @@ func TestLiveDialects(t *testing.T) {
 		{named, "\"flow rate\",\"T\"\n\"140\",1,2\n\"141\",3,4\n", "|[1 2] [3 4]"},
 		{named, "1,2\n", "|[1 2]"},
 		{named, "id,flow rate,T\n#7,1,2\n", "|[1 2]"},
-		{timed, "t,flow rate,T\n10,1,1\n20,2,2\n30,3,3\n50,4,4\nsoon,5,5\n70,6,6\n", "|10[1 1] 20[2 2] 30[3 3] |50[4 4] line 6 |70[6 6]"},
+		{timed, "t,flow rate,T\n10,1,1\n20,2,2\n30,3,3\n50,4,4\nsoon,5,5\n70,6,6\n",
+			"|10[1 1] 20[2 2] 30[3 3] |50[4 4] line 6 |70[6 6]"},
 		{timed, "2024-02-01 13:00:00,1,2\n", "|2024-02-01 13:00:00[1 2]"},
 		{dataset.Layout{Width: 1}, "1,5\n\n2\n", "|[1.5] missing |[2]"},
 		{dataset.Layout{Width: 4}, "0,1,2,3\n5,6,7,8\n", "|[5 6 7 8]"},
@@ -109,7 +111,8 @@ func TestOtherFormatsAreNotLive(t *testing.T) {
 	w := gzip.NewWriter(&packed)
 	_, err := io.WriteString(w, "a,b\n1.5,2\n3,4\n")
 	var rows []string
-	err = errors.Join(err, w.Close(), follow(t.Context(), &packed, dataset.Layout{Width: 2}, func(row string) { rows = append(rows, row) }))
+	keep := func(row string) { rows = append(rows, row) }
+	err = errors.Join(err, w.Close(), follow(t.Context(), &packed, dataset.Layout{Width: 2}, keep))
 	if got := strings.Join(rows, " "); err != nil || got != "|[1.5 2] [3 4]" {
 		t.Errorf("got %s and %v", got, err)
 	}

@@ -46,7 +46,8 @@ func checkEnds(t *testing.T, s *backend.Scope, got *moments.Ends, sequences []ma
 	}
 	pairs := len(changes) / 2
 	if got.Pairs != pairs || got.Count != 2*pairs || got.Rows != rows {
-		t.Fatalf("lag %d: got %d pairs, %d ends and %d rows, want %d pairs and %d rows", lag, got.Pairs, got.Count, got.Rows, pairs, rows)
+		t.Fatalf("lag %d: got %d pairs, %d ends and %d rows, want %d pairs and %d rows",
+			lag, got.Pairs, got.Count, got.Rows, pairs, rows)
 	}
 	if pairs == 0 {
 		return

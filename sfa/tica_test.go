@@ -127,7 +127,9 @@ func TestTimescalesAreThoseOfSingleFits(t *testing.T) {
 				m, err := sfa.Fit(t.Context(), src, opt)
 				tm.Must(t, err)
 				want = m.Timescales()
-				tm.Near(t, "counts", []float64{float64(all.Pairs[i]), float64(all.Samples)}, []float64{float64(m.Pairs), float64(m.Samples)}, 0)
+				if all.Pairs[i] != m.Pairs || all.Samples != m.Samples {
+					t.Errorf("got %d pairs of %d rows, want %d of %d", all.Pairs[i], all.Samples, m.Pairs, m.Samples)
+				}
 			}
 			tm.Near(t, "timescales", all.Timescales[i], want, 1e-8)
 		}

@@ -112,8 +112,9 @@ func (m *Model) solveEnds(ctx context.Context, b backend.Backend, ends *moments.
 // tabulate takes a fit for each of the rising lags. Its warnings are those of the longest that gave features, which has
 // the fewest pairs.
 func tabulate(lags, rising []int, fits []Model) *Timescales {
-	t := &Timescales{Lags: slices.Clone(lags), Step: cmp.Or(fits[0].Options.TICA.Step, 1), Samples: fits[0].Samples, Dim: fits[0].Dim}
 	width, longest := 0, &fits[0]
+	t := &Timescales{Lags: slices.Clone(lags), Step: cmp.Or(longest.Options.TICA.Step, 1)}
+	t.Samples, t.Dim = longest.Samples, longest.Dim
 	var unpaired, constant []int
 	for i := range fits {
 		switch m := &fits[i]; {

@@ -83,7 +83,7 @@ func monitorCalibrateCommand() *cli.Command {
 		ArgsUsage: "MODEL DATA... [-o MODEL]",
 		Description: "Each limit becomes a quantile of its statistic on the data. Without -o the model is replaced, in one step.\n\n" +
 			"Example:\n  lento monitor calibrate plant.npz february.csv",
-		Flags:  withDataFlags(outputFlag("write the calibrated model to `MODEL`, and leave the old one"), confidenceFlag("the model's")),
+		Flags:  withDataFlags(outputFlag("write the calibrated model to `MODEL`, not in place"), confidenceFlag("the model's")),
 		Action: action(runMonitorCalibrate),
 	}
 }
@@ -133,7 +133,8 @@ func monitorResult(m *monitor.Model) result {
 		"calibrated": m.Calibrated(), "calibration_rows": m.CalibrationRows,
 	}
 	return result{keys, func(w io.Writer) {
-		line(w, "samples\t%d\nrank\t%d of %d\nslow features\t%d\nconfidence\t%v", m.Samples, m.Rank, m.Dim, m.Slow, m.Options.Confidence)
+		line(w, "samples\t%d\nrank\t%d of %d\nslow features\t%d", m.Samples, m.Rank, m.Dim, m.Slow)
+		line(w, "confidence\t%v", m.Options.Confidence)
 		if m.Calibrated() {
 			line(w, "limits\tcalibrated on %d rows", m.CalibrationRows)
 		} else {

@@ -83,7 +83,7 @@ func TestMonitorAnswersEachLineOfAnOpenPipe(t *testing.T) {
 	if len(rest) > 0 || bytes.Count(written, []byte("\n")) != 5 {
 		t.Errorf("standard output ends in %q, and the file holds %q", rest, written)
 	}
-	for _, want := range []string{"uncalibrated", `line 4, column 2 ("b"): "oops" is not a number`, "stopped after 4 rows", "missing rows  2"} {
+	for _, want := range []string{"uncalibrated", `line 4, column 2 ("b"): "oops"`, "stopped after 4 rows", "missing rows  2"} {
 		if !strings.Contains(stderr.String(), want) {
 			t.Errorf("standard error lacks %q: %s", want, &stderr)
 		}

@@ -56,7 +56,7 @@ func sfaTimescalesCommand() *cli.Command {
 		Name:      "timescales",
 		Usage:     "find TICA's implied timescales at many lags, in one reading of the data",
 		ArgsUsage: "DATA... --lags LIST",
-		Description: "Each file is a trajectory. A good lag for 'lento sfa fit --tica' is one beyond which the timescales level off.\n\n" +
+		Description: "Each file is a trajectory. A good lag for TICA is one beyond which the timescales level off.\n\n" +
 			"Example:\n  lento sfa timescales run*.npy --lags 1,10,100 --dt 0.2",
 		Flags: withDataFlags(append(featureFlags(),
 			&cli.StringFlag{Name: "lags", Usage: "pair rows at each distance in `LIST`: 1,10,100 or 1-5,10"}, stepFlag())...),

@@ -42,12 +42,13 @@ func TestMoreTrajectoriesThanOpenFiles(t *testing.T) {
 		tm.Must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".csv")), []byte(text.String()), 0o600))
 	}
 	var outs [2]object
-	for i, args := range []string{"fit --tica --lag 5 -o m.npz", "timescales --lags 5"} {
+	for i, args := range []string{"fit --tica --lag 5 -o m.npz", "timescales --lags 5,9"} {
 		cmd := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -n 256; exec lento sfa "+args+" *.csv --columns 1,2 --json")
 		cmd.Dir = dir
 		out, err := cmd.Output()
 		tm.Must(t, err)
 		tm.Must(t, json.Unmarshal(out, &outs[i]))
 	}
-	tm.Near(t, "pairs and eigenvalues", outs[0].numbers("pairs", "eigenvalues"), append([]float64{float64(pairs)}, outs[1].numbers("eigenvalues")...), 1e-12)
+	tm.Near(t, "pairs", outs[0].numbers("pairs"), []float64{float64(pairs)}, 0)
+	tm.Near(t, "eigenvalues", outs[0].numbers("eigenvalues"), outs[1].numbers("eigenvalues")[:2], 1e-12)
 }

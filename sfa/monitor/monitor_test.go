@@ -206,7 +206,8 @@ func TestChartIsBoundedAndKeepsEveryPeak(t *testing.T) {
 				low, high = min(low, v), max(high, v)
 			}
 		}
-		tm.Near(t, "point", []float64{float64(p.From), p.Low[monitor.S2], p.High[monitor.S2]}, []float64{float64(8*i + 1), low, high}, 0)
+		got := []float64{float64(p.From), p.Low[monitor.S2], p.High[monitor.S2]}
+		tm.Near(t, "point", got, []float64{float64(8*i + 1), low, high}, 0)
 	}
 }
 
@@ -221,7 +222,8 @@ func TestDegenerateData(t *testing.T) {
 	x.Set(20, 0, 2.01)
 	x.Set(30, 1, math.MaxFloat64)
 	rows, _ := run(t, fit(t, monitor.Options{}, batch(1), batch(2), batch(3)), dataset.FromMatrices(x), 0)
-	if !(rows[10].Values[monitor.S2] < 20) || !rows[20].Alarms[monitor.S2] || !rows[30].Alarms[monitor.T2] || !(rows[32].Values[2] < 20) {
+	calm := rows[10].Values[monitor.S2] < 20 && rows[32].Values[monitor.S2] < 20
+	if !calm || !rows[20].Alarms[monitor.S2] || !rows[30].Alarms[monitor.T2] {
 		t.Errorf("the rows are %v", []monitor.Row{rows[10], rows[20], rows[30], rows[32]})
 	}
 
