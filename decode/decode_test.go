@@ -222,7 +222,7 @@ func TestSequencesAddTheirEvidence(t *testing.T) {
 
 // The features are small whole numbers, so that many distances and many votes tie.
 func TestNeighboursAgreeWithSorting(t *testing.T) {
-	for _, k := range []int{1, 4, 12, 13, 30} {
+	for _, k := range []int{1, 4, 10, 11, 30} {
 		const rows, queries, neighbours = 400, 70, 4
 		train, labels := clouds(1, rows, k)
 		test, _ := clouds(2, queries, k)

@@ -11,8 +11,9 @@ import (
 	"github.com/lento/lento/backend"
 )
 
-// treeFeatures is the most features for which a k-d tree is used.
-const treeFeatures = 12
+// treeFeatures is the most features for which a k-d tree is used. Beyond that it loses to products, at least on
+// features that are independent.
+const treeFeatures = 10
 
 // nearest holds the nearest examples so far, in order. Of two at the same distance the earlier example is nearer.
 type nearest []neighbour

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -46,10 +47,10 @@ func runEvaluate(r *run) (result, error) {
 			return result{}, err
 		}
 	}
-	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data, NeedLabels: decoder != nil})
-	if errors.Is(err, dataset.ErrNoLabels) && !decoding && !slices.Contains(r.Args().Tail(), "-") {
+	d, err := r.openTest(m.data, decoder != nil)
+	if errors.Is(err, dataset.ErrNoLabels) && !decoding && !slices.ContainsFunc(r.Args().Tail(), opensOnce) {
 		r.notes, decoder = append(r.notes, "the data has no labels, so only its deltas are measured; see --labels"), nil
-		d, err = r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
+		d, err = r.openTest(m.data, false)
 	}
 	if err == nil && decoder != nil && r.IsSet("class-values") {
 		decoder, err = decoder.WithClassValues(d.Layout().ClassValues)
@@ -80,6 +81,29 @@ func runEvaluate(r *run) (result, error) {
 		}
 		scores.table(w)
 	}}, nil
+}
+
+// openTest opens the data after the model. Where the labels would default to y, an array such as X_test takes y_test if
+// there is one: y belongs to other rows.
+func (r *run) openTest(like *dataset.Layout, labelled bool) (*data, error) {
+	names, opt := r.Args().Tail(), dataset.Options{Like: like, NeedLabels: labelled}
+	_, suffix, _ := strings.Cut(names[0], ":X")
+	paired := suffix != "" && !slices.ContainsFunc(names, func(name string) bool { return !strings.HasSuffix(name, ":X"+suffix) })
+	if paired && labelled && !r.IsSet("labels") && (like == nil || like.Labels.Name == "y") && r.Set("labels", "y"+suffix) == nil {
+		if d, err := r.openData(names, opt); err == nil {
+			r.notes = append(r.notes, "the labels are y"+suffix)
+			return d, nil
+		}
+		if err := r.Set("labels", ""); err != nil {
+			return nil, err
+		}
+	}
+	return r.openData(names, opt)
+}
+
+func opensOnce(name string) bool {
+	info, err := os.Stat(name)
+	return name == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 func metricsResult(r *run, d *decode.Decoder, m decode.Metrics) result {
