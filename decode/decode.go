@@ -59,7 +59,7 @@ func (d *Decoder) WithClassValues(values []float64) (*Decoder, error) {
 	if slices.Equal(values, d.Groups.ClassValues) {
 		return d, nil
 	} else if d.Groups.Quantity {
-		return nil, errors.New("the decoder estimates a quantity, whose values were settled when it was fitted; drop --class-values")
+		return nil, errors.New("the decoder estimates a quantity, whose values the fit has settled; drop --class-values")
 	}
 	groups, err := Classes(d.Groups.Labels, d.Groups.Counts, values)
 	if err != nil {

@@ -142,7 +142,8 @@ func TestQuantity(t *testing.T) {
 		for i, v := range e.Values {
 			misses[i] = math.Abs(v - position(i))
 			if opt.Method == "" {
-				tm.Near(t, "the posterior mean", []float64{v}, []float64{floats.Dot(e.Posteriors[25*i:][:25], d.Groups.Values)}, 1e-14)
+				mean := floats.Dot(e.Posteriors[25*i:][:25], d.Groups.Values)
+				tm.Near(t, "the posterior mean", []float64{v}, []float64{mean}, 1e-14)
 			}
 		}
 		slices.Sort(misses)
@@ -176,7 +177,8 @@ func TestFarRowsGoToTheWidestClass(t *testing.T) {
 func TestSingularClasses(t *testing.T) {
 	labels := strings.Fields("0 0 0 1 1 1 2")
 	x := tm.Build(7, 4, func(i, j int) float64 { return []float64{float64(i / 3), float64(i / 3), 0.1, math.Sin(float64(i))}[j] })
-	if m := evaluate(t, fit(t, x, labels, decode.Options{}), dataset.FromLabelled(x, labels)); m.Accuracy != 1 || !(m.NLL < 1e-9) {
+	m := evaluate(t, fit(t, x, labels, decode.Options{}), dataset.FromLabelled(x, labels))
+	if m.Accuracy != 1 || !(m.NLL < 1e-9) {
 		t.Errorf("got %+v", m)
 	}
 }
@@ -229,7 +231,8 @@ func TestNeighboursAgreeWithSorting(t *testing.T) {
 		for _, x := range []*mat.Dense{train, test} {
 			x.Apply(func(_, _ int, v float64) float64 { return 1e6 + math.Round(v/2) }, x)
 		}
-		e := predict(t, fit(t, train, labels, decode.Options{Rule: decode.Rule{Method: decode.KNN, Neighbours: neighbours}}), test)
+		rule := decode.Rule{Method: decode.KNN, Neighbours: neighbours}
+		e := predict(t, fit(t, train, labels, decode.Options{Rule: rule}), test)
 		for i := range queries {
 			distances, order := make([]float64, rows), make([]int, rows)
 			for j := range distances {

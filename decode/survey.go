@@ -72,7 +72,7 @@ func Survey(ctx context.Context, src dataset.Source, how Grouping) (*Groups, err
 	}
 	g, err := c.groups(how)
 	if err == nil && g.Len() == 1 {
-		return nil, fmt.Errorf("every row has the label %s, and at least two different ones are needed; check --labels", g.Labels[0])
+		return nil, fmt.Errorf("every row has the label %s, and two different ones are needed; check --labels", g.Labels[0])
 	}
 	return g, err
 }
@@ -84,7 +84,7 @@ type census struct {
 	spellings map[float64]string // of the first maxClasses numbers
 }
 
-var errManyClasses = fmt.Errorf("there are over %d different labels, too many for classes; check --labels and --target", maxClasses)
+var errManyClasses = fmt.Errorf("over %d different labels are too many for classes; check --labels and --target", maxClasses)
 
 func (c *census) add(label string, count int, target string) error {
 	v, ok := number(label)

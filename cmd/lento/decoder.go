@@ -19,7 +19,8 @@ func decoderFlags() []cli.Flag {
 		&cli.StringFlag{Category: group, Name: "decoder",
 			Usage: "estimate labels by `gaussian` (the default) or knn; a fit for knn keeps the training features"},
 		&cli.IntFlag{Category: group, Name: "neighbours", Aliases: []string{"neighbors"},
-			DefaultText: strconv.Itoa(decode.DefaultNeighbours), Usage: "let the `K` nearest training rows vote; implies --decoder knn"},
+			DefaultText: strconv.Itoa(decode.DefaultNeighbours),
+			Usage:       "let the `K` nearest training rows vote; implies --decoder knn"},
 		&cli.StringFlag{Category: group, Name: "priors",
 			Usage: "weigh the classes by `P`: flat (the default), empirical, or a number for each class, as in 3,1,1"},
 	}

@@ -21,8 +21,8 @@ func evaluateCommand() *cli.Command {
 		Name:      "evaluate",
 		Usage:     "measure a model on data: how well it estimates labels, and how slow its features are",
 		ArgsUsage: "MODEL DATA... [--labels L]",
-		Description: "The labels are by default found as the model's were. Where each trial or sequence has one label, those are\n" +
-			"scored as wholes too. Slow features get their deltas, with labels or without.\n\n" +
+		Description: "The labels are by default found as the model's were. Where each trial or sequence has one label, those\n" +
+			"are scored as wholes too. Slow features get their deltas, with labels or without.\n\n" +
 			"Example:\n  lento evaluate filters.npz speed.npz:X_test --labels y_test",
 		Flags:  withDataFlags(append(decoderFlags(), switchFlag("", "confusion", "add the confusion matrix"))...),
 		Action: action(runEvaluate),
@@ -47,10 +47,10 @@ func runEvaluate(r *run) (result, error) {
 			return result{}, err
 		}
 	}
-	d, err := r.openTest(m.data, decoder != nil)
+	d, err := r.openEvaluated(m.data, decoder != nil)
 	if errors.Is(err, dataset.ErrNoLabels) && !decoding && !slices.ContainsFunc(r.Args().Tail(), opensOnce) {
 		r.notes, decoder = append(r.notes, "the data has no labels, so only its deltas are measured; see --labels"), nil
-		d, err = r.openTest(m.data, false)
+		d, err = r.openEvaluated(m.data, false)
 	}
 	if err == nil && decoder != nil && r.IsSet("class-values") {
 		decoder, err = decoder.WithClassValues(d.Layout().ClassValues)
@@ -83,13 +83,14 @@ func runEvaluate(r *run) (result, error) {
 	}}, nil
 }
 
-// openTest opens the data after the model. Where the labels would default to y, an array such as X_test takes y_test if
+// openEvaluated opens the data after the model. Where the labels would default to y, an array such as X_test takes y_test if
 // there is one: y belongs to other rows.
-func (r *run) openTest(like *dataset.Layout, labelled bool) (*data, error) {
+func (r *run) openEvaluated(like *dataset.Layout, labelled bool) (*data, error) {
 	names, opt := r.Args().Tail(), dataset.Options{Like: like, NeedLabels: labelled}
 	_, suffix, _ := strings.Cut(names[0], ":X")
 	paired := suffix != "" && !slices.ContainsFunc(names, func(name string) bool { return !strings.HasSuffix(name, ":X"+suffix) })
-	if paired && labelled && !r.IsSet("labels") && (like == nil || like.Labels.Name == "y") && r.Set("labels", "y"+suffix) == nil {
+	byDefault := labelled && !r.IsSet("labels") && (like == nil || like.Labels.Name == "y")
+	if paired && byDefault && r.Set("labels", "y"+suffix) == nil {
 		if d, err := r.openData(names, opt); err == nil {
 			r.notes = append(r.notes, "the labels are y"+suffix)
 			return d, nil

@@ -17,8 +17,8 @@ func predictCommand() *cli.Command {
 		Name:      "predict",
 		Usage:     "estimate each row's class or value with a model that was fitted to labels",
 		ArgsUsage: "MODEL DATA... -o OUT",
-		Description: "Writes the most probable class, or the posterior mean of a quantity. OUT has a row for each row of the data:\n" +
-			"NaN or empty where a delay or a missing value leaves no result. Labels that are text need a .csv file.\n\n" +
+		Description: "Writes the most probable class, or the posterior mean of a quantity. OUT has a row for each row of the\n" +
+			"data: NaN or empty where a delay or a missing value leaves no result. Labels that are text need a .csv file.\n\n" +
 			"Example:\n  lento predict filters.npz speed.npz:X_test --posteriors -o speeds.csv",
 		Flags: withDataFlags(append(decoderFlags(),
 			outputFlag("write the estimates to `OUT`, a .npy or .csv file"),

@@ -128,7 +128,8 @@ func TestFitStops(t *testing.T) {
 	p, start := newProblem(t, s, 8, 50, 60), tm.Noise(5, 8, 2)
 	bounded, err := ama.Fit(t.Context(), s, p.rows, start, ama.Options{Steps: 3})
 	tm.Must(t, err)
-	told, err := ama.Fit(t.Context(), s, p.rows, start, ama.Options{Step: func(r ama.Result) (bool, error) { return r.Steps < 3, nil }})
+	three := func(r ama.Result) (bool, error) { return r.Steps < 3, nil }
+	told, err := ama.Fit(t.Context(), s, p.rows, start, ama.Options{Step: three})
 	tm.Must(t, err)
 	if bounded.Steps != 3 || bounded.Converged || !mat.Equal(bounded.Filters, told.Filters) {
 		t.Errorf("three steps gave %+v and %+v", bounded, told)
@@ -144,7 +145,8 @@ func TestRefusals(t *testing.T) {
 	for want, counts := range map[string][]int{"class 1 needs": {52, 1}, "data changed": {49, 4}, "two readings": {50, 4}} {
 		groups, err := decode.Classes([]string{"0", "1"}, counts, nil)
 		tm.Must(t, err)
-		if _, err := ama.Load(t.Context(), s, dataset.FromLabelled(p.x, p.labels), groups); err == nil || !strings.Contains(err.Error(), want) {
+		_, err = ama.Load(t.Context(), s, dataset.FromLabelled(p.x, p.labels), groups)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("counts %v: %v", counts, err)
 		}
 	}

@@ -27,7 +27,7 @@ func Load(ctx context.Context, s *backend.Scope, src dataset.Source, groups *dec
 	bounds := bounds(groups.Counts)
 	for class, count := range groups.Counts {
 		if count < 2 {
-			return Rows{}, fmt.Errorf("class %s needs at least two rows for a covariance, and has %d", groups.Labels[class], count)
+			return Rows{}, fmt.Errorf("class %s needs two rows for a covariance, and has %d", groups.Labels[class], count)
 		}
 	}
 	if need, left := 8*float64(bounds[q])*float64(n), float64(s.Info().Memory-s.Usage().Live); need > 0.8*left {
