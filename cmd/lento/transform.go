@@ -32,6 +32,7 @@ func runTransform(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
+	r.warn(m.cautions...)
 	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
 	if err != nil {
 		return result{}, err

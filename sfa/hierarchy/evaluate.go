@@ -36,7 +36,8 @@ type Evaluation struct {
 type LayerEvaluation struct {
 	// Delta holds that of each output, as the mean over the nodes.
 	Delta []float64
-	// Amplified is the share of the frames that are outliers, and larger than they left the layer below.
+	// Amplified is the share of the frames that are outliers, and larger than they left the layer below. A first layer
+	// without an expansion amplifies none.
 	Amplified float64
 	// Largest is the size of the largest frame.
 	Largest float64
@@ -65,7 +66,7 @@ func (g *gauge) add(blocks []dataset.Block, below []float64) error {
 				square = math.Inf(1)
 			}
 			size := math.Sqrt(square)
-			if size > OutlierSize && (below == nil || size > below[len(g.sizes)] || math.IsInf(size, 0)) {
+			if size > OutlierSize && (below == nil && g.Dim > g.Reduced || below != nil && size > below[len(g.sizes)] || math.IsInf(size, 0)) {
 				g.amplified++
 			}
 			if g.frames, g.largest = g.frames+1, max(g.largest, size); g.clip > 0 {

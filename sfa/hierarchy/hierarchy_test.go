@@ -220,7 +220,7 @@ func TestEvaluationNamesTheExplodingLayer(t *testing.T) {
 		expansion      string
 		factor         float64
 		layer, outlier int
-	}{{"qexp/q2", 30, 0, 1}, {"qexp", 30, 2, 4}, {"cexp", 1e30, 1, 4}} {
+	}{{"qexp/q2", 30, 0, 0}, {"qexp", 30, 2, 3}, {"cexp", 1e30, 1, 3}} {
 		m := fit(t, dataset.FromMatrices(x), hierarchy.Options{Network: parse(t, fmt.Sprintf(network, c.expansion))})
 		test := mat.DenseCopyOf(x.Slice(0, 100, 0, 16))
 		for j := range 16 {
