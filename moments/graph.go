@@ -13,9 +13,9 @@ import (
 
 // Graph pairs rows by the groups that their labels put them in, and not by time.
 //
-// A clustered graph has all pairs within a group, weighted by 1 / its size. A serial graph has all pairs between
-// neighbouring groups. There a row counts in the covariance by the number of its pairs, so that with groups of equal size
-// those at the ends count half.
+// A clustered graph has all pairs within a group, weighted by 1 / its size; as in MDP, each row's pair with itself
+// counts in their mean. A serial graph has all pairs between neighbouring groups. There a row counts in the covariance by
+// the number of its pairs, so that with groups of equal size those at the ends count half.
 type Graph struct {
 	// Sizes holds the number of rows in each group. None is 0.
 	Sizes  []int
@@ -37,7 +37,7 @@ func (g Graph) Weights() (weights []float64, within float64, between []float64) 
 		rows += float64(size)
 	}
 	if !g.Serial {
-		return slices.Repeat([]float64{1}, len(g.Sizes)), 2 / (rows - float64(len(g.Sizes))), nil
+		return slices.Repeat([]float64{1}, len(g.Sizes)), 2 / rows, nil
 	}
 	weights = make([]float64, len(g.Sizes))
 	for i := range len(g.Sizes) - 1 {

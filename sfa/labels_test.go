@@ -21,7 +21,7 @@ func allPairs(t *testing.T, z *mat.Dense, edge func(i, j int) float64, vertices 
 	rows, n := z.Dims()
 	d, total := mat.NewSymDense(n, nil), 0.0
 	for i := range rows {
-		for j := range i {
+		for j := range rows {
 			if w := edge(i, j); w > 0 {
 				d.SymRankOne(d, w, mat.NewVecDense(n, floats.SubTo(make([]float64, n), z.RawRowView(i), z.RawRowView(j))))
 				total += w

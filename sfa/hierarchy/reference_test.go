@@ -62,7 +62,7 @@ func byLabel(groups []int, serial bool) (e edges) {
 		if e.vertices = append(e.vertices, 1); serial && (g == 0 || g == last) {
 			e.vertices[i] = 0.5
 		}
-		for j, h := range groups[:i] {
+		for j, h := range groups {
 			if serial && (g == h+1 || h == g+1) || !serial && g == h {
 				e.pairs, e.weights = append(e.pairs, [2]int{i, j}), append(e.weights, 1)
 			}
