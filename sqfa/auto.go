@@ -187,7 +187,9 @@ func (c *chooser) score(ctx context.Context, setting Setting, fit func(int, *fol
 func anyTrial(Trial) bool { return true }
 
 // eligible reports whether a trial may be chosen in the end.
-func (c *chooser) eligible(t Trial) bool { return t.RefineSteps > 0 || !c.opt.Refine || t.Failure != "" }
+func (c *chooser) eligible(t Trial) bool {
+	return t.RefineSteps > 0 || !c.opt.Refine || t.Failure != ""
+}
 
 // best returns the wanted trial with the least score. A later one must win by more than rounding could give it.
 func (c *chooser) best(wanted func(Trial) bool) (best Trial) {

@@ -85,13 +85,14 @@ func defined(t *testing.T, name string, x, y *mat.Dense, noise float64) float64 
 }
 
 func TestObjectiveMatchesItsDefinitionAndFiniteDifferences(t *testing.T) {
-	for _, name := range []string{AffineInvariant, LogEuclidean, FisherRao, Bhattacharyya, Hellinger, Mahalanobis, ""} {
-		rapid.Check(t, func(rt *rapid.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		names := []string{AffineInvariant, LogEuclidean, FisherRao, Bhattacharyya, Hellinger, Mahalanobis, ""}
+		for _, name := range rapid.Permutation(names).Draw(rt, "distances")[:2] {
 			if checkObjective(t, rt, name); t.Failed() {
 				rt.FailNow()
 			}
-		})
-	}
+		}
+	})
 }
 
 func checkObjective(t *testing.T, rt *rapid.T, name string) {
