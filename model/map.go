@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
 )
@@ -197,19 +195,4 @@ func (m *Map) stream(ctx context.Context, b backend.Backend, src dataset.Source,
 }
 
 // Apply returns the features of each row of x, computed on the CPU. A row without a result is NaN.
-func (m *Map) Apply(x mat.Matrix) (features *mat.Dense, err error) {
-	b := cpu.New(cpu.Options{})
-	defer func() { err = errors.Join(err, b.Close()) }()
-	var data []float64
-	err = m.Transform(context.Background(), b, dataset.FromMatrices(x), func(block dataset.Block) error {
-		if block.Missing {
-			block.Data = slices.Repeat([]float64{math.NaN()}, block.Rows*m.Outputs())
-		}
-		data = append(data, block.Data...)
-		return nil
-	})
-	if err != nil || len(data) == 0 {
-		return nil, cmp.Or(err, errors.New("the data has no rows"))
-	}
-	return mat.NewDense(len(data)/m.Outputs(), m.Outputs(), data), nil
-}
+func (m *Map) Apply(x mat.Matrix) (*mat.Dense, error) { return Apply(m, x) }

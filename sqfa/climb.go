@@ -25,10 +25,15 @@ const plainEvaluations, whitenedEvaluations = 150, 1500
 
 // peak is where a climb ended.
 type peak struct {
-	filters    *mat.Dense // as rows of length 1
-	value      float64
-	converged  bool
-	iterations int
+	filters   *mat.Dense // as rows of length 1
+	value     float64
+	converged bool
+	history   []float64 // the value at the start, and after each step
+}
+
+// extend adds the values of a climb that began where the last one ended.
+func (p *peak) extend(values []float64) {
+	p.history = slices.Concat(p.history, values[min(1, len(p.history)):])
 }
 
 // landscape is the objective in some space.
@@ -118,7 +123,8 @@ func (l landscape) ascend(ctx context.Context, peaks []peak, c coordinates, st a
 		}
 		m, n := p.filters.Dims()
 		l.rule.apply(rows, n)
-		p.filters, p.iterations = mat.NewDense(m, n, rows), p.iterations+done.Steps()
+		p.filters = mat.NewDense(m, n, rows)
+		p.extend(done.Values())
 	}
 	return nil
 }

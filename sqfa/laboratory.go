@@ -226,7 +226,7 @@ func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, erro
 	}
 	choice.Directions = small.Columns()
 	m.Converged, m.Iterations, m.Refinement, m.Choice = inside.Converged, inside.Iterations, inside.Refinement, choice
-	m.Warnings = l.warnings
+	m.History, m.HistorySteps, m.Warnings = inside.History, inside.HistorySteps, l.warnings
 	m.warnOfNoConvergence()
 	if err := m.setFilters(data, c, product(inside.Filters.T(), basis)); err != nil {
 		return nil, err

@@ -57,10 +57,24 @@ type Results struct {
 	// Converged reports whether the best start came to rest, and Iterations counts its steps.
 	Converged  bool `json:"converged"`
 	Iterations int  `json:"iterations"`
+	// History holds the objective of that start after each of HistorySteps, which are all steps unless there were many.
+	History      []float64 `json:"history,omitempty"`
+	HistorySteps []int     `json:"history_steps,omitempty"`
 	// Refinement and Choice are set after Options.Refine and Options.Auto.
 	Refinement *Refinement `json:"refinement,omitempty"`
 	Choice     *Choice     `json:"auto,omitempty"`
 	Warnings   []string    `json:"warnings,omitempty"`
+}
+
+// setHistory takes the objective at the start and after each step.
+func (r *Results) setHistory(values []float64) {
+	const most = 500
+	r.Iterations = len(values) - 1
+	for step, value := range values {
+		if step%(r.Iterations/most+1) == 0 || step == r.Iterations {
+			r.History, r.HistorySteps = append(r.History, value), append(r.HistorySteps, step)
+		}
+	}
 }
 
 // Map returns the map from rows to features.
@@ -111,9 +125,9 @@ func (m *Model) check() error {
 	if len(m.Labels) != q || len(m.Counts) != q || means.Rows != q || means.Cols != k || second.Rows != q*k || second.Cols != k {
 		return errors.New("its classes do not fit together")
 	}
-	if m.Priors != nil && (len(m.Priors) != q || slices.Min(m.Priors) < 0) ||
+	if len(m.History) != len(m.HistorySteps) || m.Priors != nil && (len(m.Priors) != q || slices.Min(m.Priors) < 0) ||
 		m.Distances != nil && (m.Distances.RawMatrix().Rows != q || m.Distances.RawMatrix().Cols != q) {
-		return errors.New("its priors or its distances do not fit its classes")
+		return errors.New("its priors, its distances or its history have the wrong size")
 	}
 	return m.Map().Check()
 }

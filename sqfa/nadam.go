@@ -38,7 +38,7 @@ func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error 
 			if step < steps-steps/10 {
 				earlier[i] = p.value
 			}
-			p.iterations, p.converged = step, p.value-earlier[i] <= 10*exploring.Tolerance*p.value
+			p.history, p.converged = append(p.history, p.value), p.value-earlier[i] <= 10*exploring.Tolerance*p.value
 			if !math.IsNaN(values[i]) {
 				walkers[i].Step(point, gradients[i])
 				l.rule.apply(point, n)

@@ -94,7 +94,9 @@ func TestStart(t *testing.T) {
 
 func TestNAdamReachesTheSameMaximum(t *testing.T) {
 	src := labelled(gaussians(3, 6)...)
-	want := fit(t, sqfa.Options{Filters: 2}, src).Objective
+	plain := fit(t, sqfa.Options{Filters: 2}, src)
+	want := plain.Objective
+	tm.Near(t, "the end of the history", plain.History[plain.Iterations:], []float64{want}, 1e-9)
 	m := fit(t, sqfa.Options{Filters: 2, Optimizer: sqfa.NAdam, Steps: 500}, src)
 	tm.Near(t, "objective", []float64{m.Objective}, []float64{want}, 1e-3*want)
 	m, err := sqfa.Fit(t.Context(), src, sqfa.Options{Filters: 2, Optimizer: sqfa.NAdam, Steps: 3})
@@ -111,6 +113,8 @@ func TestRefiningLowersTheDecodersLoss(t *testing.T) {
 	m := fit(t, opt, src)
 	after := evaluate(t, m, src).NLL
 	tm.Near(t, "losses", []float64{m.Refinement.LossBefore, m.Refinement.LossAfter}, []float64{before, after}, 1e-9)
+
+	tm.Near(t, "the history", []float64{m.Refinement.History[0], m.Refinement.History[m.Refinement.Steps]}, []float64{before, after}, 1e-9)
 
 	s, rows := tm.Scope(t), m.Map().Prepared(tm.Scope(t), src)
 	groups, err := decode.Classes(m.Labels, m.Counts, nil)

@@ -21,6 +21,8 @@ type Refinement struct {
 	Steps      int     `json:"steps"`
 	LossBefore float64 `json:"loss_before"`
 	LossAfter  float64 `json:"loss_after"`
+	// History holds the loss at the start and after each step.
+	History []float64 `json:"history,omitempty"`
 }
 
 // refiner descends AMA-Gauss's loss from a model's filters, under the constraints of its options.
@@ -82,7 +84,8 @@ func (r *refiner) descend(ctx context.Context, steps int, report func(done float
 		}
 		report(float64(r.climber.Steps()) / float64(steps))
 	}
-	r.Steps, r.LossAfter = r.climber.Steps(), -r.climber.Value()
+	r.Steps, r.LossAfter, r.History = r.climber.Steps(), -r.climber.Value(), r.climber.Values()
+	floats.Scale(-1, r.History)
 	rows, err := r.space.filters(r.climber.Best)
 	n := r.space.data.Columns()
 	r.space.rule.apply(rows, n)

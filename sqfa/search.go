@@ -59,7 +59,8 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 		if err != nil {
 			return peak{}, err
 		}
-		all, frozen = peak{best.filters, best.value, all.converged && best.converged, all.iterations + best.iterations}, rowsOf(best.filters)
+		all.filters, all.value, all.converged, frozen = best.filters, best.value, all.converged && best.converged, rowsOf(best.filters)
+		all.extend(best.history)
 	}
 	return all, nil
 }

@@ -93,7 +93,8 @@ func (d *Statistics) learn(ctx context.Context, opt Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Converged, m.Iterations = best.converged, best.iterations
+	m.Converged = best.converged
+	m.setHistory(best.history)
 	if !opt.Pairwise {
 		if best.filters, err = d.ordered(best.filters, opt.LDA); err != nil {
 			return nil, err

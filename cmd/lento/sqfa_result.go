@@ -35,8 +35,8 @@ func sqfaReport(m *sqfa.Model, showDistances bool) result {
 	if m.Priors != nil {
 		keys["priors"] = m.Priors
 	}
-	if m.Refinement != nil {
-		keys["refinement"] = m.Refinement
+	if r := m.Refinement; r != nil {
+		keys["refinement"] = sqfa.Refinement{Steps: r.Steps, LossBefore: r.LossBefore, LossAfter: r.LossAfter}
 	}
 	if m.Choice != nil {
 		keys["auto"] = m.Choice

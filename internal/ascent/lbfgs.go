@@ -57,6 +57,9 @@ func New(start []float64, opt Options) *Climber {
 // Steps returns the number of steps taken.
 func (c *Climber) Steps() int { return max(0, len(c.values)-1) }
 
+// Values returns the value at the start and after each step.
+func (c *Climber) Values() []float64 { return slices.Clone(c.values) }
+
 // size returns what a rise is measured against.
 func (c *Climber) size() float64 { return max(math.Abs(c.Value()), c.opt.Scale) }
 
