@@ -75,7 +75,7 @@ func (s *Set) findKeys(ctx context.Context, p *part) (err error) {
 			}
 		case name != "":
 			p.keys[r], err = s.findKey(ctx, p, r, name)
-		case r != labelRole || s.opt.NeedLabels:
+		case r != labelRole || s.opt.NeedLabels || s.opt.WantLabels:
 			p.keys[r], err = s.defaultKey(ctx, p, r)
 		}
 		if err != nil {
@@ -195,7 +195,7 @@ func (s *Set) defaultKey(ctx context.Context, p *part, r role) (k keySource, err
 	switch {
 	case err != nil || k.exists():
 	case r == labelRole:
-		if k, err = s.memberKey(ctx, p, "y"); err == nil && !k.exists() {
+		if k, err = s.memberKey(ctx, p, "y"); err == nil && !k.exists() && s.opt.NeedLabels {
 			err = fmt.Errorf("%s: %w; name them with --labels (%s)", p.Name, ErrNoLabels, p.choices())
 		}
 	case known != Key{} && r != clockRole && p == s.parts[0]:

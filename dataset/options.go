@@ -49,6 +49,8 @@ type Options struct {
 	// NeedLabels is set if the data is of no use without labels. They then default to those of Like, or to the array y
 	// of an archive. Failing that, the error is an ErrNoLabels.
 	NeedLabels bool
+	// WantLabels looks for labels in the same places, and does without if there are none.
+	WantLabels bool
 	// Like, if set, is how a model's training data was read. The same columns are then taken, by name where both have
 	// names, and otherwise from rows of the original width or of the selected one.
 	Like *Layout

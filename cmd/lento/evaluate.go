@@ -2,11 +2,9 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -47,11 +45,7 @@ func runEvaluate(r *run) (result, error) {
 			return result{}, err
 		}
 	}
-	d, err := r.openEvaluated(m.data, decoder != nil)
-	if errors.Is(err, dataset.ErrNoLabels) && !decoding && !slices.ContainsFunc(r.Args().Tail(), opensOnce) {
-		r.notes, decoder = append(r.notes, "the data has no labels, so only its deltas are measured; see --labels"), nil
-		d, err = r.openEvaluated(m.data, false)
-	}
+	d, err := r.openEvaluated(dataset.Options{Like: m.data, NeedLabels: decoding, WantLabels: decoder != nil})
 	if err == nil && decoder != nil && r.IsSet("class-values") {
 		decoder, err = decoder.WithClassValues(d.Layout().ClassValues)
 	}
@@ -71,6 +65,9 @@ func runEvaluate(r *run) (result, error) {
 	if err != nil {
 		return result{}, d.explain(err)
 	} else if metrics == nil {
+		if decoder != nil {
+			r.notes = append(r.notes, "the data has no labels, so only its deltas are measured; see --labels")
+		}
 		return res, nil
 	}
 	scores := metricsResult(r, decoder, *metrics)
@@ -85,11 +82,11 @@ func runEvaluate(r *run) (result, error) {
 
 // openEvaluated opens the data after the model. Where the labels would default to y, an array such as X_test takes y_test if
 // there is one: y belongs to other rows.
-func (r *run) openEvaluated(like *dataset.Layout, labelled bool) (*data, error) {
-	names, opt := r.Args().Tail(), dataset.Options{Like: like, NeedLabels: labelled}
+func (r *run) openEvaluated(opt dataset.Options) (*data, error) {
+	names, like := r.Args().Tail(), opt.Like
 	_, suffix, _ := strings.Cut(names[0], ":X")
 	paired := suffix != "" && !slices.ContainsFunc(names, func(name string) bool { return !strings.HasSuffix(name, ":X"+suffix) })
-	byDefault := labelled && !r.IsSet("labels") && (like == nil || like.Labels.Name == "y")
+	byDefault := opt.WantLabels && !r.IsSet("labels") && (like == nil || like.Labels.Name == "y")
 	if paired && byDefault && r.Set("labels", "y"+suffix) == nil {
 		if d, err := r.openData(names, opt); err == nil {
 			r.notes = append(r.notes, "the labels are y"+suffix)
@@ -100,11 +97,6 @@ func (r *run) openEvaluated(like *dataset.Layout, labelled bool) (*data, error) 
 		}
 	}
 	return r.openData(names, opt)
-}
-
-func opensOnce(name string) bool {
-	info, err := os.Stat(name)
-	return name == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
 func metricsResult(r *run, d *decode.Decoder, m decode.Metrics) result {

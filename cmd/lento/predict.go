@@ -9,7 +9,6 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/safefile"
 )
 
 func predictCommand() *cli.Command {
@@ -41,19 +40,13 @@ func runPredict(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
+	out := &estimates{groups: decoder.Groups, posteriors: r.Bool("posteriors")}
+	d, writer, err := r.openRowByRow(m, out.names())
 	if err != nil {
 		return result{}, err
 	}
-	if err := safefile.Distinct(r.String("output"), append(d.Files(), r.Args().First())); err != nil {
-		return result{}, asUsage(err)
-	}
-	out := &estimates{groups: decoder.Groups, posteriors: r.Bool("posteriors")}
-	if out.Writer, err = dataset.Create(r.String("output"), out.names()); err != nil {
-		return result{}, err
-	}
+	out.Writer = writer
 	defer out.Abort()
-	out.TimeName = new(d.Layout()).TimeName()
 	b, err := r.open(d.size() * (m.rowWork + decodingWork(decoder)))
 	if err != nil {
 		return result{}, err
@@ -65,7 +58,7 @@ func runPredict(r *run) (result, error) {
 	if err := predict(r.Context.Context, b, decode.Features(m.features, b, src), out.write); err != nil {
 		return result{}, err
 	}
-	if r.warn(m.cautions...); r.Bool("by-sequence") && src.found {
+	if r.Bool("by-sequence") && src.found {
 		r.warn("missing rows end a sequence, so a trial with a gap inside it has an estimate for each of its parts")
 	}
 	if err := r.commit(func(string) error { return out.Commit() }); err != nil {

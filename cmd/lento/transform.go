@@ -32,25 +32,16 @@ func runTransform(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	r.warn(m.cautions...)
-	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
-	if err != nil {
-		return result{}, err
-	}
-	if err := safefile.Distinct(r.String("output"), append(d.Files(), r.Args().First())); err != nil {
-		return result{}, asUsage(err)
-	}
 	columns := m.features.Outputs()
 	names := make([]string, columns)
 	for i := range names {
 		names[i] = fmt.Sprintf("feature%d", i+1)
 	}
-	out, err := dataset.Create(r.String("output"), names)
+	d, out, err := r.openRowByRow(m, names)
 	if err != nil {
 		return result{}, err
 	}
 	defer out.Abort()
-	out.TimeName = new(d.Layout()).TimeName()
 	b, err := r.open(d.size() * m.rowWork)
 	if err != nil {
 		return result{}, err
@@ -67,6 +58,23 @@ func runTransform(r *run) (result, error) {
 		return result{}, err
 	}
 	return written(r, rows, columns), nil
+}
+
+// openRowByRow opens the data after the model, and an output with the named columns, which the caller commits or aborts.
+func (r *run) openRowByRow(m loaded, columns []string) (*data, *dataset.Writer, error) {
+	r.warn(m.cautions...)
+	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := safefile.Distinct(r.String("output"), append(d.Files(), r.Args().First())); err != nil {
+		return nil, nil, asUsage(err)
+	}
+	out, err := dataset.Create(r.String("output"), columns)
+	if err == nil {
+		out.TimeName = new(d.Layout()).TimeName()
+	}
+	return d, out, err
 }
 
 // written is the result of a command that writes rows.
