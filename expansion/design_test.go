@@ -69,7 +69,8 @@ func TestDesignsHoldEachMonomialOfTheirPatternsOnce(t *testing.T) {
 func TestADesignOutlivesItsFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const path = "My 1+1.txt"
-	tm.Must(t, os.WriteFile(path, []byte("# mine\r\nlento design 1\r\nof QExp / q2\r\n\r\nx[i+2] * x[i+1] # neighbours\r\nx[i]"), 0o600))
+	const text = "# mine\r\nlento design 1\r\nof QExp / q2\r\n\r\nx[i+2] * x[i+1] # neighbours\r\nx[i]"
+	tm.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	e := parse(t, "Identity + @"+path+" + @"+path+"+SExp")
 	if want := "identity+@" + path + "+@" + path + "+sexp"; e.Label() != want || parse(t, "@"+path).IsQuadratic() {
 		t.Errorf("the label is %s, want %s", e.Label(), want)
@@ -117,7 +118,8 @@ func TestFaultyDesignFiles(t *testing.T) {
 func TestFamilies(t *testing.T) {
 	values := map[string]float64{"a": 0.5, "b": 3, "k": 0.25}
 	for name, want := range map[string]string{
-		"qexp/(a+r^b)": "ab qexp/(0.5+r^3)", "KExp+cexp*k/qb": "kb 0.25exp+cexp*0.25/q3", "sexp+cexp/(2+r^b)[0:1]": "b sexp+cexp/(2+r^3)[0:1]",
+		"qexp/(a+r^b)": "ab qexp/(0.5+r^3)", "KExp+cexp*k/qb": "kb 0.25exp+cexp*0.25/q3",
+		"sexp+cexp/(2+r^b)[0:1]": "b sexp+cexp/(2+r^3)[0:1]",
 	} {
 		f, err := expansion.ParseFamily(name)
 		tm.Must(t, err)

@@ -18,7 +18,8 @@ const maxDegree = 100
 var grammar = sync.OnceValue(func() *regexp.Regexp {
 	const number, patterns = `(\d*\.?\d+(?:e[-+]?\d+)?|[a-z])`, `(?:\[(\d+(?:[:;]\d+)*)\])?`
 	const divisor = `(?:/q` + number + `|/\(` + number + `\+r(?:\^` + number + `)?\))?`
-	return regexp.MustCompile(`^(?:sexp|(identity|qexp|cexp|pexp\d+)(?:\*` + number + `)?` + divisor + patterns + `|` + number + `exp)`)
+	const polynomial = `(identity|qexp|cexp|pexp\d+)(?:\*` + number + `)?` + divisor + patterns
+	return regexp.MustCompile(`^(?:sexp|` + polynomial + `|` + number + `exp)`)
 })
 
 // Parse returns the expansion with the given name. It reads the file behind each @FILE; a fault there is a [FileError].
@@ -29,7 +30,7 @@ func parseMember(name string, files bool) (Expansion, error) {
 	if err != nil {
 		return Expansion{}, err
 	} else if f.slots != nil {
-		return Expansion{}, fmt.Errorf("%w; 'lento heuristics tune' finds a number for the letter %s", unknown(name), f.slots[0].letter)
+		return Expansion{}, fmt.Errorf("%w; 'lento heuristics tune' finds a number for %s", unknown(name), f.slots[0].letter)
 	}
 	return Expansion{f.parts}, nil
 }

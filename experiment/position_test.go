@@ -57,11 +57,14 @@ func TestPositionStopsWhenCancelled(t *testing.T) {
 
 func TestMediansAndRanks(t *testing.T) {
 	inf := math.Inf(1)
-	if got := medians([]Measures{{1, inf, 9, 0}, {4, inf, 1, 0}, {2, 1, 3, 0}, {3, inf, inf, 0}}); got != (Measures{2.5, inf, 6, 0}) {
+	runs := []Measures{{1, inf, 9, 0}, {4, inf, 1, 0}, {2, 1, 3, 0}, {3, inf, inf, 0}}
+	if got := medians(runs); got != (Measures{2.5, inf, 6, 0}) {
 		t.Errorf("the medians are %v", got)
 	}
 	// Without ties it is 1 - 6 sum d^2 / (n^3 - n). The ranks with the tie are 1.5, 1.5, 3.
-	got := []float64{spearman([]float64{1, 2, 3, 4, 50}, []float64{2, 1, 3, inf, 7}), spearman([]float64{1, 2, 3}, []float64{5, 5, 6})}
+	got := []float64{
+		spearman([]float64{1, 2, 3, 4, 50}, []float64{2, 1, 3, inf, 7}), spearman([]float64{1, 2, 3}, []float64{5, 5, 6}),
+	}
 	tm.Near(t, "rank correlations", got, []float64{1 - 6.0*4/120, math.Sqrt(3) / 2}, 1e-14)
 }
 

@@ -155,7 +155,9 @@ func TestTuneAtTheEdges(t *testing.T) {
 	if err != nil || len(tuned.Trials) != 1 || !math.IsNaN(tuned.Best.Score()) || tuned.Best.P[6] > 0.7 {
 		t.Errorf("a family without a score gives %+v and %v", tuned, err)
 	}
-	for want, ranges := range map[string][]expansion.Parameter{"overflows": over(900, 990), "lower end": over(2, 1), "no letter": {{}}} {
+	for want, ranges := range map[string][]expansion.Parameter{
+		"overflows": over(900, 990), "lower end": over(2, 1), "no letter": {{}},
+	} {
 		_, err := Tune(t.Context(), family(t, "qexp*k"), TuneOptions{Options: small, Ranges: ranges})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -89,7 +89,10 @@ func Tune(ctx context.Context, f expansion.Family, opt TuneOptions) (*Tuned, err
 	if err := opt.Validate(f); err != nil {
 		return nil, err
 	}
-	t := &tuner{ctx: ctx, family: f, budget: cmp.Or(opt.Trials, DefaultTrials), screened: map[string]Result{}, tried: map[string]bool{}}
+	t := &tuner{
+		ctx: ctx, family: f, budget: cmp.Or(opt.Trials, DefaultTrials),
+		screened: map[string]Result{}, tried: map[string]bool{},
+	}
 	t.ranges, _ = opt.ranges(f)
 	first, err := t.member(make([]float64, len(t.ranges)))
 	if err != nil {
@@ -110,7 +113,7 @@ func Tune(ctx context.Context, f expansion.Family, opt TuneOptions) (*Tuned, err
 	if err != nil {
 		return nil, err
 	} else if t.trials == nil || math.IsInf(objective(t.best().Result), 1) {
-		return nil, errors.New("every member that was tried overflows or has too many dimensions; narrow the ranges, or raise --samples")
+		return nil, errors.New("every trial overflows or has too many dimensions; narrow the ranges, or raise --samples")
 	}
 	out.Best, out.Trials, out.Screened = t.best(), t.trials, len(t.screened)
 	return out, nil

@@ -119,12 +119,15 @@ func readRows(ctx context.Context, name string, size sizer) (groups [][]*image.G
 	if n := len(shape); n > 2 && (shape[n-1] == 1 || shape[n-1] == 3) {
 		shape, channels = shape[:n-1], shape[n-1]
 	}
-	if len(shape) < 2 || len(shape) > 3 {
+	if len(shape) == 3 && shape[2] <= 4 {
+		return nil, fmt.Errorf("the pictures of %s have %d channels: give them 1 or 3, without transparency", name, shape[2])
+	} else if len(shape) < 2 || len(shape) > 3 {
 		return nil, fmt.Errorf("%s holds no pictures: name a folder of them, or an array of n x height x width", name)
 	}
 	height, width := shape[len(shape)-2], shape[len(shape)-1]
 	toHeight, toWidth := size(height, width)
-	if err := checkRoom(name, 9*float64(set.Rows())*float64(set.Columns()/(height*width*channels)*toHeight*toWidth)); err != nil {
+	pictures := float64(set.Rows()) * float64(set.Columns()/(height*width*channels))
+	if err := checkRoom(name, (8+1)*pictures*float64(toHeight*toWidth)); err != nil { // as floats, and then as bytes
 		return nil, err
 	}
 	var scaled [][][]float64

@@ -112,7 +112,8 @@ func TestPicturesOfAnySize(t *testing.T) {
 	}
 	backgrounds, err := task.ReadBackgrounds(t.Context(), "nested", nil)
 	tm.Must(t, err)
-	if got := fmt.Sprint(backgrounds[0].Rect.Max, backgrounds[1].Rect.Max, backgrounds[2].Rect.Max); got != "(128,128) (128,170) (294,128)" {
+	got := fmt.Sprint(backgrounds[0].Rect.Max, backgrounds[1].Rect.Max, backgrounds[2].Rect.Max)
+	if got != "(128,128) (128,170) (294,128)" {
 		t.Errorf("the backgrounds measure %s", got)
 	}
 }
@@ -126,7 +127,8 @@ func TestPicturesInArrays(t *testing.T) {
 		value float64
 	}{
 		"pairs": {[]int{3, 2, 4, 6}, 51}, "colour": {[]int{3, 4, 4, 3}, 0.2},
-		"rows": {[]int{9, 16}, 1}, "signed": {[]int{9, 4, 4}, -1}, "alone": {[]int{1, 9, 4, 4}, 1},
+		"alpha": {[]int{3, 3, 4, 4}, 1},
+		"rows":  {[]int{9, 16}, 1}, "signed": {[]int{9, 4, 4}, -1}, "alone": {[]int{1, 12, 12}, 1},
 	} {
 		tm.Must(t, w.Floats(name, a.shape, slices.Repeat([]float64{a.value}, 144)))
 	}
@@ -140,7 +142,8 @@ func TestPicturesInArrays(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{
-		"a.npz:rows": "holds no pictures", "a.npz:signed": "no grey level", "a.npz:alone": "one person", ".": "no PNG", "gone": "gone",
+		"a.npz:alpha": "4 channels",
+		"a.npz:rows":  "holds no pictures", "a.npz:signed": "no grey level", "a.npz:alone": "one person", ".": "no PNG", "gone": "gone",
 	} {
 		if _, err := task.ReadFaces(t.Context(), name, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", name, err, want)

@@ -90,7 +90,8 @@ func runGeneratePosition(r *run) (result, error) {
 			if err != nil {
 				return nil, err
 			}
-			if err := cmp.Or(w.Floats("X"+suffix, []int{n, side, side}, x.RawMatrix().Data), w.Floats("y"+suffix, []int{n}, y)); err != nil {
+			err = cmp.Or(w.Floats("X"+suffix, []int{n, side, side}, x.RawMatrix().Data), w.Floats("y"+suffix, []int{n}, y))
+			if err != nil {
 				return nil, err
 			}
 			train = cmp.Or(train, x)

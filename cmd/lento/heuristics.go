@@ -19,7 +19,8 @@ func heuristicsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "heuristics",
 		Usage: "rank expansions on simulated data: problems P1 to P7, overfitting and outlier amplification",
-		Description: "Prints Table II of Escalante and Wiskott for any expansions, and ranks them by one score. Smaller is better.\n\n" +
+		Description: "Prints Table II of Escalante and Wiskott for any expansions, and ranks them by one score.\n" +
+			"Smaller is better.\n\n" +
 			"Example:\n  lento heuristics --expansion qexp --expansion identity+qexp/q2 --dim 24",
 		Flags:       withSimulationFlags(expansionsFlag("the paper's nine")),
 		Action:      action(runHeuristics),

@@ -16,7 +16,7 @@ func reproducePositionCommand() *cli.Command {
 		Name:  "position",
 		Usage: "the last three rows of the SFA paper's Table II: a network learns where a face is",
 		Description: "Trains the network 'pairs' with each expansion on the images of 'lento generate position'.\n\n" +
-			"Example:\n  lento reproduce position --faces portraits/ --backgrounds scenes/ --expansion qexp/q2 --expansion 0.8exp",
+			"Example:\n  lento reproduce position --faces portraits/ --expansion qexp/q2 --expansion 0.8exp",
 		Flags:  positionFlags(expansionsFlag("the six that the paper tried")),
 		Action: action(runReproducePosition),
 	}
@@ -26,7 +26,7 @@ func reproduceScoreCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "score",
 		Usage: "measure how well the heuristics' score predicts the error on the position task",
-		Description: "Runs 'lento heuristics' and 'lento reproduce position' on the same expansions, and correlates their ranks.\n\n" +
+		Description: "Runs 'lento heuristics' and 'lento reproduce position' on the same expansions.\n\n" +
 			"Example:\n  lento reproduce score --faces portraits/ --backgrounds scenes/ --repeats 3",
 		Flags:  withSimulationFlags(positionFlags(expansionsFlag("twelve that had no part in choosing the score"))...),
 		Action: action(runReproduceScore),
