@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,20 +47,15 @@ func readGroups(ctx context.Context, name string, progress func(float64), size s
 	if err != nil {
 		return readRows(ctx, name, size)
 	}
-	folders := pictureFolders(name, entries)
-	var files [][]string // of each group
-	for _, folder := range folders {
-		set, err := dataset.Open(ctx, []string{folder}, dataset.Options{})
+	var files [][]dataset.Picture // of each group
+	for _, folder := range pictureFolders(name, entries) {
+		pictures, err := dataset.Pictures(ctx, folder)
 		if err != nil {
 			return nil, err
-		}
-		if folder == name {
-			files = slices.Collect(slices.Chunk(set.Files(), 1))
+		} else if folder == name {
+			files = slices.Collect(slices.Chunk(pictures, 1))
 		} else {
-			files = append(files, set.Files())
-		}
-		if err := set.Close(); err != nil {
-			return nil, err
+			files = append(files, pictures)
 		}
 	}
 	height, width := size(1, 2)
@@ -67,13 +63,14 @@ func readGroups(ctx context.Context, name string, progress func(float64), size s
 		return nil, err
 	}
 	groups = make([][]*image.Gray, len(files))
-	for i, paths := range files {
-		for _, path := range paths {
-			rows, err := readRows(ctx, path, size)
-			if err != nil {
+	for i, pictures := range files {
+		for _, picture := range pictures {
+			p, err := picture.Read(ctx)
+			if err := cmp.Or(ctx.Err(), err); err != nil {
 				return nil, err
 			}
-			groups[i] = append(groups[i], slices.Concat(rows...)...)
+			height, width := size(p.Rect.Dy(), p.Rect.Dx())
+			groups[i] = append(groups[i], quantize(resize(p.Pix, p.Rect.Dy(), p.Rect.Dx(), height, width), width))
 		}
 		if progress != nil {
 			progress(float64(i+1) / float64(len(files)))
@@ -160,7 +157,7 @@ func readRows(ctx context.Context, name string, size sizer) (groups [][]*image.G
 
 // resize scales as much of the middle of a picture as has the new shape. Each new pixel is the mean over its area, and
 // over the channels.
-func resize(picture []float64, height, width, toHeight, toWidth int) []float64 {
+func resize[T uint8 | float64](picture []T, height, width, toHeight, toWidth int) []float64 {
 	channels := len(picture) / (height * width)
 	step := min(float64(height)/float64(toHeight), float64(width)/float64(toWidth))
 	cover := func(to, toSide, side int, visit func(from int, share float64)) {
@@ -172,7 +169,11 @@ func resize(picture []float64, height, width, toHeight, toWidth int) []float64 {
 	out, line := make([]float64, toHeight*toWidth), make([]float64, width*channels)
 	for row := range toHeight {
 		clear(line)
-		cover(row, toHeight, height, func(y int, share float64) { floats.AddScaled(line, share, picture[y*len(line):][:len(line)]) })
+		cover(row, toHeight, height, func(y int, share float64) {
+			for x, v := range picture[y*len(line):][:len(line)] {
+				line[x] += share * float64(v)
+			}
+		})
 		for col := range toWidth {
 			cover(col, toWidth, width, func(x int, share float64) {
 				out[row*toWidth+col] += share * floats.Sum(line[x*channels:][:channels]) / float64(channels)

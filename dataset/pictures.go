@@ -1,0 +1,27 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"image"
+
+	"github.com/lento/lento/dataset/internal/frames"
+)
+
+// Picture is a PNG or JPEG file that has not been read yet.
+type Picture struct{ frame frames.Frame }
+
+// Pictures lists those of a folder, in the order of [Open]. Unlike the rows of a set, they may differ in size.
+func Pictures(ctx context.Context, folder string) (pictures []Picture, err error) {
+	list, err := frames.List(ctx, folder)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", folder, err)
+	}
+	for _, frame := range list {
+		pictures = append(pictures, Picture{frame})
+	}
+	return pictures, nil
+}
+
+// Read returns the picture's grey values.
+func (p Picture) Read(ctx context.Context) (*image.Gray, error) { return p.frame.Grey(ctx) }
