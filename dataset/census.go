@@ -54,11 +54,14 @@ func newCensus(width int) *census {
 }
 
 func (c *census) add(b Block) {
+	if b.Context {
+		return
+	}
 	if b.Missing {
 		c.missing += b.Rows
 		return
 	}
-	if c.complete += b.Rows; b.Start {
+	if c.complete += b.Rows; b.Start || c.sequences == 0 {
 		c.sequences++
 	}
 }
@@ -104,10 +107,12 @@ func (s *Set) title(k int) string { return s.parts[0].Title(s.parts[0].request.N
 // name names the whole set for a message.
 func (s *Set) name() string {
 	switch first := s.parts[0]; {
-	case len(s.parts) == 1:
+	case len(s.inputs) == 1 && len(s.parts) == 1:
 		return first.Name
-	case first.file == s.parts[len(s.parts)-1].file:
+	case len(s.inputs) == 1:
 		return first.file.name
+	case s.opt.shards > 1:
+		return fmt.Sprintf("%s and %d more", first.Name, len(s.inputs)-1)
 	default:
 		return fmt.Sprintf("%s and %d more", first.Name, len(s.parts)-1)
 	}
@@ -125,7 +130,7 @@ func (c *census) worst() (k int) {
 
 func (s *Set) checkNotEmpty(c *census) error {
 	switch k := c.worst(); {
-	case c.complete > 0:
+	case c.complete > 0 || s.opt.shards > 1:
 		return nil
 	case c.seen == 0:
 		return fmt.Errorf("%s: there are no rows of data", s.name())
@@ -161,6 +166,9 @@ func (s *Set) Summary() string {
 	case s.Rows() > 0:
 		size = count(s.Rows(), "row") + " of " + size
 	}
+	if s.opt.shards > 1 {
+		size = fmt.Sprintf("share %d of %d, %s", s.opt.shard, s.opt.shards, size)
+	}
 	return strings.Join(append([]string{fmt.Sprintf("%s (%s): %s", s.name(), first.Format, size)}, notes...), "; ")
 }
 
@@ -175,7 +183,7 @@ func (s *Set) Warnings() []string {
 		warnings = append(warnings, s.name()+": "+fmt.Sprintf(format, args...))
 	}
 	c, rows := s.census.Load(), s.Rows()
-	if rows > 0 && rows < s.Columns() && s.layout.Shape == nil && s.opt.Like == nil &&
+	if rows > 0 && rows < s.Columns() && s.layout.Shape == nil && s.opt.Like == nil && s.opt.shards == 1 &&
 		!s.opt.Transpose && s.opt.axes == nil && s.opt.rows == nil && s.opt.where == nil {
 		add("there are more columns (%d) than rows (%d); if each column is a sample, give --transpose", s.Columns(), rows)
 	}

@@ -7,11 +7,14 @@ const (
 	begins  rowState = 1 << iota // it is the first of a sequence
 	lacking                      // it lacks a value
 	dropped                      // it is not selected
+	foreign                      // it belongs to another share
 )
 
 // cutter divides rows into blocks, and remembers from one call to the next whether a sequence goes on.
 type cutter struct {
 	gap bool // the last row was not a complete one
+	// resumes is set if there has been a complete row, and no sequence has begun since the last one.
+	resumes bool
 }
 
 // blocks passes the rows of all to visit, in the longest runs that their states allow.
@@ -23,7 +26,10 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 		}
 		b := all.slice(from, to)
 		b.Start = c.gap || states[from]&begins != 0
-		c.gap = state != 0
+		b.Context = state&foreign != 0
+		c.gap, c.resumes = state&^foreign != 0, c.resumes && states[from]&begins == 0
+		b.Resumes = b.Start && c.resumes
+		c.resumes = c.resumes || !c.gap
 		if state&dropped != 0 {
 			continue
 		}
@@ -41,6 +47,7 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 func (b Block) slice(from, to int) Block {
 	width := len(b.Data) / b.Rows
 	b.Rows, b.Start, b.Offset = to-from, b.Start && from == 0, b.Offset+from
+	b.Resumes = b.Resumes && b.Start
 	b.Data = b.Data[from*width : to*width : to*width]
 	if b.Labels != nil {
 		b.Labels = b.Labels[from:to:to]

@@ -27,11 +27,14 @@ import (
 // file is an input whose format is known. One of arrays, variables and table is set.
 type file struct {
 	name      string
+	path      string
 	format    string
 	arrays    []array.Array
 	variables []array.Variable
 	table     table.Table
 }
+
+const stdinName = "standard input"
 
 // splitName divides file.npz:NAME. A path that exists is taken whole, since it may itself hold a colon.
 func splitName(name string) (path, member string, exists bool) {
@@ -50,9 +53,9 @@ func splitName(name string) (path, member string, exists bool) {
 // openFile recognises the file or folder at path. If it holds labels or the like, keys is the column that is asked
 // for, which may be empty.
 func (s *Set) openFile(ctx context.Context, path string, keys *string) (*file, error) {
-	f := &file{name: path}
+	f := &file{name: path, path: path}
 	if path == "-" {
-		f.name = "standard input"
+		f.name = stdinName
 	}
 	err := ctx.Err()
 	if err == nil {
@@ -89,6 +92,9 @@ func (s *Set) load(ctx context.Context, f *file, path string, keys *string) erro
 	case info.Mode().IsRegular():
 		s.files = append(s.files, path)
 		return s.recognise(ctx, f, store.File(path, info), keys)
+	}
+	if s.opt.Shard != "" {
+		return s.errPipe()
 	}
 	if s.opt.Live && s.opt.Like != nil && !s.opt.Transpose && keys == nil {
 		feed := store.NewFeed(open)

@@ -159,20 +159,23 @@ func (s *Set) memberKey(ctx context.Context, p *part, name string) (keySource, e
 // fileLabel names p's class after its file: without folder and ending if that tells all the files apart, so that
 // train/cat.csv and test/cat.csv agree.
 func (s *Set) fileLabel(p *part) string {
-	stem := func(p *part) string {
-		base := strings.TrimSuffix(filepath.Base(p.file.name), ".gz")
+	stem := func(path string) string {
+		if path == "-" {
+			return stdinName
+		}
+		base := strings.TrimSuffix(filepath.Base(path), ".gz")
 		return strings.TrimSuffix(base, filepath.Ext(base))
 	}
 	if s.stemsDiffer == nil {
-		owners, differ := map[string]*file{}, true
-		for _, q := range s.parts {
-			differ = differ && stem(q) != "" && (owners[stem(q)] == nil || owners[stem(q)] == q.file)
-			owners[stem(q)] = q.file
+		taken, differ := map[string]bool{"": true}, true
+		for _, in := range s.inputs {
+			differ = differ && !taken[stem(in.path)]
+			taken[stem(in.path)] = true
 		}
 		s.stemsDiffer = &differ
 	}
 	if *s.stemsDiffer {
-		return stem(p)
+		return stem(p.file.path)
 	}
 	name, _, _ := strings.Cut(p.Name, "{") // all the cells of an array are one class
 	return name

@@ -42,6 +42,13 @@ type Options struct {
 	// Transpose is set if the data has one sample a column.
 	Transpose bool
 
+	// Shard is "I/N" for the I-th of N shares of about the same size, which together hold every row once. All have the
+	// same Layout. A share may be empty. Pipes cannot be shared out.
+	Shard string
+	// Before and After are how many rows a share needs of its neighbours: the number of delays, and the lag. At least
+	// so many come, where the file has them, in blocks that have Context set. All shares must be given the same.
+	Before, After int
+
 	// Delimiter (comma, semicolon, tab, blank or one character), Decimal (point or comma) and Header (yes or no)
 	// settle what a text table leaves ambiguous.
 	Delimiter, Decimal, Header string
@@ -86,10 +93,12 @@ type settings struct {
 	code      float64 // Missing, if it is a number, and otherwise NaN
 	delimiter byte
 	decimal   byte
+
+	shard, shards int
 }
 
 func parseOptions(opt Options) (*settings, error) {
-	s := &settings{Options: opt, code: math.NaN()}
+	s := &settings{Options: opt, code: math.NaN(), shard: 1, shards: 1}
 	if opt.Like != nil {
 		if err := opt.Like.Validate(); err != nil {
 			return nil, err
@@ -114,6 +123,7 @@ func parseOptions(opt Options) (*settings, error) {
 		{"rows", s.Rows, s.parseRows, "rising numbers from 1, such as 161- or 1-100,201-300"},
 		{"columns", s.Columns, validColumns, "names or numbers from 1, such as 1-22,42-52"},
 		{"where", s.Where, s.parseWhere, "a column and a value, such as is_train=1, or a number after < or >"},
+		{"shard", s.Shard, s.parseShard, "a share from 1 and the number of shares, such as 3/8"},
 		{"shape", s.Shape, s.parseShape, "sizes joined by x, such as 15x30"},
 		{"axes", s.Axes, s.parseAxes, "a name for each axis, with time, sample or trial among them, such as h,w,time"},
 	} {
@@ -121,6 +131,7 @@ func parseOptions(opt Options) (*settings, error) {
 			return nil, &OptionError{flag.name, flag.value, "give " + flag.want}
 		}
 	}
+	s.Before, s.After = min(max(s.Before, 0), openEnd/4), min(max(s.After, 0), openEnd/4)
 	if s.Transpose && s.axes != nil {
 		return nil, &OptionError{"axes", s.Axes, "give either this or --transpose"}
 	}

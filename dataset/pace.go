@@ -23,6 +23,8 @@ type pace struct {
 	step     float64 // the usual one; negative if time runs backwards, 0 if it never moves
 	dayFirst bool    // how to read 01/02/2024
 	compact  bool    // 20240201 is a date and not a number
+	// undecided is set if the first dates can all be read both ways, so that a later one may change dayFirst.
+	undecided bool
 
 	lastText string
 	last     float64
@@ -124,6 +126,13 @@ func (p *part) findPace(ctx context.Context) (err error) {
 		})
 	}
 	p.pace = usualPace(times)
+	for _, text := range times {
+		if s, ok := stamp.Parse(text); text != "" {
+			if p.pace.undecided = ok && s.IsAmbiguous(); !p.pace.undecided {
+				break
+			}
+		}
+	}
 	return err
 }
 

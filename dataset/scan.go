@@ -69,6 +69,12 @@ type scanner struct {
 	full    chan<- *batch
 	cursors [roles]*cursor
 	states  []rowState
+	// Of the current chunk, own holds the share's rows, and the census of the others is of no use.
+	own    span
+	others *census
+
+	done, total float64 // parts, for the progress
+	mute        bool    // no rows are passed on
 
 	// The state of the current part.
 	part     *part
@@ -87,14 +93,20 @@ func (sc *scanner) run(ctx context.Context) error {
 			}
 		}
 	}()
-	for i, p := range sc.parts {
+	for _, p := range sc.parts {
+		sc.total += p.portion.size()
+	}
+	for _, p := range sc.parts {
+		if p.portion.isEmpty() {
+			continue
+		}
 		if err := sc.moveCursors(ctx, p); err != nil {
 			return err
 		}
-		sc.part, sc.row, sc.cutter, sc.pace, sc.sequence = p, 0, cutter{gap: true}, p.pace, ""
-		if err := sc.readPart(ctx, i); err != nil {
-			return err
+		if err := sc.readPart(ctx, p, p.request); err != nil {
+			return sc.locate(ctx, p, err)
 		}
+		sc.done += p.portion.size()
 	}
 	return sc.moveCursors(ctx, &part{})
 }
@@ -105,13 +117,18 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 		next := p.keys[r].vector
 		if c != nil && c.vector != next {
 			c.reader.Close()
-			if sc.cursors[r] = nil; c.taken < c.length {
+			if sc.cursors[r] = nil; c.taken < c.length && sc.opt.shards == 1 {
 				return fmt.Errorf("%s: %s has %s, but %s has %s%s", role(r).flag(), c.name, count(c.length, "value"),
 					sc.dataName(c.vector, role(r)), count(c.taken, "row"), c.headerHint(c.taken))
 			}
 		}
 		if next != nil && sc.cursors[r] == nil {
-			if sc.cursors[r], err = next.open(ctx); err != nil {
+			if sc.cursors[r], err = next.open(ctx, p.firstKey[r]); err != nil {
+				return err
+			}
+		}
+		if next != nil {
+			if err := sc.cursors[r].skipTo(p.firstKey[r]); err != nil && !errors.Is(err, io.EOF) { // fill reports that
 				return err
 			}
 		}
@@ -119,14 +136,19 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 	return nil
 }
 
-func (sc *scanner) readPart(ctx context.Context, index int) error {
-	r, err := sc.part.table.Open(ctx, sc.part.request)
+func (sc *scanner) readPart(ctx context.Context, p *part, req table.Request) error {
+	sc.part, sc.row, sc.cutter, sc.pace, sc.sequence = p, req.From, cutter{gap: true}, p.pace, ""
+	r, err := p.table.Open(ctx, req)
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	// A vector must be read in step to its end, or its length could not be checked.
-	for more := true; more && (sc.row < sc.opt.rows.end() || sc.cursors != [roles]*cursor{}); {
+	end := sc.window(p).to
+	if sc.cursors == [roles]*cursor{} || sc.opt.shards > 1 {
+		end = min(end, sc.opt.rows.end())
+	}
+	for more := true; more && sc.row < end; {
 		var b *batch
 		select {
 		case b = <-sc.free:
@@ -136,16 +158,19 @@ func (sc *scanner) readPart(ctx context.Context, index int) error {
 		b.blocks, b.Faults = b.blocks[:0], nil
 		err := r.Read(&b.Chunk)
 		if more = err == nil; more {
+			b.Truncate(min(b.Rows, sc.window(p).to-sc.row))
 			err = sc.prepare(b)
 			sc.row += b.Rows
 		} else if errors.Is(err, io.EOF) {
 			b.Done, err = 1, nil
 		}
-		if err != nil {
+		if err != nil || sc.mute {
+			b.blocks = b.blocks[:0]
+		}
+		b.progress = (sc.done + p.portion.covered(b.Done)) / max(sc.total, math.SmallestNonzeroFloat64)
+		if sc.full <- b; err != nil {
 			return err
 		}
-		b.progress = (float64(index) + b.Done) / float64(len(sc.parts))
-		sc.full <- b
 	}
 	return nil
 }
@@ -154,11 +179,13 @@ func (sc *scanner) readPart(ctx context.Context, index int) error {
 func (sc *scanner) prepare(b *batch) error {
 	sc.states = table.Resize(sc.states, b.Rows)
 	clear(sc.states)
+	sc.own = span{max(sc.part.own.from-sc.row, b.Before), min(sc.part.own.to-sc.row, b.Rows-b.After)}
 	for _, step := range []func(*batch) error{sc.gatherKeys, sc.markSelection, sc.markSequences, sc.markValues} {
 		if err := step(b); err != nil {
 			return err
 		}
 	}
+	sc.markContext()
 	sc.census.sample(b.Data, sc.states)
 	all := Block{Rows: b.Rows, Data: b.Data, Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
 	all.Offset, all.Faults = sc.row, b.Faults
@@ -196,114 +223,4 @@ func (sc *scanner) gatherKeys(b *batch) error {
 		joinTimes(b.keys[timeRole], b.keys[clockRole])
 	}
 	return nil
-}
-
-// markSelection drops the rows that --rows and --where leave out, and marks those that have no label.
-func (sc *scanner) markSelection(b *batch) error {
-	for i := 0; i < b.Rows && sc.opt.rows != nil; i++ {
-		if !sc.opt.rows.has(sc.row + i) {
-			sc.states[i] = dropped
-		}
-	}
-	for i, key := range b.keys[whereRole] {
-		if !sc.opt.where.holds(key) {
-			sc.states[i] = dropped
-		}
-	}
-	// A 0 among labels is a class, even where a 0 among measurements is a gap.
-	coded := sc.part.keys[labelRole].Column > 0 && sc.opt.code != 0 && !math.IsNaN(sc.opt.code)
-	for i, label := range b.keys[labelRole] {
-		if sc.states[i] == 0 && (label == "" || coded && keyNumber(label) == sc.opt.code) {
-			sc.states[i] = lacking
-			sc.census.unlabelled++
-		}
-	}
-	return nil
-}
-
-// markSequences marks where trials, values of --sequence and unbroken runs of time begin.
-func (sc *scanner) markSequences(b *batch) error {
-	if steps := sc.part.Steps; steps > 0 {
-		for i := (steps - sc.row%steps) % steps; i < b.Rows; i += steps {
-			sc.states[i] |= begins
-		}
-	}
-	for i, key := range b.keys[sequenceRole] {
-		if key == "" {
-			sc.states[i] |= lacking
-		} else if key != sc.sequence {
-			sc.states[i], sc.sequence = sc.states[i]|begins, key
-		}
-	}
-	for i, text := range b.keys[timeRole] {
-		if text == "" || sc.states[i]&dropped != 0 {
-			sc.states[i], sc.pace.lastText = sc.states[i]|lacking, ""
-			continue
-		}
-		if sc.part.isLive() {
-			sc.learnPace(text)
-		}
-		elapsed, ok := sc.pace.advance(text)
-		if !ok {
-			if err := sc.refuse(b, i, ": --time is %s, which is neither a number nor a date or time such as 2024-02-01 13:00:00",
-				table.Quote(text)); err != nil {
-				return err
-			}
-			continue
-		}
-		if sc.states[i]&begins == 0 && sc.pace.isJump(elapsed) {
-			sc.census.jumps++
-			sc.states[i] |= begins
-		}
-	}
-	return nil
-}
-
-// markValues marks the rows that lack a value, and refuses infinities.
-func (sc *scanner) markValues(b *batch) error {
-	code, width := sc.opt.code, sc.Columns()
-	if math.IsNaN(code) && allFinite(b.Data) {
-		return nil
-	}
-	rounded := code // as a float32 array holds it
-	if sc.part.Columns == nil && math.Abs(code) < math.MaxFloat32 {
-		rounded = float64(float32(code))
-	}
-	for i, state := range sc.states {
-		row := b.Data[i*width : (i+1)*width]
-		if state&dropped != 0 || math.IsNaN(code) && allFinite(row) {
-			continue
-		}
-		gaps, last := 0, 0
-		for j, v := range row {
-			switch {
-			case math.IsNaN(v) || v == code || v == rounded:
-				gaps, last = gaps+1, j
-				sc.census.columns[j].lacks++
-			case math.IsInf(v, 0):
-				if err := sc.refuse(b, i, ", %s: the value is infinite; if it stands for a missing one, give --missing %v",
-					sc.part.Title(sc.part.request.Numbers[j]), v); err != nil {
-					return err
-				}
-			}
-		}
-		if gaps == 1 {
-			sc.census.columns[last].alone++
-		}
-		if gaps > 0 {
-			sc.states[i] |= lacking
-		}
-		if gaps == width && state&lacking != 0 && b.keys[labelRole] != nil && b.keys[labelRole][i] == "" {
-			sc.census.unlabelled-- // the row is empty, and the label the least of it
-		}
-	}
-	return nil
-}
-
-// place names row i of b for a message.
-func (sc *scanner) place(b *batch, i int) string {
-	if len(b.Lines) > 0 {
-		return fmt.Sprintf("%s, line %d", sc.part.Name, b.Lines[i])
-	}
-	return fmt.Sprintf("%s, row %d", sc.part.Name, sc.row+i+1)
 }

@@ -73,6 +73,20 @@ func (s spans) count(rows int) (n int) {
 	return n
 }
 
+// nth returns the selected row that has n selected rows before it.
+func (s spans) nth(n int) int {
+	for _, r := range s {
+		if n < r.to-r.from {
+			return r.from + n
+		}
+		n -= r.to - r.from
+	}
+	if s != nil {
+		return s.end()
+	}
+	return n
+}
+
 // condition is the value of --where.
 type condition struct {
 	key, operator, value string

@@ -16,7 +16,8 @@ import (
 // Set is a Source that reads files. It keeps none of them open between scans.
 type Set struct {
 	opt    *settings
-	parts  []*part
+	inputs []input
+	parts  []*part // a share may lack those of other shares, but never the first
 	layout Layout
 	files  []string
 
@@ -41,6 +42,10 @@ type part struct {
 	request  table.Request
 	keys     [roles]keySource
 	pace     pace
+
+	portion  portion
+	own      span       // the rows of the portion, unless request.Bytes bounds it
+	firstKey [roles]int // where in its vectors the key of row request.From lies
 }
 
 // Open finds out how to read the named data. A name is a file, a folder of pictures, "-" for standard input, or an
@@ -63,8 +68,14 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return errors.New("no data was named")
 	}
-	for _, name := range names {
-		if err := s.addParts(ctx, name); err != nil {
+	if err := s.findInputs(ctx, names); err != nil {
+		return err
+	}
+	needsAll := s.needsAllInputs()
+	for i, in := range s.inputs {
+		if i > 0 && in.portion.isEmpty() && !needsAll {
+			s.files = append(s.files, in.path)
+		} else if err := s.addParts(ctx, in); err != nil {
 			return err
 		}
 	}
@@ -83,12 +94,15 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	if err := s.alignVectors(); err != nil {
 		return err
 	}
+	if err := s.findWindows(ctx); err != nil {
+		return err
+	}
 	return s.readClassValues(ctx)
 }
 
-func (s *Set) addParts(ctx context.Context, name string) error {
-	path, member, _ := splitName(name)
-	f, err := s.openFile(ctx, path, nil)
+func (s *Set) addParts(ctx context.Context, in input) error {
+	member, first := in.member, len(s.parts)
+	f, err := s.openFile(ctx, in.path, nil)
 	if err != nil {
 		return err
 	}
@@ -116,6 +130,13 @@ func (s *Set) addParts(ctx context.Context, name string) error {
 		t.Describe().Format = f.format
 		s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f, siblings: siblings})
 	}
+	var sizes []int64
+	for _, p := range s.parts[first:] {
+		sizes = append(sizes, int64(s.opt.rows.count(p.Rows)))
+	}
+	for i, portion := range in.portion.divide(sizes) {
+		s.parts[first+i].portion = portion
+	}
 	return nil
 }
 
@@ -128,16 +149,19 @@ func (s *Set) Layout() Layout { return s.layout }
 // Files returns the paths of all the files that the set reads, those of labels too.
 func (s *Set) Files() []string { return slices.Clone(s.files) }
 
-// Rows returns how many rows a scan yields, missing ones included, or 0 if only reading would tell.
+// Rows returns how many rows a scan yields, missing ones included and context not, or 0 if only reading would tell.
 func (s *Set) Rows() (rows int) {
 	if c := s.census.Load(); c != nil {
 		return c.complete + c.missing
 	}
 	for _, p := range s.parts {
+		if p.portion.isEmpty() {
+			continue
+		}
 		if p.Rows == 0 || s.opt.where != nil {
 			return 0
 		}
-		rows += s.opt.rows.count(p.Rows)
+		rows += s.opt.rows.count(min(p.own.to, p.Rows)) - s.opt.rows.count(p.own.from)
 	}
 	return rows
 }

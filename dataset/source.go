@@ -27,6 +27,9 @@ type Block struct {
 	// Start is set if the first row does not follow the last row of the block before: it begins a file or a sequence,
 	// or comes after a gap.
 	Start bool
+	// Resumes is set with Start if only missing or unselected rows lie between this row and the last complete one: no
+	// file, trial, value of Sequence or stretch of time has begun.
+	Resumes bool
 	// Missing is set if the rows lack a value. They have no Data or Labels, and only keep their place in an output.
 	Missing bool
 	// Context is set if the rows belong to a neighbouring share of the data. They only complete this share's delays, and

@@ -175,12 +175,27 @@ type cursor struct {
 	last   string
 }
 
-func (v *vector) open(ctx context.Context) (*cursor, error) {
-	r, err := v.table.Open(ctx, table.Request{Keys: v.columns})
+// open returns a cursor that stands before the given key, or at least not after it.
+func (v *vector) open(ctx context.Context, from int) (*cursor, error) {
+	if len(v.columns) > 1 || from >= v.length {
+		from = 0
+	}
+	r, err := v.table.Open(ctx, table.Request{Keys: v.columns, From: from})
 	if err != nil {
 		return nil, err
 	}
-	return &cursor{vector: v, reader: r}, nil
+	return &cursor{vector: v, reader: r, taken: from}, nil
+}
+
+// skipTo takes the keys before the given one.
+func (c *cursor) skipTo(key int) error {
+	for passed := make([]string, min(max(key-c.taken, 0), 1<<10)); c.taken < key; {
+		keys := passed[:min(len(passed), key-c.taken)]
+		if err := c.take(keys); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // take fills dst with the next keys. It returns io.EOF if there are too few.
@@ -206,7 +221,7 @@ func (c *cursor) fill(dst []string, p *part, row int) (err error) {
 		err = c.take(dst)
 	}
 	for i := 0; i < len(dst) && c.perSequence && err == nil; i++ {
-		if row+i == 0 || p.Steps > 0 && (row+i)%p.Steps == 0 {
+		if row+i == p.request.From || p.Steps > 0 && (row+i)%p.Steps == 0 {
 			err = c.take(dst[i : i+1])
 			c.last = dst[i]
 		}
@@ -221,7 +236,7 @@ func (c *cursor) fill(dst []string, p *part, row int) (err error) {
 
 // head returns the first keys of v, at most n.
 func (v *vector) head(ctx context.Context, n int) ([]string, error) {
-	c, err := v.open(ctx)
+	c, err := v.open(ctx, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -128,11 +128,11 @@ func (v *view) inOrder() bool {
 }
 
 func (v *view) Open(ctx context.Context, req table.Request) (table.Reader, error) {
-	r := &reader{view: v, req: req, interners: make([]table.Interner, len(req.Keys))}
+	r := &reader{view: v, req: req, next: req.From, interners: make([]table.Interner, len(req.Keys))}
 	if v.array.Type.IsText() && (len(req.Numbers) > 0 || v.Width > 1) {
 		return nil, fmt.Errorf("%s: the array holds text, not numbers", v.Name)
 	}
-	body, err := v.body(ctx)
+	body, err := v.body(ctx, req.Partial)
 	if err == nil {
 		r.stream, err = body.Open(ctx)
 	}
@@ -141,13 +141,16 @@ func (v *view) Open(ctx context.Context, req table.Request) (table.Reader, error
 	}
 	if !v.inOrder() {
 		r.tiles = newTiler(v, r.stream.At)
+	} else if err := r.stream.Skip(int64(req.From) * int64(v.Width) * int64(v.array.Type.Size)); err != nil {
+		r.Close()
+		return nil, fmt.Errorf("%s: %w", v.Name, store.Explain(err))
 	}
 	r.whole = len(req.Numbers) == v.Width && slices.IsSorted(req.Numbers)
 	return r, nil
 }
 
-func (v *view) body(ctx context.Context) (store.Blob, error) {
-	if v.inOrder() {
+func (v *view) body(ctx context.Context, partial bool) (store.Blob, error) {
+	if v.inOrder() || partial && v.array.Body.Seekable {
 		return v.array.Body, nil
 	}
 	v.mu.Lock()

@@ -57,6 +57,9 @@ func (t *tiler) load(row int) error {
 	trial, step := row/steps, row%steps
 	t.box = append(t.box[:0], t.axes...)
 	t.box[0].extent = min(max(most/steps, 1), t.axes[0].extent-trial)
+	if step > 0 {
+		t.box[0].extent = 1
+	}
 	t.box[1].extent = min(most, steps-step)
 	t.first, t.end = row, row+t.box[0].extent*t.box[1].extent
 

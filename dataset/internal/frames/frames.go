@@ -29,6 +29,11 @@ func Is(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(pngMagic)) || bytes.HasPrefix(head, []byte(jpegMagic))
 }
 
+// HasEnding reports whether a file is named like a picture.
+func HasEnding(name string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name)))
+}
+
 // Frame is a picture's file.
 type Frame struct {
 	Path string
@@ -53,14 +58,14 @@ func List(ctx context.Context, folder string) ([]Frame, error) {
 			continue
 		}
 		var head []byte
-		if err == nil {
+		if err == nil && !HasEnding(path) {
 			head, err = store.File(path, info).Head(ctx, len(pngMagic))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name(), store.Explain(err))
 		}
 		// A file that is only named like a picture is kept too: to skip a damaged frame would bridge a gap.
-		if Is(head) || slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(path))) {
+		if Is(head) || HasEnding(path) {
 			frames = append(frames, Frame{path, store.File(path, info)})
 		}
 	}
@@ -131,7 +136,7 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 	if req.Keys != nil {
 		return nil, fmt.Errorf("%s: a pixel cannot serve as a label, sequence or time; name a file of them", t.Name)
 	}
-	return &reader{Table: t, ctx: ctx, req: req, pixels: make([]float64, t.Width)}, nil
+	return &reader{Table: t, ctx: ctx, req: req, next: req.From, pixels: make([]float64, t.Width)}, nil
 }
 
 type reader struct {

@@ -147,7 +147,7 @@ type column struct {
 }
 
 func (r *reader) column(j int) *column {
-	return &column{decoder: newDecoder(r.leaves[j]), leaf: r.leaves[j], buffer: make([]pq.Value, 256)}
+	return &column{decoder: newDecoder(r.leaves[j]), leaf: r.leaves[j], row: r.next, buffer: make([]pq.Value, 256)}
 }
 
 func (c *column) close() {
@@ -165,7 +165,11 @@ func (c *column) next(n int) ([]pq.Value, error) {
 		return nil, errors.New("it holds lists, which cannot be read")
 	}
 	if c.pages == nil {
-		c.pages = c.leaf.Pages()
+		if c.pages = c.leaf.Pages(); c.row > 0 {
+			if err := c.pages.SeekToRow(int64(c.row)); err != nil {
+				return nil, fmt.Errorf("%w (%s)", errDamaged, err.Error())
+			}
+		}
 	}
 	for {
 		if c.page != nil {

@@ -136,7 +136,7 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
-	r.req = req
+	r.req, r.next = req, req.From
 	for _, j := range req.Numbers {
 		r.numbers = append(r.numbers, r.column(j))
 	}

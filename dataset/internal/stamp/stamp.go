@@ -31,6 +31,9 @@ func (s Stamp) Seconds(dayFirst bool) (float64, bool) {
 	return float64(t.Unix()) + s.clock, month >= 1 && month <= 12 && t.Day() == day
 }
 
+// IsAmbiguous reports whether the day could be the month, and the month the day.
+func (s Stamp) IsAmbiguous() bool { return s.HasDate && !s.ordered && s.a <= 12 && s.b <= 12 }
+
 // Parse reads such forms as 2024-02-01T13:00:00.5+01:00, 01/02/2024 1:00 PM, 1 Feb 2024, 2024-02 and 18.00.00.
 func Parse(text string) (s Stamp, ok bool) {
 	p := parser{text}

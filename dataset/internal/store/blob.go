@@ -11,6 +11,7 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"sync/atomic"
 
@@ -43,6 +44,16 @@ func (s *Stream) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // it was only read
 	}
+}
+
+// Skip passes over the first n bytes of a new stream. Where it can do so without reading them, it gives up the checksum.
+func (s *Stream) Skip(n int64) error {
+	if s.At == nil || n == 0 {
+		_, err := io.CopyN(io.Discard, s.Reader, n)
+		return err
+	}
+	s.Reader, s.rest = io.NewSectionReader(s.At, n, math.MaxInt64-n), nil
+	return nil
 }
 
 // Finish reads on to the checksum, if there is one, and verifies it.

@@ -89,6 +89,20 @@ type Request struct {
 	Watch []int
 	// Wanted, if set, tells whether a row, counted from 0, is of use. A fault in another row is no error.
 	Wanted func(row int) bool
+	// From is the first row to read. Those before it are passed over, unread if the format allows.
+	From int
+	// Partial is set if the reading may stop early, so that nothing else should be read for the sake of a checksum.
+	Partial bool
+	// Bytes, in place of From and Wanted, asks for part of a plain text.
+	Bytes *Bytes
+}
+
+// Bytes stands for the rows that begin from one byte of a file up to another, and at least so many around them.
+type Bytes struct {
+	From, To      int64
+	Before, After int
+	// Numbered has the lines before them counted, which takes time. Otherwise lines and rows get wrong numbers.
+	Numbered bool
 }
 
 // Reader reads a table once.
@@ -108,11 +122,13 @@ type Chunk struct {
 	// Faults, for a live stream alone, holds why each row could not be read, or nil. Such a row has no values.
 	Faults []error
 	Done   float64 // the share of the table that has been read
+	// Before and After count the rows at its two ends that lie outside Request.Bytes.
+	Before, After int
 }
 
 // Reset makes room for so many rows of what req asks for.
 func (c *Chunk) Reset(rows int, req *Request) {
-	c.Rows, c.Lines = rows, c.Lines[:0]
+	c.Rows, c.Lines, c.Before, c.After = rows, c.Lines[:0], 0, 0
 	c.Data = Resize(c.Data, rows*len(req.Numbers))
 	c.Keys = Resize(c.Keys, len(req.Keys))
 	for k := range c.Keys {

@@ -90,7 +90,12 @@ type lines struct {
 	rest   []byte // the part of buffer that has not been returned
 	err    error
 	number int // of the last line returned, from 1
+	// read is where the buffer's contents end in the text.
+	read int64
 }
+
+// offset returns where the next line begins.
+func (l *lines) offset() int64 { return l.read - int64(len(l.rest)) }
 
 func newLines(r io.Reader, size int64) *lines {
 	return &lines{r: r, buffer: make([]byte, min(size+1, 256<<10))}
@@ -117,12 +122,17 @@ func (l *lines) next() ([]byte, error) {
 	default:
 		l.rest = nil
 	}
+	l.number++
+	return trimLine(line), nil
+}
+
+// trimLine drops the marks at the ends of a line.
+func trimLine(line []byte) []byte {
 	const endOfFile = 0x1a // as DOS marked it
 	for len(line) > 0 && (line[len(line)-1] == '\r' || line[len(line)-1] == endOfFile) {
 		line = line[:len(line)-1]
 	}
-	l.number++
-	return bytes.TrimPrefix(line, []byte("\ufeff")), nil
+	return bytes.TrimPrefix(line, []byte("\ufeff"))
 }
 
 func (l *lines) fill() {
@@ -138,7 +148,7 @@ func (l *lines) fill() {
 		copy(l.buffer, l.rest)
 	}
 	n, err := l.r.Read(l.buffer[kept:])
-	l.rest, l.err = l.buffer[:kept+n], err
+	l.rest, l.err, l.read = l.buffer[:kept+n], err, l.read+int64(n)
 }
 
 // complete returns line, joined with those after it for as long as a quoted cell stays open.

@@ -34,6 +34,9 @@ type reader struct {
 	emptyRows int
 	held      []byte
 	heldLine  int
+	heldAt    int64 // its first byte
+
+	stretch *stretch // nil unless Request.Bytes is set
 
 	totals, totalRow int // see noteTotal
 
@@ -49,6 +52,15 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 	}
 	r := t.newReader(req)
 	r.stream, r.lines = stream, newLines(t.encoding.decode(stream), t.file.Most)
+	if req.Bytes != nil {
+		err = r.seek(*req.Bytes)
+	} else if err = r.skip(req.From); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if err != nil {
+		r.Close()
+		return nil, fmt.Errorf("%s, %w", t.Name, err)
+	}
 	return r, nil
 }
 
@@ -84,7 +96,7 @@ func (r *reader) Close() { r.stream.Close() }
 func (r *reader) Read(c *table.Chunk) error {
 	c.Reset(int(min(int64(table.ChunkRows(r.Width)), r.file.Most+1)), &r.req)
 	n := 0
-	for ; n < c.Rows; n, r.row = n+1, r.row+1 {
+	for ; n < c.Rows && !r.stretch.isDone(); n, r.row = n+1, r.row+1 {
 		line, err := r.nextRow()
 		if errors.Is(err, io.EOF) && r.totals == 1 && r.totalRow == r.row-1 && r.isWanted(r.totalRow) {
 			return fmt.Errorf("%s, line %d: the last row looks like a total; leave it out with --rows 1-%d",
@@ -95,6 +107,9 @@ func (r *reader) Read(c *table.Chunk) error {
 		}
 		if err != nil {
 			return fmt.Errorf("%s, %w", r.Name, err)
+		}
+		if r.stretch != nil && !r.stretch.take(c, r.heldAt) {
+			break
 		}
 		c.Lines = append(c.Lines, r.heldLine)
 		r.noteTotal(line)
@@ -111,7 +126,9 @@ func (r *reader) Read(c *table.Chunk) error {
 		return io.EOF
 	}
 	c.Truncate(n)
-	c.Done = r.stream.Done()
+	if c.Done = r.stream.Done(); r.stretch != nil {
+		c.Done = float64(r.heldAt) / float64(r.file.Size)
+	}
 	return nil
 }
 
@@ -133,6 +150,7 @@ func (r *reader) noteTotal(line []byte) {
 // nextRow returns the text of the next row, or nil for a row without values.
 func (r *reader) nextRow() ([]byte, error) {
 	for r.held == nil {
+		at := r.lines.offset()
 		line, err := r.lines.next()
 		if err != nil {
 			return nil, err
@@ -151,9 +169,13 @@ func (r *reader) nextRow() ([]byte, error) {
 				continue
 			}
 		}
-		r.heldLine = r.lines.number
+		r.heldLine, r.heldAt = r.lines.number, at
 		if r.held, err = r.lines.complete(line, r.delimiter); err != nil {
 			return nil, err
+		}
+		if r.lines.number > r.heldLine && r.stretch.isNearEnd(at, r.lines.offset()) {
+			return nil, fmt.Errorf("line %d: a line break inside quotes lies where --shard cuts the file; "+
+				"give --rows 1-, with which every share counts the rows instead", r.heldLine)
 		}
 	}
 	if r.emptyRows > 0 {

@@ -47,6 +47,8 @@ type Table struct {
 	oneColumn bool // its commas are all decimal commas
 	firstLine int  // of the data
 	least     int  // cells that a row must have; the columns after them are empty
+	// multiline is set if a cell of the first rows holds a line break.
+	multiline bool
 }
 
 // Sniff looks at the first lines of a file. Its errors do not name the file.
@@ -87,6 +89,9 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 		return nil, errors.New("there is a header, but no row of data below it")
 	}
 	t.firstLine = records[first].line
+	t.multiline = slices.ContainsFunc(records[first:], func(r record) bool {
+		return !r.comment && endsInQuote(r.text, t.delimiter)
+	})
 	t.Columns = make([]table.Column, t.Width)
 	if header >= 0 {
 		t.setNames(records[header], rows)
