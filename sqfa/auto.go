@@ -3,6 +3,7 @@ package sqfa
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,7 +15,11 @@ import (
 )
 
 // The values of [Setting.Scaling].
-const Unscaled, Centered, Standardized = "none", "center", "standardize"
+const (
+	Unscaled     = "none"
+	Centered     = "center"
+	Standardized = "standardize"
+)
 
 // Setting is what [Options.Auto] chooses.
 type Setting struct {
@@ -33,6 +38,19 @@ type Trial struct {
 	Brier float64 `json:"brier"`
 	// Failure, if set, says why there are no scores.
 	Failure string `json:"failure,omitempty"`
+}
+
+// MarshalJSON writes the scores of a failed trial as null.
+func (t Trial) MarshalJSON() ([]byte, error) {
+	type plain Trial
+	if t.Failure == "" {
+		return json.Marshal(plain(t))
+	}
+	return json.Marshal(struct {
+		plain
+		Accuracy *float64 `json:"accuracy"`
+		Brier    *float64 `json:"brier"`
+	}{plain: plain(t)})
 }
 
 // Choice records the search of [Options.Auto].

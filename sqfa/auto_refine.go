@@ -17,7 +17,7 @@ const (
 	// A refinement that has not overtaken its rival after probation steps is given up.
 	probation = 20
 	// nearlyAsGood is the share of the score that a start may lose for the sake of more noise, which curbs overfitting.
-	nearlyAsGood = 0.01
+	nearlyAsGood = 0.05
 )
 
 // record holds the least score of a refinement up to each of its checkpoints.

@@ -65,7 +65,9 @@ func (d difference) strength() float64 { return math.Log(d.ratio) * math.Log(d.r
 // the same as filters in the rows of a matrix. They may have any variance, unlike principal components.
 //
 // They are extreme eigenvectors of each W'(C_i + diag(ridge))W, where W whitens the pool.
-func (d *Statistics) differences(ctx context.Context, b backend.Backend, ridge []float64, k int) ([]difference, *mat.Dense, error) {
+func (d *Statistics) differences(ctx context.Context, b backend.Backend, ridge []float64, k int) (
+	[]difference, *mat.Dense, error,
+) {
 	s := backend.NewScope(b)
 	defer s.Release()
 	w, _, err := whitener(s, d.Pooled, ridge)

@@ -79,7 +79,8 @@ func (c metric) spanOnly() bool { return c.noise == 0 && c.custom == nil && c.na
 // pairs returns the operands of the sum for a batch of classes' second moments and means, with room for the results.
 func (c metric) pairs(s *backend.Scope, q, m, count int) backend.Pairs {
 	batch := func(cols int) backend.Matrix { return s.New(count*m, cols).Stacked(count) }
-	p := backend.Pairs{Psi: batch(q * m), Grad: batch(q * m), Means: batch(q), MeansGrad: batch(q), Noise: c.noise, Squared: c.squared}
+	p := backend.Pairs{Noise: c.noise, Squared: c.squared}
+	p.Psi, p.Grad, p.Means, p.MeansGrad = batch(q*m), batch(q*m), batch(q), batch(q)
 	if c.weights != nil {
 		p.Weights = s.PutRow(c.weights...)
 	}

@@ -97,7 +97,9 @@ func (l *laboratory) scalings() []string {
 }
 
 // statistics returns those of src, from its classes' moments where they serve.
-func (l *laboratory) statistics(ctx context.Context, src dataset.Source, classes []moments.Class, scaling string) (*Statistics, error) {
+func (l *laboratory) statistics(ctx context.Context, src dataset.Source, classes []moments.Class, scaling string) (
+	*Statistics, error,
+) {
 	opt := Setting{Scaling: scaling}.apply(l.opt)
 	if opt.Contrast > 0 {
 		return Gather(ctx, l.s, src, opt)

@@ -60,7 +60,8 @@ func defined(t *testing.T, name string, x, y *mat.Dense, noise float64) float64 
 		c.Covariance.RankOne(psi[i], -1, c.Mean, c.Mean)
 		var eigen mat.EigenSym
 		eigen.Factorize(tm.Symmetric(psi[i]), true)
-		logs[i] = tm.Product(eigen.RawQ(), tm.Diagonal(m, func(j int) float64 { return math.Log(eigen.RawValues()[j]) }), eigen.RawQ().T())
+		values := tm.Diagonal(m, func(j int) float64 { return math.Log(eigen.RawValues()[j]) })
+		logs[i] = tm.Product(eigen.RawQ(), values, eigen.RawQ().T())
 		last := append(slices.Clone(c.Mean.RawVector().Data), 1)
 		classes[i], bordered[i] = c, mat.NewDense(m+1, m+1, nil)
 		bordered[i].Copy(psi[i])
@@ -97,9 +98,11 @@ func TestObjectiveMatchesItsDefinitionAndFiniteDifferences(t *testing.T) {
 
 func checkObjective(t *testing.T, rt *rapid.T, name string) {
 	const n, rows = 7, 20
-	seed, q, m := rapid.Uint64Range(0, 1000).Draw(rt, "seed"), rapid.IntRange(2, 5).Draw(rt, "classes"), rapid.IntRange(1, 4).Draw(rt, "filters")
+	seed := rapid.Uint64Range(0, 1000).Draw(rt, "seed")
+	q, m := rapid.IntRange(2, 5).Draw(rt, "classes"), rapid.IntRange(1, 4).Draw(rt, "filters")
 	opt := Options{
-		Distance: name, Squared: new(rapid.Bool().Draw(rt, "squared")), Noise: new(rapid.SampledFrom([]float64{0, 0.1, 3}).Draw(rt, "noise")),
+		Distance: name, Squared: new(rapid.Bool().Draw(rt, "squared")),
+		Noise:  new(rapid.SampledFrom([]float64{0, 0.1, 3}).Draw(rt, "noise")),
 		Priors: decode.Priors{Given: []float64{1, 2, 3, 4, 5}[:q]},
 	}
 	if name == "" {

@@ -27,7 +27,10 @@ const (
 )
 
 // The values of [Options.Optimizer].
-const LBFGS, NAdam = "lbfgs", "nadam"
+const (
+	LBFGS = "lbfgs"
+	NAdam = "nadam"
+)
 
 // Options configures a fit. The zero value is the default.
 type Options struct {

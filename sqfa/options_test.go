@@ -114,7 +114,8 @@ func TestRefiningLowersTheDecodersLoss(t *testing.T) {
 	after := evaluate(t, m, src).NLL
 	tm.Near(t, "losses", []float64{m.Refinement.LossBefore, m.Refinement.LossAfter}, []float64{before, after}, 1e-9)
 
-	tm.Near(t, "the history", []float64{m.Refinement.History[0], m.Refinement.History[m.Refinement.Steps]}, []float64{before, after}, 1e-9)
+	history := m.Refinement.History
+	tm.Near(t, "the history", []float64{history[0], history[m.Refinement.Steps]}, []float64{before, after}, 1e-9)
 
 	s, rows := tm.Scope(t), m.Map().Prepared(tm.Scope(t), src)
 	groups, err := decode.Classes(m.Labels, m.Counts, nil)
@@ -193,7 +194,9 @@ func TestAutoFindsWhatTheDefaultsMiss(t *testing.T) {
 }
 
 func TestAutoKeepsWhatIsFixed(t *testing.T) {
-	opt := sqfa.Options{Auto: true, Center: true, Contrast: 3, Distance: sqfa.LogEuclidean, Noise: new(0.25), Refine: true, RefineSteps: 3}
+	opt := sqfa.Options{
+		Auto: true, Center: true, Contrast: 3, Distance: sqfa.LogEuclidean, Noise: new(0.25), Refine: true, RefineSteps: 3,
+	}
 	m := fit(t, opt, labelled(gaussians(3, 5)...))
 	want := sqfa.Setting{Scaling: sqfa.Centered, Distance: sqfa.LogEuclidean, Noise: 0.25, RefineSteps: 3}
 	if m.Choice.Chosen.Setting != want || len(m.Choice.Trials) != 2 || m.Refinement.Steps != 3 || m.Map().Contrast != 3 {
