@@ -38,6 +38,7 @@ func compareCommand() *cli.Command {
 			switchFlag("", "center", "subtract the mean of the training rows first"),
 			switchFlag("", "standardize", "centre the columns and give them unit variance first"),
 			&cli.StringFlag{Name: "distance", DefaultText: sqfa.AffineInvariant, Usage: "let sqfa use the distance `D`, as in 'sqfa fit'"},
+			&cli.StringFlag{Name: "shrinkage", Usage: "shrink the classes' covariances by `S` for lda, gev, gapca and sqfa: oas, or a share"},
 			&cli.IntFlag{Name: "neighbours", Aliases: []string{"neighbors"}, Value: decode.DefaultNeighbours,
 				Usage: "let `K` neighbours vote"},
 			kernelRowsFlag(),
@@ -53,16 +54,17 @@ func kernelRowsFlag() cli.Flag {
 }
 
 func compareOptions(r *run) (opt experiment.CompareOptions, err error) {
+	fit, err := r.sqfaOptions()
+	if err != nil {
+		return opt, err
+	}
 	opt = experiment.CompareOptions{
 		Options: baseline.Options{
-			Filters: r.Int("filters"), Center: r.Bool("center"), Standardize: r.Bool("standardize"), Seed: r.Uint64("seed"),
-			Distance: r.String("distance"), KernelRows: r.Int("kernel-rows"),
+			Filters: fit.Filters, Noise: fit.Noise, Center: fit.Center, Standardize: fit.Standardize, Seed: fit.Seed,
+			Distance: fit.Distance, Shrinkage: fit.Shrinkage, OAS: fit.OAS, KernelRows: r.Int("kernel-rows"),
 			Progress: func(done float64) { r.progress.set("comparing", done) },
 		},
-		Folds: r.Int("folds"), Neighbours: r.Int("neighbours"), Save: baseline.Method(strings.ToLower(r.String("save"))),
-	}
-	if r.IsSet("noise") {
-		opt.Noise = new(r.Float64("noise"))
+		Folds: r.Int("folds"), Neighbours: fit.Neighbours, Save: baseline.Method(strings.ToLower(r.String("save"))),
 	}
 	for _, name := range r.StringSlice("methods") {
 		opt.Methods = append(opt.Methods, baseline.Method(strings.ToLower(strings.TrimSpace(name))))
@@ -76,8 +78,8 @@ func compareOptions(r *run) (opt experiment.CompareOptions, err error) {
 	if opt.Save != "" && r.String("output") == "" {
 		return opt, usagef("--save needs -o MODEL")
 	}
-	return opt, cmp.Or(needArgs(r.Context, 1, -1), atLeast(r.Context, 1, "filters", "neighbours"),
-		atLeast(r.Context, 2, "folds", "kernel-rows"), checkTestFlags(r), asUsage(opt.Validate()))
+	return opt, cmp.Or(needArgs(r.Context, 1, -1), atLeast(r.Context, 2, "folds", "kernel-rows"), checkTestFlags(r),
+		asUsage(opt.Validate()))
 }
 
 func runCompare(r *run) (result, error) {

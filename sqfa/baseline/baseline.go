@@ -65,6 +65,9 @@ func (m Method) Check() error {
 // Linear reports whether the method gives filters.
 func (m Method) Linear() bool { return m != KPCA }
 
+// pooled reports whether the method ignores the labels.
+func (m Method) pooled() bool { return m == PCA || m == FA || m == KPCA }
+
 // Options configures a fit. The zero value is the default.
 type Options struct {
 	// Filters, Noise, Center, Standardize and Seed are as in [sqfa.Options].
@@ -74,6 +77,9 @@ type Options struct {
 	Seed                uint64
 	// Distance is that of SQFA, as in [sqfa.Options]. The other methods ignore it.
 	Distance string
+	// Shrinkage and OAS, as in [sqfa.Options], act on the classes' moments, from which LDA, GEV, GAPCA and SQFA are solved.
+	Shrinkage float64
+	OAS       bool
 	// KernelRows is the most rows for which KPCA is exact, memory permitting. The default is DefaultKernelRows.
 	KernelRows int
 	// Backend does the work. The default is the CPU.
@@ -93,7 +99,7 @@ func (o Options) Validate() error {
 func (o Options) sqfa() sqfa.Options {
 	return sqfa.Options{
 		Filters: o.Filters, Noise: o.Noise, Center: o.Center, Standardize: o.Standardize, Seed: o.Seed,
-		Distance: o.Distance, Backend: o.Backend, Progress: o.Progress,
+		Distance: o.Distance, Shrinkage: o.Shrinkage, OAS: o.OAS, Backend: o.Backend, Progress: o.Progress,
 	}
 }
 
@@ -136,6 +142,9 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	if method != SQFA {
 		opt.Distance = ""
 	}
+	if method.pooled() || method == AMA {
+		opt.Shrinkage, opt.OAS = 0, false
+	}
 	if opt.Progress == nil {
 		opt.Progress = func(float64) {}
 	}
@@ -143,7 +152,7 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	f.out.opt.Backend, f.out.opt.Progress = nil, nil
 	defer f.s.Release()
 	fit := f.fromClasses
-	if method == PCA || method == FA || method == KPCA {
+	if method.pooled() {
 		fit = f.fromPool
 	}
 	rows, err := fit(ctx)

@@ -223,7 +223,7 @@ func TestGAPCA(t *testing.T) {
 	const q, n, m, noise = 4, 5, 2, 0.1
 	x, labels, second := classes(q, 50, n)
 	s := tm.Scope(t)
-	objective := spread{s, s.PutDense(tm.Build(q*n, n, func(i, j int) float64 { return second[i/n].At(i%n, j) })), noise}
+	objective := spread{b: s, noise: noise, second: s.PutDense(tm.Build(q*n, n, func(i, j int) float64 { return second[i/n].At(i%n, j) }))}
 	plain := func(point []float64) float64 { return plainSpread(second, point, noise) }
 	slope := func(point []float64) []float64 {
 		return fd.Gradient(nil, plain, point, &fd.Settings{Formula: fd.Central, Step: 1e-5})

@@ -35,7 +35,8 @@ func (f *fitter) geometryAware(ctx context.Context, d *sqfa.Statistics) (*mat.De
 		return nil, err
 	}
 	starts := [][]float64{mat.DenseCopyOf(pairwise.Filters.T()).RawMatrix().Data, components.RawMatrix().Data}
-	best, err := f.climb(ctx, spread{f.s, d.Second, f.out.Noise}.evaluate, starts, spreadEvaluations, ascent.Options{})
+	objective := &spread{b: f.s, second: d.Second, noise: f.out.Noise}
+	best, err := f.climb(ctx, objective.evaluate, starts, spreadEvaluations, ascent.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +67,12 @@ type spread struct {
 	b      backend.Backend
 	second backend.Matrix // the C_i, one below another
 	noise  float64
+	// lead took the arithmetic mean's whitener to W at the last point. It is as good a guess at the next.
+	lead *mat.Dense
 }
 
 // evaluate takes filters as rows of any length, and sees them scaled to length 1.
-func (o spread) evaluate(point []float64) (float64, []float64, error) {
+func (o *spread) evaluate(point []float64) (float64, []float64, error) {
 	s := backend.NewScope(o.b)
 	defer s.Release()
 	n := o.second.Cols
@@ -80,7 +83,7 @@ func (o spread) evaluate(point []float64) (float64, []float64, error) {
 	half, psi := s.Product(filters, o.second.T()).Abreast(q), s.New(q*m, m).Stacked(q) // F'C_i and Psi_i
 	s.Gemm(1, half, filters.T(), 0, psi)
 	backend.AddDiagonal(s, psi, o.noise)
-	value, derivatives, err := frechetVariance(s, psi)
+	value, derivatives, err := o.variance(s, psi)
 	if err != nil || math.IsNaN(value) {
 		return value, make([]float64, m*n), err
 	}
@@ -95,9 +98,9 @@ func (o spread) evaluate(point []float64) (float64, []float64, error) {
 	return value, gradient, err
 }
 
-// frechetVariance returns the sum for a contiguous batch of matrices, and the G_i. The sum is NaN if one is not positive
-// definite. It finds M by gradient steps from the arithmetic mean, of the length that Bini and Iannazzo give.
-func frechetVariance(s *backend.Scope, psi backend.Matrix) (value float64, derivatives backend.Matrix, err error) {
+// variance returns the sum for a contiguous batch of matrices, and the G_i. The sum is NaN if one is not positive
+// definite. It finds M by gradient steps whose length suits the least and the greatest curvature.
+func (o *spread) variance(s *backend.Scope, psi backend.Matrix) (value float64, derivatives backend.Matrix, err error) {
 	q, m := psi.Count, psi.Rows
 	batch := func() backend.Matrix { return s.New(q*m, m).Stacked(q) }
 	w, half, whitened, logs, vectors, slopes := s.New(m, m), batch(), batch(), batch(), batch(), batch()
@@ -112,6 +115,9 @@ func frechetVariance(s *backend.Scope, psi backend.Matrix) (value float64, deriv
 		return 0, derivatives, err
 	}
 	whitener := spectral(arithmetic, func(l float64) float64 { return 1 / math.Sqrt(l) })
+	if o.lead != nil {
+		whitener.Mul(mat.DenseCopyOf(whitener), o.lead)
+	}
 	var reciprocals []float64 // of the eigenvalues of each S_i
 	for step, last := 0, math.Inf(1); ; step++ {
 		s.Upload(w, whitener.RawMatrix().Data)
@@ -134,11 +140,13 @@ func frechetVariance(s *backend.Scope, psi backend.Matrix) (value float64, deriv
 		}
 		curvature := 0.0
 		for class := range slices.Chunk(reciprocals, m) {
-			half := max(1e-9, math.Log(floats.Max(class)/floats.Min(class))/2)
-			curvature += half / math.Tanh(half) / float64(q)
+			reach := max(1e-9, math.Log(floats.Max(class)/floats.Min(class))/2)
+			curvature += reach / math.Tanh(reach) / float64(q)
 		}
 		whitener.Mul(mat.DenseCopyOf(whitener), spectral(drift, func(l float64) float64 { return math.Exp(-l / (1 + curvature)) }))
 	}
+	o.lead = new(mat.Dense)
+	o.lead.Mul(spectral(arithmetic, math.Sqrt), whitener)
 	for i, reciprocal := range reciprocals {
 		log := -math.Log(reciprocal)
 		value, reciprocals[i] = value+log*log, 2*log*reciprocal
