@@ -116,6 +116,9 @@ func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Co
 	if opt.Test != nil && opt.Test.Columns() != src.Columns() {
 		return nil, fmt.Errorf("the test data has %d columns, and the training data %d", opt.Test.Columns(), src.Columns())
 	}
+	if opt.Filters > src.Columns() && slices.ContainsFunc(opt.methods(), baseline.Method.Linear) {
+		return nil, fmt.Errorf("the data has %d columns, too few for --filters %d", src.Columns(), opt.Filters)
+	}
 	if opt.Backend == nil {
 		opt.Backend = cpu.New(cpu.Options{})
 		defer func() { err = errors.Join(err, opt.Backend.Close()) }()

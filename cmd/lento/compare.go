@@ -121,6 +121,9 @@ func runCompare(r *run) (result, error) {
 		if err := r.commit(c.Model.Save); err != nil {
 			return result{}, err
 		}
+		if opt.Grouping.Target == decode.TargetValue {
+			r.warn("the saved model takes each bin for a class, so of what evaluate reports only the errors mean anything")
+		}
 		r.notes = append(r.notes, fmt.Sprintf("wrote the filters of %s to %s", opt.Save, r.String("output")))
 	}
 	return result{comparisonKeys(c), func(w io.Writer) { comparisonTable(w, c) }}, nil

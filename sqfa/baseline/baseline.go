@@ -169,12 +169,16 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 
 // fromClasses returns, as rows, the filters of a method that uses the labels.
 func (f *fitter) fromClasses(ctx context.Context) (rows *mat.Dense, err error) {
-	d, err := sqfa.Gather(ctx, f.s, f.src, f.opt.sqfa())
+	opt := f.opt.sqfa()
+	opt.Center = opt.Center || f.out.Method == LDA // whose directions a large mean could only blur
+	d, err := sqfa.Gather(ctx, f.s, f.src, opt)
 	if err != nil {
 		return nil, err
 	}
 	defer d.Release()
-	f.out.Mean, f.out.Scale, f.out.Noise = d.Preprocessing().Mean, d.Preprocessing().Scale, d.Noise(f.opt.sqfa())
+	if f.out.Noise = d.Noise(opt); f.opt.Center || f.opt.Standardize {
+		f.out.Mean, f.out.Scale = d.Preprocessing().Mean, d.Preprocessing().Scale
+	}
 	switch f.out.Method {
 	case LDA:
 		return f.discriminants(d)
@@ -185,7 +189,7 @@ func (f *fitter) fromClasses(ctx context.Context) (rows *mat.Dense, err error) {
 	case AMA:
 		return f.accuracyMaximising(ctx, d)
 	}
-	if f.out.model, err = d.Fit(ctx, f.opt.sqfa()); err != nil {
+	if f.out.model, err = d.Fit(ctx, opt); err != nil {
 		return nil, err
 	}
 	f.out.Filters, f.out.Warnings = f.out.model.Filters, f.out.model.Warnings

@@ -155,7 +155,8 @@ func (p pencils) factor(s *backend.Scope, j int) (backend.Matrix, error) {
 			return span.R, err
 		}
 	}
-	return c, fmt.Errorf("the class %q is singular at --noise %g; raise --noise", p.Labels[j], p.noise)
+	return c, fmt.Errorf("the class %q is singular at --noise %.3g; raise it, or use --center if the means are large",
+		p.Labels[j], p.noise)
 }
 
 // largestRatios returns up to k leading generalized eigenpairs of (a, R'R), where the vectors V have V'R'RV = I. It leaves
