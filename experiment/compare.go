@@ -219,7 +219,8 @@ func (c *comparer) round(ctx context.Context, trainSide, testSide dataset.Source
 // unbroken returns the rows in long blocks, whatever their sequences.
 func unbroken(rows *folds.Rows) dataset.Source { return dataset.FromLabelled(rows.X, rows.Labels) }
 
-func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, train, test *folds.Rows, groups *decode.Groups) error {
+func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, train, test *folds.Rows, groups *decode.Groups,
+) error {
 	b, start := opt.Backend, time.Now()
 	fit, err := baseline.Fit(ctx, o.Method, groups.Relabel(unbroken(train)), opt)
 	if err != nil {
@@ -229,7 +230,8 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 	o.Seconds += (time.Since(start).Seconds() - o.Seconds) / float64(len(o.Fits))
 	c.warn(string(o.Method)+": ", fit.Warnings...)
 
-	knn, err := decode.Fit(ctx, b, decode.Features(fit, b, unbroken(train)), groups, decode.Options{Rule: c.opt.knn(), Noise: fit.Noise})
+	decoding := decode.Options{Rule: c.opt.knn(), Noise: fit.Noise}
+	knn, err := decode.Fit(ctx, b, decode.Features(fit, b, unbroken(train)), groups, decoding)
 	if err != nil {
 		return err
 	}
@@ -258,7 +260,8 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 // warn adds the warnings that differ from the earlier ones in more than their numbers, as those of other folds do not.
 func (c *comparer) warn(prefix string, warnings ...string) {
 	for _, warning := range warnings {
-		if key := strings.Join(strings.FieldsFunc(prefix+warning, func(r rune) bool { return !unicode.IsLetter(r) }), ""); !c.told[key] {
+		words := strings.FieldsFunc(prefix+warning, func(r rune) bool { return !unicode.IsLetter(r) })
+		if key := strings.Join(words, ""); !c.told[key] {
 			c.told[key], c.Warnings = true, append(c.Warnings, prefix+warning)
 		}
 	}

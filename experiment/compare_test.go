@@ -69,7 +69,8 @@ func TestNoFoldSplitsAnUtterance(t *testing.T) {
 	rows, err := folds.Load(t.Context(), relabelled{set})
 	tm.Must(t, errors.Join(err, set.Close()))
 	accuracy := func(src dataset.Source) float64 {
-		c, err := Compare(t.Context(), src, CompareOptions{Options: baseline.Options{Filters: 10}, Methods: []baseline.Method{baseline.PCA}})
+		opt := CompareOptions{Options: baseline.Options{Filters: 10}, Methods: []baseline.Method{baseline.PCA}}
+		c, err := Compare(t.Context(), src, opt)
 		tm.Must(t, err)
 		return c.Methods[0].KNN.Accuracy
 	}
@@ -83,7 +84,8 @@ func TestOneFailureKeepsTheOthers(t *testing.T) {
 	opt := CompareOptions{Options: baseline.Options{Noise: new(0.0)}, Methods: []baseline.Method{baseline.SQFA, baseline.PCA}}
 	c, err := Compare(t.Context(), src, opt)
 	tm.Must(t, err)
-	if c.Methods[0].Err == nil || c.Methods[1].Err != nil || c.Methods[1].KNN.Rows != 24 || !strings.Contains(c.Warnings[0], "singular") {
+	if c.Methods[0].Err == nil || c.Methods[1].Err != nil || c.Methods[1].KNN.Rows != 24 ||
+		!strings.Contains(c.Warnings[0], "singular") {
 		t.Errorf("%+v", c)
 	}
 	opt.Methods = opt.Methods[:1]
@@ -104,7 +106,8 @@ func TestAQuantityIsCutIntoBins(t *testing.T) {
 		labels = append(labels, fmt.Sprint(x.At(i, 0)+x.At(i, 1)))
 	}
 	opt := CompareOptions{Methods: []baseline.Method{baseline.LDA}, Options: baseline.Options{Filters: 1}}
-	if _, err := Compare(t.Context(), dataset.FromLabelled(x, labels), opt); err == nil || !strings.Contains(err.Error(), "--target value") {
+	_, err := Compare(t.Context(), dataset.FromLabelled(x, labels), opt)
+	if err == nil || !strings.Contains(err.Error(), "--target value") {
 		t.Errorf("as classes: %v", err)
 	}
 	opt.Grouping.Target = decode.TargetValue
@@ -115,7 +118,8 @@ func TestAQuantityIsCutIntoBins(t *testing.T) {
 }
 
 func TestPoolWeighsByRows(t *testing.T) {
-	m := pool(decode.Metrics{Rows: 3, Unseen: 2, Accuracy: 1.0 / 3, NLL: 1, MSE: 1}, decode.Metrics{Rows: 1, Accuracy: 1, NLL: 3, MSE: 13})
+	m := pool(decode.Metrics{Rows: 3, Unseen: 2, Accuracy: 1.0 / 3, NLL: 1, MSE: 1},
+		decode.Metrics{Rows: 1, Accuracy: 1, NLL: 3, MSE: 13})
 	tm.Near(t, "accuracy, NLL and RMSE", []float64{m.Accuracy, m.NLL, m.RMSE}, []float64{0.5, 2, 2}, 1e-15)
 }
 
@@ -127,7 +131,8 @@ func TestDisparityOrdersTheMethods(t *testing.T) {
 		sets = append(sets, src)
 	}
 	methods := []baseline.Method{baseline.AMA, baseline.SQFA, baseline.PCA, baseline.LDA}
-	c, err := Compare(t.Context(), sets[0], CompareOptions{Options: baseline.Options{Noise: new(SpeedNoise)}, Test: sets[1], Methods: methods})
+	opt := CompareOptions{Options: baseline.Options{Noise: new(SpeedNoise)}, Test: sets[1], Methods: methods}
+	c, err := Compare(t.Context(), sets[0], opt)
 	tm.Must(t, err)
 	for i, o := range c.Methods[1:] {
 		if before := c.Methods[i]; !(0 < before.Gaussian.NLL && before.Gaussian.NLL < o.Gaussian.NLL) {

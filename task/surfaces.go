@@ -31,7 +31,8 @@ func (textures) patterns(places []float64, blur float64) (values *mat.Dense, fac
 		for i, place := range places {
 			sin[i], cos[i] = math.Sincos(2 * math.Pi * f * place)
 		}
-		factor := amplitude * math.Exp(-2*math.Pow(math.Pi*f*blur, 2))
+		z := math.Pi * f * blur
+		factor := amplitude * math.Exp(-2*(z*z))
 		factors = append(factors, factor, factor)
 	}
 	return values, factors

@@ -28,7 +28,7 @@ func compareCommand() *cli.Command {
 		Flags: withDataFlags(
 			&cli.StringSliceFlag{Name: "methods", DefaultText: "all",
 				Usage: "compare the methods in `LIST`: pca, fa, kpca, lda, gev, gapca, ama, sqfa"},
-			&cli.StringSliceFlag{Name: "test", Usage: "score on `DATA`, which is read like the training data; repeat it for several files"},
+			&cli.StringSliceFlag{Name: "test", Usage: "score on `DATA`, which is read like the training data; may be repeated"},
 			&cli.StringFlag{Name: "test-labels", DefaultText: "where the training data has its own", Usage: "take its labels from `L`"},
 			&cli.StringFlag{Name: "test-rows", Usage: "score on its rows in `LIST`, or without --test on those of the same data"},
 			&cli.StringFlag{Name: "test-where", Usage: "score on its rows that pass `TEST`, or without --test on those of the same data"},
@@ -38,7 +38,7 @@ func compareCommand() *cli.Command {
 			switchFlag("", "center", "subtract the mean of the training rows first"),
 			switchFlag("", "standardize", "centre the columns and give them unit variance first"),
 			&cli.StringFlag{Name: "distance", DefaultText: sqfa.AffineInvariant, Usage: "let sqfa use the distance `D`, as in 'sqfa fit'"},
-			&cli.StringFlag{Name: "shrinkage", Usage: "shrink the classes' covariances by `S` for lda, gev, gapca and sqfa: oas, or a share"},
+			&cli.StringFlag{Name: "shrinkage", Usage: "shrink the classes' covariances by `S` in lda, gev, gapca, sqfa: oas or a share"},
 			&cli.IntFlag{Name: "neighbours", Aliases: []string{"neighbors"}, Value: decode.DefaultNeighbours,
 				Usage: "let `K` neighbours vote"},
 			kernelRowsFlag(),
@@ -50,7 +50,8 @@ func compareCommand() *cli.Command {
 }
 
 func kernelRowsFlag() cli.Flag {
-	return &cli.IntFlag{Name: "kernel-rows", Value: baseline.DefaultKernelRows, Usage: "keep kpca exact up to `N` rows, memory permitting"}
+	return &cli.IntFlag{Name: "kernel-rows", Value: baseline.DefaultKernelRows,
+		Usage: "keep kpca exact up to `N` rows, memory permitting"}
 }
 
 func compareOptions(r *run) (opt experiment.CompareOptions, err error) {

@@ -28,7 +28,7 @@ func generateDisparityCommand() *cli.Command {
 }
 
 func generateMotion3DCommand() *cli.Command {
-	return visionCommand(task.Motion3DTask(), "motion3d", "a video for each eye, drifting in opposite directions at one of 21 speeds",
+	return visionCommand(task.Motion3DTask(), "motion3d", "a video for each eye, drifting opposite ways at one of 21 speeds",
 		"the left eye's speed in degrees a second")
 }
 

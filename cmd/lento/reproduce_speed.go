@@ -18,8 +18,9 @@ func reproduceSpeedCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "speed",
 		Usage: "the SQFA paper's Tables 1 and 2: estimating the speed of videos",
-		Description: "Compares PCA, factor analysis, kernel PCA, AMA-Gauss and SQFA with 4 filters and a noise of 0.001. The paper's\n" +
-			"videos are not available, so these are generated, as by 'generate speed'.\n\nExample:\n  lento reproduce speed --seed 3",
+		Description: "Compares PCA, factor analysis, kernel PCA, AMA-Gauss and SQFA with 4 filters and a noise of 0.001.\n" +
+			"The paper's videos are not available, so these are generated, as by 'generate speed'.\n\n" +
+			"Example:\n  lento reproduce speed --seed 3",
 		Flags:  append(stimulusFlags(), kernelRowsFlag()),
 		Action: action(runReproduceSpeed),
 	}

@@ -23,6 +23,7 @@ func (s script) Scan(_ context.Context, visit func(dataset.Block) error) error {
 	for i, sequence := range strings.Fields(string(s)) {
 		for j, label := range sequence {
 			b := dataset.Block{Rows: 1, Start: j == 0 || sequence[j-1] == '.', Missing: label == '.'}
+			b.Resumes = b.Start && strings.Trim(sequence[:j], ".") != ""
 			if !b.Missing {
 				b.Data, b.Labels = []float64{float64(i), row}, []string{string(label)}
 				row++
@@ -59,7 +60,7 @@ func TestFolds(t *testing.T) {
 		{"table with gaps", repeat("aa.b", 8), 4, "aaaabb", false, ""},
 		{"trials", repeat("aaa bb bb ", 4), 4, "aaabbbb", true, ""},
 		{"trials with gaps", repeat("a.aa .bb b..b ", 4), 4, "aaabbbb", true, ""},
-		{"padded trials", repeat("aa.. bb. ", 4), 4, "aabb", true, ""},
+		{"padded trials", repeat("aa.. ", 4) + repeat("bb. ", 4), 4, "aabb", true, ""},
 		{"few files", "abab baba aabb", 3, "aabb", true, "3 folds and not 4"},
 		{"a rare class", repeat("aa bb ", 4) + "cc", 4, "aabb", true, `such as "c", lie within one sequence each, so those`},
 		{"a file a class", repeat("a", 8) + " " + repeat("b", 12), 4, "aabbb", false, "consecutive stretches"},
@@ -69,7 +70,8 @@ func TestFolds(t *testing.T) {
 			tm.Must(t, err)
 			splits, warnings, err := all.Folds(4, 1)
 			tm.Must(t, err)
-			if got := strings.Join(warnings, ""); len(splits) != c.folds || !strings.Contains(got, c.warning) || (got == "") != (c.warning == "") {
+			got := strings.Join(warnings, "")
+			if len(splits) != c.folds || !strings.Contains(got, c.warning) || (got == "") != (c.warning == "") {
 				t.Fatalf("%d folds, warnings %q", len(splits), warnings)
 			}
 			var tested []int

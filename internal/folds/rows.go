@@ -4,8 +4,7 @@
 // other whatever their label. In detail:
 //
 //   - Data that is one sequence, such as a plain table, is taken as independent rows.
-//   - Missing rows do not divide a sequence, unless the label changes there and nowhere within a sequence, as between
-//     trials that are padded with NaN.
+//   - Rows that are missing or not selected do not divide a sequence.
 //   - With fewer sequences than folds, there are as many folds as sequences.
 //   - A class that lies within one sequence cannot be on both sides, so that sequence is only trained on. Where that
 //     holds for half of the classes, as with a file for each class, their rows are cut into consecutive stretches.
@@ -59,10 +58,6 @@ func load(ctx context.Context, src dataset.Source, memory int64) (*Rows, error) 
 	if len(l.Labels) == 0 {
 		return nil, errors.New("there are no complete rows")
 	}
-	if !l.mixed {
-		l.starts = append(l.starts, l.changes...)
-		slices.Sort(l.starts)
-	}
 	l.X = mat.NewDense(len(l.Labels), l.width, l.data)
 	return &l.Rows, nil
 }
@@ -73,11 +68,6 @@ type loader struct {
 	memory float64
 	data   []float64
 	index  map[string]int
-
-	name    string // of the last complete block
-	gap     bool   // rows are missing since then
-	changes []int  // the rows that follow a gap and have another label than the row before it
-	mixed   bool   // a label changes between rows that follow each other
 }
 
 func (l *loader) reserve(rows int) error {
@@ -92,7 +82,6 @@ func (l *loader) reserve(rows int) error {
 
 func (l *loader) add(b dataset.Block) error {
 	if b.Missing {
-		l.gap = l.gap || !b.Start // or else a sequence has just begun
 		return nil
 	}
 	if len(b.Labels) != b.Rows {
@@ -102,20 +91,16 @@ func (l *loader) add(b dataset.Block) error {
 	if err := l.reserve(first + b.Rows); err != nil {
 		return err
 	}
-	switch {
-	case first == 0 || b.Start && (!l.gap || b.Name != l.name):
+	if first == 0 || b.Start && !b.Resumes {
 		l.starts = append(l.starts, first)
-	case b.Start && b.Labels[0] != l.Labels[first-1]:
-		l.changes = append(l.changes, first)
 	}
-	l.name, l.gap, l.data = b.Name, false, append(l.data, b.Data...)
-	for i, label := range b.Labels {
+	l.data = append(l.data, b.Data...)
+	for _, label := range b.Labels {
 		class, known := l.index[label]
 		if !known {
 			class, label = len(l.classes), strings.Clone(label)
 			l.index[label], l.classes = class, append(l.classes, label)
 		}
-		l.mixed = l.mixed || first+i > 0 && (i > 0 || !b.Start) && class != l.class[first+i-1]
 		l.class, l.Labels = append(l.class, class), append(l.Labels, l.classes[class])
 	}
 	return nil

@@ -136,7 +136,8 @@ func TestKPCA(t *testing.T) {
 	kernel.Sub(kernel, tm.Product(shares, kernel.Slice(0, rows, 0, rows)))
 	kernel.Sub(kernel, tm.Product(kernel, shares.Slice(0, rows, 0, rows)))
 	values, vectors := eigen(kernel.Slice(0, rows, 0, rows))
-	want := tm.Product(kernel, vectors.Slice(0, rows, 0, k), tm.Diagonal(k, func(j int) float64 { return math.Sqrt(n / 2.0 / values[j]) }))
+	scale := tm.Diagonal(k, func(j int) float64 { return math.Sqrt(n / 2.0 / values[j]) })
+	want := tm.Product(kernel, vectors.Slice(0, rows, 0, k), scale)
 
 	all.Apply(func(_, _ int, v float64) float64 { return v + 1e5 }, all) // which changes no distance
 	for limit, tol := range map[int]float64{rows: 1e-9, rows / 2: 0.03} {
@@ -223,7 +224,8 @@ func TestGAPCA(t *testing.T) {
 	const q, n, m, noise = 4, 5, 2, 0.1
 	x, labels, second := classes(q, 50, n)
 	s := tm.Scope(t)
-	objective := spread{b: s, noise: noise, second: s.PutDense(tm.Build(q*n, n, func(i, j int) float64 { return second[i/n].At(i%n, j) }))}
+	stacked := tm.Build(q*n, n, func(i, j int) float64 { return second[i/n].At(i%n, j) })
+	objective := spread{b: s, second: s.PutDense(stacked), noise: noise}
 	plain := func(point []float64) float64 { return plainSpread(second, point, noise) }
 	slope := func(point []float64) []float64 {
 		return fd.Gradient(nil, plain, point, &fd.Settings{Formula: fd.Central, Step: 1e-5})
@@ -276,7 +278,8 @@ func TestMethodsShareTheirConventions(t *testing.T) {
 		tm.NearMatrix(t, string(method)+": the model's features", features, featuresOf(t, f, x), 1e-12)
 	}
 	for _, method := range []Method{GEV, GAPCA, SQFA} {
-		if _, err := Fit(t.Context(), method, src, Options{Noise: new(0.0)}); err == nil || !strings.Contains(err.Error(), `class "0"`) {
+		_, err := Fit(t.Context(), method, src, Options{Noise: new(0.0)})
+		if err == nil || !strings.Contains(err.Error(), `class "0"`) {
 			t.Errorf("%s without noise: %v", method, err)
 		}
 	}

@@ -22,7 +22,7 @@ type lanczosRuns struct {
 
 // runLanczos takes the steps. apply replaces each row by its run's operator times that row. A run that has exhausted its
 // space goes on with zeros.
-func runLanczos(ctx context.Context, s *backend.Scope, runs, n, steps int, apply func(rows backend.Matrix)) (*lanczosRuns, error) {
+func runLanczos(ctx context.Context, s *backend.Scope, runs, n, steps int, apply func(backend.Matrix)) (*lanczosRuns, error) {
 	l := &lanczosRuns{basis: s.New(runs*steps, n).Stacked(runs)}
 	v, overlaps, column := s.New(runs, n), s.New(runs, steps), s.New(runs, 1)
 	backend.Copy(s, v, linalg.Random(s, rand.New(rand.NewPCG(1, 2)), 1, n).Repeat(runs, n))
