@@ -13,7 +13,7 @@ const (
 // cutter divides rows into blocks, and remembers from one call to the next whether a sequence goes on.
 type cutter struct {
 	gap bool // the last row was not a complete one
-	// resumes is set if there has been a complete row, and no sequence has begun since the last one.
+	// resumes is set if there has been a block, and no sequence has begun since the last one.
 	resumes bool
 }
 
@@ -29,7 +29,7 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 		b.Context = state&foreign != 0
 		c.gap, c.resumes = state&^foreign != 0, c.resumes && states[from]&begins == 0
 		b.Resumes = b.Start && c.resumes
-		c.resumes = c.resumes || !c.gap
+		c.resumes = c.resumes || state&dropped == 0
 		if state&dropped != 0 {
 			continue
 		}

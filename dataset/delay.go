@@ -69,6 +69,7 @@ func (d *delayed) Scan(ctx context.Context, visit func(Block) error) error {
 			}
 			copy(past, before)
 			out.Data, out.Start = stacked, seen == 0 || seen == d.delays
+			out.Resumes = out.Start && (out.Resumes || seen > 0)
 			if seen < d.delays {
 				out = out.missing()
 			}

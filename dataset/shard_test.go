@@ -322,13 +322,15 @@ func TestShardFaults(t *testing.T) {
 
 func TestResumes(t *testing.T) {
 	s, _ := read(t, Options{Sequence: "run", Columns: "a"}, csv(t, "a,run\nNA,1\n1,1\nNA,1\n2,1\nNA,2\n3,2\n4,3\n"))
-	var got []bool
-	if err := s.Scan(t.Context(), func(b Block) error {
-		if !b.Missing {
-			got = append(got, b.Resumes)
+	for delays := range 3 {
+		var firsts []int
+		if err := Delay(s, delays).Scan(t.Context(), func(b Block) error {
+			if b.Start && !b.Resumes {
+				firsts = append(firsts, b.Offset)
+			}
+			return nil
+		}); err != nil || !slices.Equal(firsts, []int{0, 4, 6}) {
+			t.Errorf("with %d delays, runs begin at %v: %v", delays, firsts, err)
 		}
-		return nil
-	}); err != nil || !slices.Equal(got, []bool{false, true, false, false}) {
-		t.Errorf("got %v, %v", got, err)
 	}
 }

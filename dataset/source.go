@@ -27,8 +27,8 @@ type Block struct {
 	// Start is set if the first row does not follow the last row of the block before: it begins a file or a sequence,
 	// or comes after a gap.
 	Start bool
-	// Resumes is set with Start if only missing or unselected rows lie between this row and the last complete one: no
-	// file, trial, value of Sequence or stretch of time has begun.
+	// Resumes is set with Start if the gap is only one of missing or unselected rows. So Start without it marks the first
+	// block, missing or not, of a file, a trial, a value of Sequence or a stretch of time.
 	Resumes bool
 	// Missing is set if the rows lack a value. They have no Data or Labels, and only keep their place in an output.
 	Missing bool

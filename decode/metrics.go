@@ -39,7 +39,7 @@ func (d *Decoder) Evaluate(ctx context.Context, b backend.Backend, features data
 	}
 	rows, wholes, mixed := &scorer{judge: j}, &scorer{judge: j}, false
 	s := sequences{judge: j, visit: func(e Estimates) error {
-		if mixed = mixed || e.Labels == nil; !mixed {
+		if mixed = mixed || e.Labels == nil && !e.Missing; !mixed {
 			wholes.add(e)
 		}
 		return nil

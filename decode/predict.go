@@ -133,8 +133,8 @@ func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features datas
 }
 
 // PredictSequences is Predict with one estimate for each sequence, such as a trial, from the summed log likelihoods or
-// votes of its rows. Missing rows end a sequence. An estimate has the time of its first row and no Data, and it has a
-// label if its rows share one.
+// votes of its rows. A sequence goes on after a gap if its block Resumes. An estimate has the time of its first row and no
+// Data. It has a label if its rows share one, and is Missing if all of them are.
 func (d *Decoder) PredictSequences(
 	ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error,
 ) error {
@@ -153,23 +153,25 @@ func (d *Decoder) PredictSequences(
 type sequences struct {
 	judge
 	visit func(Estimates) error
-	sum   Estimates
-	rows  int
+	sum   Estimates // has no rows before the first sequence
 }
 
 func (s *sequences) add(e Estimates) error {
-	if e.Start || e.Missing {
-		if err := s.end(); err != nil || e.Missing {
+	if e.Start && !e.Resumes || s.sum.Rows == 0 {
+		if err := s.end(); err != nil {
 			return err
 		}
+		s.sum.Block = dataset.Block{Rows: 1, Start: true, Missing: true, Name: e.Name, Times: first(e.Times)}
 	}
-	if s.rows == 0 {
-		s.sum.Block = dataset.Block{Rows: 1, Start: true, Name: e.Name, Labels: first(e.Labels), Times: first(e.Times)}
+	if e.Missing {
+		return nil
+	}
+	if s.sum.Missing {
+		s.sum.Missing, s.sum.Labels = false, first(e.Labels)
 		s.sum.resize(s.Groups)
 		clear(s.sum.evidence)
 		clear(s.sum.nearby)
 	}
-	s.rows += e.Rows
 	for evidence := range slices.Chunk(e.evidence, s.Groups.Len()) {
 		floats.Add(s.sum.evidence, evidence)
 	}
@@ -181,10 +183,11 @@ func (s *sequences) add(e Estimates) error {
 }
 
 func (s *sequences) end() error {
-	if s.rows == 0 {
+	if s.sum.Rows == 0 {
 		return nil
+	} else if s.sum.Missing {
+		return s.visit(Estimates{Block: s.sum.Block})
 	}
-	s.rows = 0
 	s.decide(&s.sum)
 	return s.visit(s.sum)
 }

@@ -61,6 +61,7 @@ func leading(src dataset.Source, k int) (dataset.Source, error) {
 func part(b dataset.Block, from, to int) dataset.Block {
 	width := len(b.Data) / b.Rows
 	b.Rows, b.Data, b.Start = to-from, b.Data[from*width:to*width], b.Start && from == 0
+	b.Resumes = b.Resumes && b.Start
 	if b.Labels != nil {
 		b.Labels = b.Labels[from:to]
 	}

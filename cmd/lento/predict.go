@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
@@ -51,35 +50,17 @@ func runPredict(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	predict, src := decoder.Predict, &gaps{Source: d}
+	predict := decoder.Predict
 	if r.Bool("by-sequence") {
 		predict = decoder.PredictSequences
 	}
-	if err := predict(r.Context.Context, b, decode.Features(m.features, b, src), out.write); err != nil {
+	if err := predict(r.Context.Context, b, decode.Features(m.features, b, d), out.write); err != nil {
 		return result{}, err
-	}
-	if r.Bool("by-sequence") && src.found {
-		r.warn("missing rows end a sequence, so a trial with a gap inside it has an estimate for each of its parts")
 	}
 	if err := r.commit(func(string) error { return out.Commit() }); err != nil {
 		return result{}, err
 	}
 	return written(r, out.rows, len(out.names())), nil
-}
-
-// gaps is a source that notices missing rows between complete ones.
-type gaps struct {
-	dataset.Source
-	found bool
-}
-
-func (g *gaps) Scan(ctx context.Context, visit func(dataset.Block) error) error {
-	broken := false
-	return g.Source.Scan(ctx, func(b dataset.Block) error {
-		g.found = g.found || broken && !b.Missing
-		broken = b.Missing && (broken || !b.Start)
-		return visit(b)
-	})
 }
 
 // estimates is the output of predict.
