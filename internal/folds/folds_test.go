@@ -23,7 +23,7 @@ func (s script) Scan(_ context.Context, visit func(dataset.Block) error) error {
 	for i, sequence := range strings.Fields(string(s)) {
 		for j, label := range sequence {
 			b := dataset.Block{Rows: 1, Start: j == 0 || sequence[j-1] == '.', Missing: label == '.'}
-			b.Resumes = b.Start && strings.Trim(sequence[:j], ".") != ""
+			b.Resumes = b.Start && j > 0
 			if !b.Missing {
 				b.Data, b.Labels = []float64{float64(i), row}, []string{string(label)}
 				row++

@@ -68,6 +68,7 @@ type loader struct {
 	memory float64
 	data   []float64
 	index  map[string]int
+	begun  bool // a sequence has, since the last complete row
 }
 
 func (l *loader) reserve(rows int) error {
@@ -81,7 +82,7 @@ func (l *loader) reserve(rows int) error {
 }
 
 func (l *loader) add(b dataset.Block) error {
-	if b.Missing {
+	if l.begun = l.begun || b.Start && !b.Resumes; b.Missing {
 		return nil
 	}
 	if len(b.Labels) != b.Rows {
@@ -91,8 +92,8 @@ func (l *loader) add(b dataset.Block) error {
 	if err := l.reserve(first + b.Rows); err != nil {
 		return err
 	}
-	if first == 0 || b.Start && !b.Resumes {
-		l.starts = append(l.starts, first)
+	if first == 0 || l.begun {
+		l.starts, l.begun = append(l.starts, first), false
 	}
 	l.data = append(l.data, b.Data...)
 	for _, label := range b.Labels {
