@@ -94,7 +94,7 @@ func (c *census) add(label string, count int, target string) error {
 			c.spellings[v] = strings.Clone(label)
 		}
 	case target == TargetValue:
-		return fmt.Errorf("the label %q is not a number, so it is no value of a quantity; use --target class", label)
+		return fmt.Errorf("the label %q is not a number, so it is no value of a quantity; use --target class or --graph clustered", label)
 	case len(c.texts) > maxClasses:
 		return errManyClasses
 	default:

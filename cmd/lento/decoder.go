@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/sfa/monitor"
 )
 
 // decoderFlags returns the flags that decoderRule reads.
@@ -56,10 +57,12 @@ func parsePriors(text string) (p decode.Priors, err error) {
 	return p, nil
 }
 
-// chooseDecoder returns a model's decoder, which may be nil, under the rule that the flags ask for.
-func (r *run) chooseDecoder(d *decode.Decoder) (*decode.Decoder, error) {
-	path := r.Args().First()
-	if d == nil {
+// chooseDecoder returns a model's decoder under the rule that the flags ask for.
+func (r *run) chooseDecoder(m loaded) (*decode.Decoder, error) {
+	path, d := r.Args().First(), m.decoder
+	if m.meta.Kind == monitor.Kind {
+		return nil, fmt.Errorf("%s is a monitor, which estimates no labels; use 'lento monitor run'", path)
+	} else if d == nil {
 		return nil, fmt.Errorf("%s has no decoder, so it cannot estimate labels; fit it with --labels", path)
 	}
 	rule, err := r.decoderRule(d.Rule)

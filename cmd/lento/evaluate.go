@@ -41,7 +41,7 @@ func runEvaluate(r *run) (result, error) {
 	decoding := asked || m.slowness == nil
 	decoder := m.decoder
 	if decoding || decoder != nil {
-		if decoder, err = r.chooseDecoder(decoder); err != nil {
+		if decoder, err = r.chooseDecoder(m); err != nil {
 			return result{}, err
 		}
 	}

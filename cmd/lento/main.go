@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,6 +30,9 @@ const (
 // grace is how long an interrupted command has to clean up. One that is deep in a factorisation has nothing to clean.
 const grace = 500 * time.Millisecond
 
+// finishing is set by a command that an interrupt ends in the usual way, with output. That has all the time it needs.
+var finishing atomic.Bool
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	done := make(chan error, 1)
@@ -47,7 +51,11 @@ func main() {
 		select {
 		case err = <-done:
 		case <-time.After(grace):
-			err = ctx.Err()
+			if err = ctx.Err(); finishing.Load() {
+				stop()
+				line(os.Stderr, "writing the output; interrupt again to give it up")
+				err = <-done
+			}
 		}
 	}
 	stop()

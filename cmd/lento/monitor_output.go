@@ -44,6 +44,9 @@ func newMonitorOutputs(r *run, m *monitor.Model, d *data) (o *monitorOutputs, er
 		o.timeName = cmp.Or(layout.TimeName(), "time")
 	}
 	output, alarms, inputs := r.String("output"), r.String("alarms"), append(d.Files(), r.Args().First())
+	if ending := strings.ToLower(filepath.Ext(alarms)); ending == ".npy" || ending == ".npz" {
+		return nil, usagef("--alarms writes text: name it .csv, not %s", ending)
+	}
 	same := alarms != "" && filepath.Clean(alarms) == filepath.Clean(output)
 	if same || safefile.Distinct(alarms, append(inputs, output)) != nil {
 		return nil, usagef("--alarms names %s, which is also an input or the output; give it another name", alarms)

@@ -58,6 +58,7 @@ func runMonitorRun(r *run) (result, error) {
 		return result{}, err
 	}
 	if d.Live() {
+		finishing.Store(out.statistics != nil || out.alarms != nil)
 		out.goLive(r, m, d)
 	}
 	summary, err := m.Run(r.Context.Context, d, opt, out.write)

@@ -35,7 +35,7 @@ func runPredict(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	decoder, err := r.chooseDecoder(m.decoder)
+	decoder, err := r.chooseDecoder(m)
 	if err != nil {
 		return result{}, err
 	}

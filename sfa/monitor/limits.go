@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/lento/lento/backend"
@@ -33,30 +32,27 @@ func (m *Model) TextbookLimits() (limits Values) {
 	return limits
 }
 
-// quantile sorts values, and interpolates linearly between the first, at 0, and the last, at 1.
-func quantile(values []float64, p float64) float64 {
-	slices.Sort(values)
-	below, fraction := math.Modf(p * float64(len(values)-1))
-	i := int(below)
-	return values[i] + fraction*(values[min(i+1, len(values)-1)]-values[i])
-}
-
 // CalibrateOptions configures a calibration. The zero value keeps the model's confidence and runs on the CPU.
 type CalibrateOptions struct {
 	Confidence float64
 	Backend    backend.Backend
 }
 
+// mostAbove is how many of each statistic's largest values a calibration is sure to keep.
+const mostAbove = 1 << 20
+
 // calibrationWarning begins the warnings that the next calibration replaces.
 const calibrationWarning = "calibration: "
 
 // Calibrate sets each limit to the quantile, at the confidence, of its statistic on src. That should be normal operation
-// which the fit has not seen. It keeps the four statistics of every row in memory. An error leaves the model as it was.
+// which the fit has not seen. Its memory is bounded, and so at most 2^20 rows may lie above a limit. An error leaves the
+// model as it was.
 func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt CalibrateOptions) error {
 	if err := (Options{Confidence: opt.Confidence}).Validate(); err != nil {
 		return err
 	}
-	var seen [len(Statistics)][]float64
+	var seen [len(Statistics)]tail
+	p := cmp.Or(opt.Confidence, m.Options.Confidence)
 	unlimited := *m
 	unlimited.Limits = Values{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)}
 	summary, err := unlimited.Run(ctx, src, RunOptions{Backend: opt.Backend}, func(rows []Row) error {
@@ -65,26 +61,29 @@ func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt Calibrate
 				if math.IsInf(v, 0) {
 					return fmt.Errorf("row %d lies so far from the training data that its statistics overflow; see --missing", rows[i].Number)
 				} else if !math.IsNaN(v) {
-					seen[s] = append(seen[s], v)
+					seen[s].add(v, mostAbove)
 				}
 			}
+		}
+		if (1-p)*float64(seen[T2].count) > mostAbove-2 {
+			return fmt.Errorf("a calibration at the confidence %v takes at most %.0f rows; select some with --rows", p, (mostAbove-2)/(1-p))
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if len(seen[S2]) == 0 {
+	if seen[S2].count == 0 {
 		return fmt.Errorf("no sequence has the %d complete rows in a row that all four statistics need", m.Delays+2)
 	}
-	m.Options.Confidence, m.CalibrationRows = cmp.Or(opt.Confidence, m.Options.Confidence), len(seen[T2])
+	m.Options.Confidence, m.CalibrationRows = p, seen[T2].count
 	for s := range seen {
-		m.Limits[s] = quantile(seen[s], m.Options.Confidence)
+		m.Limits[s] = seen[s].quantile(p)
 	}
 	m.Warnings = slices.DeleteFunc(slices.Clone(m.Warnings), func(warning string) bool {
 		return warning == Uncalibrated || strings.HasPrefix(warning, calibrationWarning)
 	})
-	m.warnOfCalibration(summary, floats.Sum(seen[T2])+floats.Sum(seen[Te2]))
+	m.warnOfCalibration(summary, seen[T2].sum+seen[Te2].sum)
 	return nil
 }
 

@@ -138,7 +138,8 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 func (m *Model) divide(own []float64) {
 	const share, rounding = 0.9, 1e-9
 	if m.Slow = min(m.Options.Slow, m.Rank); m.Slow == 0 {
-		most := quantile(own, share)*(1+rounding) + leastDelta
+		deltas := tail{largest: own, count: len(own)}
+		most := deltas.quantile(share)*(1+rounding) + leastDelta
 		m.Slow = max(1, floats.Count(func(delta float64) bool { return delta <= most }, m.Delta))
 	}
 	if m.Options.Slow > m.Rank {

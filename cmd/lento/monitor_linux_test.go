@@ -1,0 +1,50 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	tm "github.com/lento/lento/internal/testmath"
+)
+
+// A named pipe that nobody reads yet stands for a slow disk.
+func TestInterruptedMonitorWaitsForItsOutput(t *testing.T) {
+	t.Parallel()
+	_, model := fit(t, "monitor", []string{write(t, "normal.csv", "1,2\n3,1\n0,1\n2,2\n5,1\n1,7\n2,0\n")}, "--slow 1")
+	output := filepath.Join(t.TempDir(), "out.csv")
+	tm.Must(t, unix.Mkfifo(output, 0o600))
+	cmd := exec.CommandContext(t.Context(), "lento", "monitor", "run", model, "-", "-o", output)
+	in, err := cmd.StdinPipe()
+	tm.Must(t, err)
+	pipe, err := cmd.StdoutPipe()
+	tm.Must(t, err)
+	cmd.Stderr = cmd.Stdout
+	tm.Must(t, cmd.Start())
+	lines := bufio.NewScanner(pipe)
+	await := func(text string) {
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), text) {
+				return
+			}
+		}
+		t.Fatalf("the run ended before it said %q", text)
+	}
+	_, err = io.WriteString(in, "2,2\n")
+	tm.Must(t, err)
+	await(",ok,")
+	tm.Must(t, cmd.Process.Signal(os.Interrupt))
+	await("interrupt again")
+	written, err := os.ReadFile(output)
+	tm.Must(t, err)
+	if tm.Must(t, cmd.Wait()); bytes.Count(written, []byte("\n")) != 2 {
+		t.Errorf("the output holds %q", written)
+	}
+}
