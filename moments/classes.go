@@ -1,13 +1,10 @@
 package moments
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
@@ -25,17 +22,8 @@ type Class struct {
 func GatherClasses(ctx context.Context, s *backend.Scope, src dataset.Source) ([]Class, error) {
 	labelled := checkLabels{src}
 	classes, err := gather(ctx, s, labelled, func(b dataset.Block, row int) string { return b.Labels[row] })
-	slices.SortFunc(classes, func(a, b Class) int {
-		return cmp.Or(cmp.Compare(numericValue(a.Label), numericValue(b.Label)), cmp.Compare(a.Label, b.Label))
-	})
+	slices.SortFunc(classes, func(a, b Class) int { return compareLabels(a.Label, b.Label) })
 	return classes, err
-}
-
-func numericValue(label string) float64 {
-	if v, err := strconv.ParseFloat(label, 64); err == nil {
-		return v
-	}
-	return math.Inf(1)
 }
 
 var errNoLabels = errors.New("the rows have no labels")
@@ -44,7 +32,7 @@ type checkLabels struct{ dataset.Source }
 
 func (c checkLabels) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	return c.Source.Scan(ctx, func(b dataset.Block) error {
-		if !b.Missing && len(b.Labels) != b.Rows {
+		if !b.Missing && !b.Context && len(b.Labels) != b.Rows {
 			return errNoLabels
 		}
 		return visit(b)
@@ -74,7 +62,7 @@ func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label fun
 	rows := min(BlockRows(s, width), max(minRows, maxWaiting/8/width))
 	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), index: map[string]int{}}
 	err := src.Scan(ctx, func(b dataset.Block) error {
-		for row := 0; row < b.Rows && !b.Missing; {
+		for row := 0; row < b.Rows && !b.Missing && !b.Context; {
 			name, end := label(b, row), row+1
 			for end < b.Rows && label(b, end) == name {
 				end++

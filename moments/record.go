@@ -3,6 +3,8 @@ package moments
 import (
 	"errors"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lento/lento/backend"
 )
 
@@ -11,7 +13,7 @@ type Record struct {
 	Count, Pairs int
 	// The mean is Origin + Offset.
 	Origin, Offset []float64
-	// Scatter and Change are square, in row-major order. Only their upper triangles count.
+	// Scatter and Change are square, in row-major order. Only their upper triangles count. Change may be nil.
 	Scatter, Change []float64
 }
 
@@ -20,7 +22,9 @@ func (t *Temporal) Records() ([]Record, error) {
 	var all [4][]float64
 	var errs [4]error
 	for i, m := range []backend.Matrix{t.origin, t.offset, t.Scatter, t.Change} {
-		all[i], errs[i] = backend.Values(t.b, m)
+		if m.Len() > 0 {
+			all[i], errs[i] = backend.Values(t.b, m)
+		}
 	}
 	records := make([]Record, t.Scatter.Count)
 	for i := range records {
@@ -35,5 +39,31 @@ func (r Record) Put(s *backend.Scope) *Temporal {
 	n := len(r.Origin)
 	m := &Moments{Count: r.Count, Scatter: s.Put(n, n, r.Scatter), b: s, anchored: r.Count > 0}
 	m.origin, m.offset = s.PutRow(r.Origin...), s.PutRow(r.Offset...)
-	return &Temporal{Moments: m, Pairs: r.Pairs, Change: s.Put(n, n, r.Change)}
+	t := &Temporal{Moments: m, Pairs: r.Pairs}
+	if r.Change != nil {
+		t.Change = s.Put(n, n, r.Change)
+	}
+	return t
+}
+
+// merge is [Temporal.Merge] on the host. It may take over the memory of other.
+func (r *Record) merge(other Record) {
+	if r.Count == 0 {
+		*r = other
+		return
+	} else if other.Count == 0 {
+		return
+	}
+	n, share := len(r.Origin), float64(other.Count)/float64(r.Count+other.Count)
+	apart := make([]float64, n)
+	for j := range apart {
+		apart[j] = (other.Origin[j] - r.Origin[j]) + (other.Offset[j] - r.Offset[j])
+	}
+	floats.AddScaled(r.Offset, share, apart)
+	floats.Add(r.Scatter, other.Scatter)
+	floats.Add(r.Change, other.Change)
+	for i, v := range apart {
+		floats.AddScaled(r.Scatter[i*n+i:(i+1)*n], float64(r.Count)*share*v, apart[i:])
+	}
+	r.Count, r.Pairs = r.Count+other.Count, r.Pairs+other.Pairs
 }

@@ -14,8 +14,7 @@ type Temporal struct {
 	Pairs int
 	// Change holds, in its upper triangle, the sum of (z[t+lag] - z[t])(z[t+lag] - z[t])' over the pairs.
 	Change backend.Matrix
-	// Unpaired names the files that gave no pair.
-	Unpaired []string
+	Files
 }
 
 // NewTemporal returns a batch of the moments of no rows of the given width, for [Windows] or [Grouped] to fill. All else
@@ -36,7 +35,7 @@ func (t *Temporal) Merge(other *Temporal) {
 	t.Moments.Merge(other.Moments)
 	t.b.Combine(t.Change, 1, t.Change, 1, other.Change)
 	t.Pairs += other.Pairs
-	t.Unpaired = append(t.Unpaired, other.Unpaired...)
+	t.merge(other.Files)
 }
 
 // maxChained bounds the entries that wait on the host for the later rows of their windows.
@@ -44,6 +43,7 @@ const maxChained = 4 << 20
 
 // GatherTemporal reads src once and returns the moments of the features of its rows, or of the rows themselves if
 // features is nil. No pair crosses the start of a sequence or a missing row. The features are never held whole.
+// Rows of context count only as the later row of a pair.
 func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, lag int, features Features) (*Temporal, error) {
 	return (&chains{lag: lag}).gather(ctx, s, src, features)
 }
@@ -60,7 +60,7 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src dataset.Sourc
 
 	var names []string
 	paired := map[string]bool{}
-	err := src.Scan(ctx, func(b dataset.Block) error {
+	err := Paired(src, c.lag).Scan(ctx, func(b dataset.Block) error {
 		if _, seen := paired[b.Name]; !seen {
 			names, paired[b.Name] = append(names, b.Name), false
 		}
@@ -70,6 +70,9 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src dataset.Sourc
 		if !b.Missing {
 			c.add(b.Data[:b.Rows*width])
 			paired[b.Name] = paired[b.Name] || c.rows > c.lag
+		}
+		if b.Context {
+			c.borrowed += b.Rows
 		}
 		return ctx.Err()
 	})
@@ -81,9 +84,7 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src dataset.Sourc
 	c.short.flush()
 	t.Pairs = c.pairs
 	for _, name := range names {
-		if !paired[name] {
-			t.Unpaired = append(t.Unpaired, name)
-		}
+		t.add(name, paired[name])
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -99,6 +100,7 @@ type chains struct {
 	open        [][]float64 // the unfinished window of each chain
 	rows, pairs int         // rows of the current sequence, and pairs of the finished ones
 	total       int         // rows of the finished ones
+	borrowed    int         // rows of context at the end of the current sequence
 	// firsts and lasts, if set, get the end rows of each chain that has a pair. The windows then lack its last row.
 	firsts, lasts *pile
 }
@@ -122,19 +124,20 @@ func (c *chains) add(data []float64) {
 }
 
 // end finishes a sequence. What is left of each chain goes row by row, and its last row is paired with itself, which
-// adds nothing to the changes.
+// adds nothing to the changes, unless it is context.
 func (c *chains) end() {
 	for chain, window := range c.open[:min(c.rows, c.lag)] {
+		own := (c.rows-1-chain)%c.lag >= c.borrowed // whether its last row is
 		for at := 0; at < len(window); at += c.width {
 			next := min(at+c.width, len(window)-c.width)
-			if row := window[at : at+c.width]; next > at || c.lasts == nil {
+			if row := window[at : at+c.width]; next > at || c.lasts == nil && own {
 				c.short.add(row, window[next:next+c.width])
-			} else if chain < c.rows-c.lag {
+			} else if c.lasts != nil && chain < c.rows-c.lag {
 				c.lasts.add(row)
 			}
 		}
 		c.open[chain] = window[:0]
 	}
 	c.pairs += max(0, c.rows-c.lag)
-	c.total, c.rows = c.total+c.rows, 0
+	c.total, c.rows, c.borrowed = c.total+c.rows-c.borrowed, 0, 0
 }
