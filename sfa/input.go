@@ -9,23 +9,36 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/slowness"
+	"github.com/lento/lento/internal/spread"
 	"github.com/lento/lento/moments"
 )
 
-// fitInput reads the data once to set the steps before the expansion.
-func (m *Model) fitInput(ctx context.Context, b backend.Backend, src dataset.Source) error {
-	opt := m.Options
-	if opt.Input == Raw && opt.PCA == 0 && !opt.Expansion.IsPolynomial() {
+// Rounds returns how many readings gather moments: 2 if the input of an expansion is scaled first, and otherwise 1.
+func (o Options) Rounds() int {
+	if o.Expansion.IsIdentity() || o.Input == Raw && o.PCA == 0 && !o.Expansion.IsPolynomial() {
+		return 1
+	}
+	return 2
+}
+
+// fitInput sets the steps before the expansion, which may take a round.
+func (m *Model) fitInput(ctx context.Context, b backend.Backend, extra []backend.Backend, src dataset.Source) error {
+	if m.Options.Rounds() == 1 {
 		m.Mean = make([]float64, src.Columns())
 		return nil
 	}
 	s := backend.NewScope(b)
 	defer s.Release()
-	sums, err := moments.Gather(ctx, s, src)
+	round, err := spread.Plain(ctx, s, extra, src)
 	if err != nil {
 		return err
 	}
-	c, err := slowness.CovarianceOf(s, sums)
+	return m.solveInput(ctx, s, round)
+}
+
+func (m *Model) solveInput(ctx context.Context, s *backend.Scope, round moments.Round) error {
+	opt := m.Options
+	c, err := slowness.CovarianceOf(s, round.Batches[0].Moments)
 	if err != nil {
 		return err
 	}

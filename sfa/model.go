@@ -58,6 +58,15 @@ func Load(path string) (*Model, error) {
 	return m, nil
 }
 
+// hasInput reports whether the steps before the expansion are those that the options call for.
+func (m *Model) hasInput() bool {
+	opt := m.Options
+	expanded := !opt.Expansion.IsIdentity()
+	projected := opt.PCA > 0 || expanded && (opt.Expansion.IsPolynomial() || opt.Input == Whitened)
+	scaled := expanded && !projected && opt.Input != Raw
+	return m.Mean != nil && (m.Projection != nil) == projected && (m.Scale != nil) == scaled
+}
+
 // restore completes a model that was read from a file, and checks that it has the steps that its options call for.
 func (m *Model) restore() error {
 	opt := m.Options
@@ -65,10 +74,7 @@ func (m *Model) restore() error {
 	if err := cmp.Or(opt.Validate(), m.Check()); err != nil {
 		return err
 	}
-	expanded := !opt.Expansion.IsIdentity()
-	projected := opt.PCA > 0 || expanded && (opt.Expansion.IsPolynomial() || opt.Input == Whitened)
-	scaled := expanded && !projected && opt.Input != Raw
-	if m.Mean == nil || (m.Center != nil) != expanded || (m.Projection != nil) != projected || (m.Scale != nil) != scaled {
+	if !m.hasInput() || (m.Center == nil) != opt.Expansion.IsIdentity() {
 		return errors.New("its arrays do not match its options")
 	}
 	if len(m.Delta) != m.Outputs() {

@@ -8,6 +8,8 @@
 //
 // Linear SFA reads the data once. An expansion takes two readings, since its input is standardised or whitened first.
 // Labels take two more: one to sort them into groups, and one for the decoder.
+//
+// Each reading for moments is a round, which can also run on shares of the data: see [GatherRound].
 package sfa
 
 import (
@@ -23,6 +25,7 @@ import (
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/hostmem"
 	"github.com/lento/lento/internal/slowness"
+	"github.com/lento/lento/internal/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )
@@ -52,6 +55,8 @@ type Options struct {
 	TICA *TICA `json:"tica,omitempty"`
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
+	// Extra backends share the gathering of moments with it, unless a graph pairs the rows.
+	Extra []backend.Backend `json:"-"`
 }
 
 // Input is a way to scale rows before an expansion.
@@ -86,7 +91,31 @@ func (o Options) stacked(columns int) int {
 }
 
 // Fit finds the slowest features of the sequences in src.
-func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err error) {
+func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
+	return withModel(src.Columns(), opt, func(s *backend.Scope, m *Model) (*Model, error) {
+		stacked := dataset.Delay(src, opt.Delays)
+		groups, graph, err := opt.Labels.Survey(ctx, stacked)
+		if err != nil {
+			return nil, err
+		}
+		if err := m.fitInput(ctx, s, opt.Extra, stacked); err != nil {
+			return nil, err
+		}
+		round, err := m.gather(ctx, s, opt.Extra, stacked, graph)
+		if err != nil {
+			return nil, err
+		}
+		if err := m.finish(ctx, s, round); err != nil {
+			return nil, err
+		}
+		s.Release()
+		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
+		return m, err
+	})
+}
+
+// withModel checks the options, and passes f a scope on their backend and a model that has learnt nothing yet.
+func withModel[T any](columns int, opt Options, f func(*backend.Scope, *Model) (*T, error)) (result *T, err error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
@@ -95,46 +124,92 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 		b = cpu.New(cpu.Options{})
 		defer func() { err = errors.Join(err, b.Close()) }()
 	}
-	opt.Backend, opt.Lag, opt.Input = nil, cmp.Or(opt.Lag, 1), cmp.Or(opt.Input, Standardized)
-	if err := checkMemory(b, src.Columns(), opt); err != nil {
-		return nil, err
+	for _, each := range append([]backend.Backend{b}, opt.Extra...) {
+		if err := checkMemory(each, columns, opt); err != nil {
+			return nil, err
+		}
 	}
+	opt.Backend, opt.Extra, opt.Lag, opt.Input = nil, nil, cmp.Or(opt.Lag, 1), cmp.Or(opt.Input, Standardized)
+	m := &Model{Options: opt, Map: model.Map{Delays: opt.Delays, Expansion: opt.Expansion}}
+	m.Dim = opt.Dim(columns)
 	s := backend.NewScope(b)
 	defer s.Release()
-	m = &Model{Options: opt, Map: model.Map{Delays: opt.Delays, Expansion: opt.Expansion}}
-	m.Dim = opt.Dim(src.Columns())
+	if result, err = f(s, m); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
 
-	fit := m.fitExpanded
-	if opt.Expansion.IsIdentity() {
-		fit = m.fitLinear
+// gather reads the last round: the moments of the expanded rows and of their changes.
+func (m *Model) gather(ctx context.Context, s *backend.Scope, extra []backend.Backend, src dataset.Source, graph *moments.Graph) (
+	moments.Round, error,
+) {
+	if graph != nil {
+		extra = nil
 	}
-	stacked := dataset.Delay(src, opt.Delays)
-	groups, graph, err := opt.Labels.Survey(ctx, stacked)
-	if err != nil {
-		return nil, err
-	}
-	if err := fit(ctx, s, stacked, graph); err != nil {
-		return nil, err
+	lag := m.Options.Lag
+	return spread.Gather(ctx, s, extra, src, lag, func(ctx context.Context, _ int, s *backend.Scope, src dataset.Source) (
+		moments.Round, error,
+	) {
+		var features moments.Features
+		if !m.Expansion.IsIdentity() {
+			features = m.Expander(s)
+		}
+		var t *moments.Temporal
+		var err error
+		switch {
+		case m.Options.TICA != nil:
+			ends, err := moments.GatherEnds(ctx, s, src, lag, features)
+			if err != nil {
+				return moments.Round{}, err
+			}
+			return moments.RoundOf(ends.Temporal, ends.Rows), nil
+		case graph != nil:
+			t, err = moments.GatherGraph(ctx, s, src, *graph, features)
+		default:
+			t, err = moments.GatherTemporal(ctx, s, src, lag, features)
+		}
+		if err != nil {
+			return moments.Round{}, err
+		}
+		return moments.RoundOf(t, t.Count), nil
+	})
+}
+
+// finish solves the last round.
+func (m *Model) finish(ctx context.Context, s *backend.Scope, round moments.Round) error {
+	if err := m.solveMoments(ctx, s, round.Batches[0], round.Rows); err != nil {
+		return err
 	}
 	m.scaleKinetically()
 	m.warnOfRank()
 	m.Options.Features = len(m.Delta)
-	s.Release()
-	if m.Decoder, err = opt.Labels.FitDecoder(ctx, b, m, src, groups); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return nil
 }
 
-// fitLinear projects the moments on the principal components, and so needs no second reading.
-func (m *Model) fitLinear(ctx context.Context, s *backend.Scope, src dataset.Source, graph *moments.Graph) error {
-	p, err := m.gather(ctx, s, src, graph, nil)
-	if err != nil {
+func (m *Model) solveMoments(ctx context.Context, b backend.Backend, t *moments.Temporal, rows int) (err error) {
+	s := backend.NewScope(b)
+	defer s.Release()
+	if err := cmp.Or(ctx.Err(), m.countPairs(t, rows)); err != nil {
 		return err
 	}
-	return m.solveLinear(ctx, s, p)
+	var p slowness.Problem
+	if m.Options.TICA != nil {
+		p, err = slowness.ProblemOfEnds(s, &moments.Ends{Temporal: t, Rows: rows})
+	} else {
+		p, err = slowness.ProblemOf(s, t)
+	}
+	switch {
+	case err != nil:
+		return err
+	case m.Expansion.IsIdentity():
+		return m.solveLinear(ctx, s, p)
+	}
+	m.Center = p.Columns.Mean
+	return m.solve(ctx, s, p)
 }
 
+// solveLinear projects the moments on the principal components, and so needs no second reading.
 func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Problem) (err error) {
 	m.Mean = p.Columns.Mean
 	if m.Options.PCA > 0 {
@@ -144,40 +219,6 @@ func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Pr
 		p = p.Project(s, m.Projection)
 	}
 	return m.solve(ctx, s, p)
-}
-
-func (m *Model) fitExpanded(ctx context.Context, s *backend.Scope, src dataset.Source, graph *moments.Graph) error {
-	if err := m.fitInput(ctx, s, src); err != nil {
-		return err
-	}
-	p, err := m.gather(ctx, s, src, graph, m.Expander(s))
-	if err != nil {
-		return err
-	}
-	m.Center = p.Columns.Mean
-	return m.solve(ctx, s, p)
-}
-
-func (m *Model) gather(ctx context.Context, s *backend.Scope, src dataset.Source, graph *moments.Graph, features moments.Features) (
-	slowness.Problem, error,
-) {
-	var t *moments.Temporal
-	var err error
-	switch {
-	case m.Options.TICA != nil:
-		return m.gatherEnds(ctx, s, src, features)
-	case graph != nil:
-		t, err = moments.GatherGraph(ctx, s, src, *graph, features)
-	default:
-		t, err = moments.GatherTemporal(ctx, s, src, m.Options.Lag, features)
-	}
-	if err == nil {
-		err = m.countPairs(t, t.Count)
-	}
-	if err != nil {
-		return slowness.Problem{}, err
-	}
-	return slowness.ProblemOf(s, t)
 }
 
 // countPairs records how many pairs the rows gave, and objects to none or few.

@@ -2,15 +2,9 @@ package sfa
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
-
-	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/slowness"
-	"github.com/lento/lento/moments"
 )
 
 // TICA configures time-lagged independent component analysis. That is SFA with the mean and the covariance taken over
@@ -63,20 +57,6 @@ func (m *Model) Timescales() []float64 {
 		}
 	}
 	return times
-}
-
-// gatherEnds is gather for TICA.
-func (m *Model) gatherEnds(ctx context.Context, s *backend.Scope, src dataset.Source, features moments.Features) (
-	slowness.Problem, error,
-) {
-	ends, err := moments.GatherEnds(ctx, s, src, m.Options.Lag, features)
-	if err != nil {
-		return slowness.Problem{}, err
-	}
-	if err := m.countPairs(ends.Temporal, ends.Rows); err != nil {
-		return slowness.Problem{}, err
-	}
-	return slowness.ProblemOfEnds(s, ends)
 }
 
 // scaleKinetically applies the kinetic map, if the options ask for it.

@@ -12,7 +12,6 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )
@@ -57,7 +56,7 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 	stacked := dataset.Delay(src, opt.Delays)
 	var features moments.Features
 	if !opt.Expansion.IsIdentity() {
-		if err := shared.fitInput(ctx, s, stacked); err != nil {
+		if err := shared.fitInput(ctx, s, nil, stacked); err != nil {
 			return nil, err
 		}
 		features = shared.Expander(s)
@@ -71,7 +70,8 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 		fits[i] = shared
 		fits[i].Options.Lag, fits[i].Warnings = rising[i], slices.Clone(shared.Warnings)
 		// Only the shortest lag must succeed. The pairs of a longer one may be none, or lie where nothing varies.
-		if err := fits[i].solveEnds(ctx, s, ends); err != nil && (i == 0 || ends.Pairs > 0 && !errors.Is(err, moments.ErrConstant)) {
+		err := fits[i].solveMoments(ctx, s, ends.Temporal, ends.Rows)
+		if err != nil && (i == 0 || ends.Pairs > 0 && !errors.Is(err, moments.ErrConstant)) {
 			return nil, err
 		}
 	}
@@ -91,22 +91,6 @@ func checkLags(b backend.Backend, columns int, opt Options, lags int) error {
 			lags, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
-}
-
-func (m *Model) solveEnds(ctx context.Context, b backend.Backend, ends *moments.Ends) error {
-	s := backend.NewScope(b)
-	defer s.Release()
-	if err := cmp.Or(ctx.Err(), m.countPairs(ends.Temporal, ends.Rows)); err != nil {
-		return err
-	}
-	p, err := slowness.ProblemOfEnds(s, ends)
-	switch {
-	case err != nil:
-		return err
-	case m.Options.Expansion.IsIdentity():
-		return m.solveLinear(ctx, s, p)
-	}
-	return m.solve(ctx, s, p)
 }
 
 // tabulate takes a fit for each of the rising lags. Its warnings are those of the longest that gave features, which has

@@ -48,7 +48,9 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 	s := backend.NewScope(l.data.s)
 	defer s.Release()
 	m, n := peaks[0].filters.Dims()
-	f := l.rule.impose(l.data.objective(s, l.metric, m, len(peaks)), n)
+	shared, release := l.data.sharedObjective(ctx, s, l.metric, m, len(peaks))
+	defer release()
+	f := l.rule.impose(shared, n)
 	for i := range peaks {
 		peaks[i].converged = false
 	}

@@ -44,7 +44,8 @@ type metric struct {
 	custom  Distance
 	squared bool
 	noise   float64
-	weights []float64 // for each class, with a mean of 1, or nil
+	weights []float64         // for each class, with a mean of 1, or nil
+	extra   []backend.Backend // that take some of the starts
 }
 
 func newMetric(opt Options, noise float64, priors []float64) metric {
@@ -52,7 +53,7 @@ func newMetric(opt Options, noise float64, priors []float64) metric {
 	if c.squared = c.name == AffineInvariant; c.custom != nil {
 		c.name, c.squared = c.custom.Name(), false
 	}
-	if opt.Squared != nil {
+	if c.extra = opt.Extra; opt.Squared != nil {
 		c.squared = *opt.Squared
 	}
 	floats.Scale(float64(len(priors)), c.weights)

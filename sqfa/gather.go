@@ -9,6 +9,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )
@@ -21,25 +22,59 @@ func Gather(ctx context.Context, b backend.Backend, src dataset.Source, opt Opti
 	}
 	temp := backend.NewScope(b)
 	defer temp.Release()
-	steps, rest := &model.Map{Contrast: opt.Contrast}, opt
-	if opt.Contrast > 0 && opt.centred() {
-		all, err := moments.Gather(ctx, temp, src)
+	steps := &model.Map{Contrast: opt.Contrast}
+	if opt.Rounds() > 1 {
+		round, err := spread.Plain(ctx, temp, opt.Extra, src)
+		if err == nil {
+			steps, err = scaling(round, opt)
+		}
 		if err != nil {
 			return nil, err
-		}
-		columns, err := all.Columns()
-		if err != nil {
-			return nil, err
-		}
-		if steps.Mean, rest.Center, rest.Standardize = columns.Mean, false, false; opt.Standardize {
-			steps.Scale = columns.Standardizer()
 		}
 	}
-	classes, err := moments.GatherClasses(ctx, temp, steps.Prepared(b, src))
+	round, err := gatherClasses(ctx, temp, opt.Extra, src, steps)
 	if err != nil {
 		return nil, err
 	}
-	d, err := fromClasses(b, classes, rest, temp.Free)
+	return fromRound(temp, round, steps, opt)
+}
+
+// Rounds returns how many readings gather moments: 2 for contrast normalisation after centring, and otherwise 1.
+func (o Options) Rounds() int {
+	if o.Contrast > 0 && o.centred() {
+		return 2
+	}
+	return 1
+}
+
+// scaling returns the preprocessing, given the moments of all rows.
+func scaling(round moments.Round, opt Options) (*model.Map, error) {
+	columns, err := round.Batches[0].Columns()
+	steps := &model.Map{Mean: columns.Mean, Contrast: opt.Contrast}
+	if opt.Standardize {
+		steps.Scale = columns.Standardizer()
+	}
+	return steps, err
+}
+
+func gatherClasses(ctx context.Context, s *backend.Scope, extra []backend.Backend, src dataset.Source, steps *model.Map) (
+	moments.Round, error,
+) {
+	return spread.Gather(ctx, s, extra, src, 0, func(ctx context.Context, _ int, s *backend.Scope, src dataset.Source) (
+		moments.Round, error,
+	) {
+		classes, err := moments.GatherClasses(ctx, s, steps.Prepared(s, src))
+		return moments.RoundOfClasses(classes), err
+	})
+}
+
+// fromRound uses up the classes' moments, which lie in s and are of rows that have been through the steps.
+func fromRound(s *backend.Scope, round moments.Round, steps *model.Map, opt Options) (*Statistics, error) {
+	rest := opt
+	if steps.Mean != nil {
+		rest.Center, rest.Standardize = false, false
+	}
+	d, err := fromClasses(s, round.Classes(), rest, s.Free)
 	if err == nil && steps.Mean != nil {
 		d.made, d.shift, d.scale = opt, steps.Mean, steps.Scale
 	}

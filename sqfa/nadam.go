@@ -18,7 +18,9 @@ func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error 
 	s := backend.NewScope(l.data.s)
 	defer s.Release()
 	m, n := peaks[0].filters.Dims()
-	f, steps := l.rule.impose(l.data.objective(s, l.metric, m, len(peaks)), n), cmp.Or(opt.Steps, DefaultSteps)
+	shared, release := l.data.sharedObjective(ctx, s, l.metric, m, len(peaks))
+	defer release()
+	f, steps := l.rule.impose(shared, n), cmp.Or(opt.Steps, DefaultSteps)
 	points, walkers, earlier := make([][]float64, len(peaks)), make([]ascent.NAdam, len(peaks)), make([]float64, len(peaks))
 	for i := range peaks {
 		points[i], walkers[i].Rate = slices.Clone(peaks[i].filters.RawMatrix().Data), cmp.Or(opt.Rate, DefaultRate)

@@ -90,6 +90,8 @@ type Options struct {
 
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
+	// Extra backends share the gathering of moments and the starts with it.
+	Extra []backend.Backend `json:"-"`
 	// Progress, if set, is told the share of the search that is done.
 	Progress func(done float64) `json:"-"`
 

@@ -140,7 +140,7 @@ func (d *Statistics) newModel(opt Options) (m *Model, c metric, err error) {
 	opt.Center, opt.Standardize, opt.Contrast = d.made.Center, d.made.Standardize, d.made.Contrast
 	opt.Shrinkage, opt.OAS = d.made.Shrinkage, d.made.OAS
 	opt.Custom, opt.Start, opt.Backend, opt.Progress, opt.rough = nil, nil, nil, nil, false // a file cannot hold them
-	m.Options = opt
+	m.Options, m.Options.Extra = opt, nil
 	return m, c, nil
 }
 

@@ -3,18 +3,14 @@ package stats
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/hostmem"
 	"github.com/lento/lento/internal/ndarray"
 	"github.com/lento/lento/internal/npz"
 	"github.com/lento/lento/internal/safefile"
@@ -164,4 +160,3 @@ func writeRecords(w *npz.Writer, meta Meta, records []moments.Record) {
 		}
 	}
 }
-

@@ -1,24 +1,18 @@
 package stats
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/ndarray"
 	"github.com/lento/lento/internal/npz"
-	"github.com/lento/lento/internal/safefile"
-	"github.com/lento/lento/internal/version"
 	"github.com/lento/lento/moments"
 )
 

@@ -125,7 +125,7 @@ func checkAll(all []input) error {
 	var distinct []input
 	for _, in := range all {
 		if in.IsMap() {
-			return in.Expect(in.Method, Finishing)
+			return in.Expect(Finishing, in.Rounds)
 		}
 		for _, earlier := range distinct {
 			if err := earlier.compatible(in); err != nil {

@@ -76,11 +76,11 @@ const (
 	Finishing              // takes those of the last
 )
 
-// Expect returns an error unless the file serves that stage of the method.
-func (f *File) Expect(method string, stage Stage) error {
-	switch {
-	case f.Method != method:
-		return fmt.Errorf("%s was made for %s, not for %s", f.name(), f.Method, method)
+// Expect returns an error unless the file serves that stage of a fit of so many rounds.
+func (f *File) Expect(stage Stage, rounds int) error {
+	switch method := f.Method; {
+	case f.Rounds != rounds:
+		return f.Damaged(errors.New("its rounds do not fit its options"))
 	case stage == Gathering && !f.IsMap():
 		return fmt.Errorf("%s holds statistics, not a map; 'lento stats map' makes one of them", f.name())
 	case stage != Gathering && f.IsMap():
@@ -94,13 +94,23 @@ func (f *File) Expect(method string, stage Stage) error {
 	return nil
 }
 
-// Decode sets the struct that options points to from the file's.
-func (f *File) Decode(options any) error {
-	if err := json.Unmarshal(f.Options, options); err != nil {
+// Decode sets the struct that options points to from the file's, which must be of this method.
+func (f *File) Decode(method string, options interface{ Validate() error }) error {
+	if f.Method != method {
+		return fmt.Errorf("%s was made for %s, not for %s", f.name(), f.Method, method)
+	}
+	err := json.Unmarshal(f.Options, options)
+	if err == nil {
+		err = options.Validate()
+	}
+	if err != nil {
 		return f.Damaged(fmt.Errorf("its options: %w", err))
 	}
 	return nil
 }
+
+// ErrMap is the cause of damage for a map that lacks an array, or has one of another size than its options call for.
+var ErrMap = errors.New("its map does not fit its options")
 
 // Damaged returns the error for a file whose parts do not fit together.
 func (f *File) Damaged(cause error) error { return fmt.Errorf("%s is damaged: %w", f.name(), cause) }
@@ -116,18 +126,18 @@ func (e *ConflictError) Error() string {
 }
 
 // Agree returns a [ConflictError] unless asked and made are the same in JSON. They hold the options that the moments
-// depend on, under the names of their flags.
-func (f *File) Agree(asked, made map[string]any) error {
+// depend on, under the names of their flags. That named first, which decides what the others are, is compared first.
+func (f *File) Agree(asked, made map[string]any, first string) error {
 	a, errAsked := json.Marshal(asked)
 	b, errMade := json.Marshal(made)
-	if flag, x, y := difference(a, b); flag != "" {
+	if flag, x, y := difference(a, b, first); flag != "" {
 		return &ConflictError{f.name(), flag, x, y}
 	}
 	return errors.Join(errAsked, errMade)
 }
 
 // difference returns the first key in which two JSON objects differ, as a flag's name, and its two values.
-func difference(a, b json.RawMessage) (flag, inA, inB string) {
+func difference(a, b json.RawMessage, first ...string) (flag, inA, inB string) {
 	var x, y map[string]json.RawMessage
 	_, _ = json.Unmarshal(a, &x), json.Unmarshal(b, &y) // both are known to be objects
 	text := func(value json.RawMessage) string {
@@ -137,7 +147,7 @@ func difference(a, b json.RawMessage) (flag, inA, inB string) {
 		}
 		return short.String()
 	}
-	for _, key := range slices.Concat(slices.Sorted(maps.Keys(x)), slices.Sorted(maps.Keys(y))) {
+	for _, key := range slices.Concat(first, slices.Sorted(maps.Keys(x)), slices.Sorted(maps.Keys(y))) {
 		if inA, inB = text(x[key]), text(y[key]); inA != inB {
 			return strings.ReplaceAll(key, "_", "-"), strings.ReplaceAll(inA, `"`, ""), strings.ReplaceAll(inB, `"`, "")
 		}

@@ -25,8 +25,8 @@ var spans = [...]int{moments.LongSpan, 1}
 
 // addSequence cuts the frames from from to to-1 into windows. The frames t, t + lag, t + 2 lag, ... form a chain, in which
 // the last frame of one window is the first of the next. The very last is paired with itself, which adds nothing to the
-// changes, unless the sequence goes on in a chunk that begins with it.
-func (c *chunk) addSequence(from, to, lag int, goesOn bool) {
+// changes, if it comes before own. The frames from there on are context, or begin the next chunk.
+func (c *chunk) addSequence(from, own, to, lag int) {
 	for first := from; first < to && first-from < lag; first++ {
 		at := first
 		for kind, span := range spans {
@@ -36,7 +36,7 @@ func (c *chunk) addSequence(from, to, lag int, goesOn bool) {
 				}
 			}
 		}
-		if short := &c.windows[len(spans)-1]; !goesOn {
+		if short := &c.windows[len(spans)-1]; at < own {
 			*short = append(*short, at, at)
 		}
 	}
@@ -51,6 +51,7 @@ type reader struct {
 	graph     *moments.Graph // nil for time order
 	capacity  int
 	frames    int // in all, once known
+	borrowed  int // the frames of context that end the current sequence
 	open      *chunk
 	rows, run int // the open chunk's rows, and the first of its last sequence
 }
@@ -70,7 +71,7 @@ func chunkFrames(b backend.Backend, widest, lag int) int {
 func (r *reader) read(ctx context.Context, visit func(*chunk) error) error {
 	width, frames := r.src.Columns(), 0
 	r.open, r.rows, r.run = &chunk{frames: r.s.New(r.capacity, width)}, 0, 0
-	err := r.src.Scan(ctx, func(b dataset.Block) (err error) {
+	err := moments.Paired(r.src, r.lag).Scan(ctx, func(b dataset.Block) (err error) {
 		if b.Start || b.Missing {
 			r.endSequence()
 		}
@@ -78,12 +79,18 @@ func (r *reader) read(ctx context.Context, visit func(*chunk) error) error {
 			return nil
 		}
 		var groups []int
-		if frames += b.Rows; r.graph != nil {
+		if !b.Context {
+			frames += b.Rows
+		}
+		if r.graph != nil {
 			groups, err = r.graph.Groups(nil, b)
 		}
 		for from := 0; from < b.Rows && err == nil; {
 			to := min(b.Rows, from+r.capacity-r.rows)
 			r.s.Upload(r.open.frames.RowRange(r.rows, r.rows+to-from), b.Data[from*width:to*width])
+			if b.Context {
+				r.borrowed += to - from
+			}
 			if groups != nil {
 				r.open.groups = append(r.open.groups, groups[from:to]...)
 			}
@@ -108,9 +115,9 @@ func (r *reader) read(ctx context.Context, visit func(*chunk) error) error {
 
 func (r *reader) endSequence() {
 	if r.graph == nil {
-		r.open.addSequence(r.run, r.rows, r.lag, false)
+		r.open.addSequence(r.run, r.rows-r.borrowed, r.rows, r.lag)
 	}
-	r.run = r.rows
+	r.run, r.borrowed = r.rows, 0
 }
 
 func (r *reader) close() *chunk {
@@ -125,7 +132,7 @@ func (r *reader) close() *chunk {
 func (r *reader) next() *chunk {
 	carried := 0
 	if r.graph == nil {
-		r.open.addSequence(r.run, r.rows, r.lag, true)
+		r.open.addSequence(r.run, r.run, r.rows, r.lag)
 		carried = min(r.lag, r.rows-r.run)
 	}
 	full := r.close()

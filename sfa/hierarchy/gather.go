@@ -3,7 +3,6 @@ package hierarchy
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/lento/lento/backend"
@@ -72,9 +71,6 @@ func gather(ctx context.Context, s *backend.Scope, f *frames, st *stage, expande
 			err = g.finish(ctx)
 		}
 		sums = append(sums, g.sums)
-	}
-	if err == nil && sums[0].Pairs == 0 {
-		err = fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d", uint(f.lag)+1, f.lag)
 	}
 	return sums, err
 }

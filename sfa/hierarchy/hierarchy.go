@@ -4,6 +4,7 @@
 // A [Network] is layers of small SFA nodes, each of which sees a field of the layer below. It is trained from the bottom
 // up. A layer takes one reading of the frames for its reduction and one for its expansion, and each reading is reduced to
 // moments, for all of the layer's nodes together. The frames are held only as far as a cache of a stated size allows.
+// Each reading is a round, which can also run on shares of the data: see [GatherRound].
 package hierarchy
 
 import (
@@ -42,6 +43,8 @@ type Options struct {
 	Cache int64 `json:"-"`
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
+	// Extra backends share the gathering of moments with it, unless a graph pairs the frames. Each has a cache of its own.
+	Extra []backend.Backend `json:"-"`
 	// Progress, if set, is told the layer in training, from 1, and the share of it that is done.
 	Progress func(layer int, done float64) `json:"-"`
 }
@@ -58,8 +61,24 @@ func (o Options) Validate() error {
 }
 
 // Fit trains a network on the sequences of frames in src.
-func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err error) {
-	if m, err = newModel(src.Columns(), opt); err != nil {
+func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
+	return withModel(src.Columns(), opt, func(s *backend.Scope, m *Model) (*Model, error) {
+		groups, graph, err := opt.Labels.Survey(ctx, src)
+		if err != nil {
+			return nil, err
+		}
+		if err := m.train(ctx, s, src, graph, opt); err != nil {
+			return nil, err
+		}
+		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
+		return m, err
+	})
+}
+
+// withModel passes f a scope on the options' backend, and a model that has no weights yet.
+func withModel[T any](columns int, opt Options, f func(*backend.Scope, *Model) (*T, error)) (result *T, err error) {
+	m, err := newModel(columns, opt)
+	if err != nil {
 		return nil, err
 	}
 	b := opt.Backend
@@ -67,20 +86,17 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 		b = cpu.New(cpu.Options{})
 		defer func() { err = errors.Join(err, b.Close()) }()
 	}
-	if err := m.checkMemory(b); err != nil {
+	for _, each := range append([]backend.Backend{b}, opt.Extra...) {
+		if err := m.checkMemory(each); err != nil {
+			return nil, err
+		}
+	}
+	s := backend.NewScope(b)
+	defer s.Release()
+	if result, err = f(s, m); err != nil {
 		return nil, err
 	}
-	groups, graph, err := opt.Labels.Survey(ctx, src)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.train(ctx, b, src, graph, opt); err != nil {
-		return nil, err
-	}
-	if m.Decoder, err = opt.Labels.FitDecoder(ctx, b, m, src, groups); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return result, nil
 }
 
 // newModel returns a model with all its sizes, and no weights yet.
@@ -88,7 +104,7 @@ func newModel(columns int, opt Options) (*Model, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	opt.Backend, opt.Progress, opt.Cache, opt.Lag = nil, nil, 0, cmp.Or(opt.Lag, 1)
+	opt.Backend, opt.Extra, opt.Progress, opt.Cache, opt.Lag = nil, nil, nil, 0, cmp.Or(opt.Lag, 1)
 	if opt.Shape = cmp.Or(opt.Shape, Shape{Height: 1, Width: columns, Channels: 1}); opt.Shape.Len() != columns {
 		return nil, fmt.Errorf("the shape %s does not fit rows of %d columns", opt.Shape, columns)
 	}
@@ -125,31 +141,19 @@ func (m *Model) checkMemory(b backend.Backend) error {
 }
 
 func (m *Model) train(ctx context.Context, b backend.Backend, src dataset.Source, graph *moments.Graph, opt Options) error {
+	t := newTrainer(m, b, src, graph, opt)
+	defer t.release()
 	s := backend.NewScope(b)
 	defer s.Release()
-	f := &frames{
-		reader: reader{s: s, src: src, lag: m.Options.Lag, graph: graph, capacity: chunkFrames(b, m.widest(), m.Options.Lag)},
-		limit:  float64(min(cmp.Or(opt.Cache, DefaultCache), b.Info().Memory/2)),
-	}
-	if counted, ok := src.(interface{ Rows() int }); ok {
-		f.expect = counted.Rows()
-	}
-	for i := range m.Layers {
-		st, steps := m.stage(s, i, f.capacity), m.steps(i)
-		for done, step := range steps {
-			f.progress = func(share float64) {
-				if opt.Progress != nil {
-					opt.Progress(i+1, (float64(done)+share)/float64(len(steps)))
-				}
-			}
-			if err := m.trainStep(ctx, f, st, i, step); err != nil {
-				return err
-			}
+	for _, step := range m.lessons() {
+		round, err := t.gather(ctx, s, src, step)
+		if err == nil {
+			err = m.advance(ctx, s, step, round)
 		}
-		f.stages = append(f.stages, st)
+		if s.Release(); err != nil {
+			return err
+		}
 	}
-	m.Samples, m.Delta = f.frames, m.Layers[len(m.Layers)-1].Delta
-	m.warnOfOverfitting()
 	return nil
 }
 
@@ -157,7 +161,17 @@ func (m *Model) train(ctx context.Context, b backend.Backend, src dataset.Source
 type lesson struct {
 	solver
 	expanded bool // whether it follows the expansion
-	last     bool
+	last     bool // of its layer
+	// Of all the steps of this layer, so many come before it.
+	layer, before, steps int
+}
+
+// lessons returns the steps of all layers, which are the rounds of a fit.
+func (m *Model) lessons() (all []lesson) {
+	for i := range m.Layers {
+		all = append(all, m.steps(i)...)
+	}
+	return all
 }
 
 func (m *Model) steps(i int) (steps []lesson) {
@@ -176,26 +190,30 @@ func (m *Model) steps(i int) (steps []lesson) {
 	if l.Outputs > 0 {
 		steps = append(steps, lesson{solver: slowest(size.Outputs, l.Noise), expanded: true})
 	}
-	steps[len(steps)-1].last = true
+	for j := range steps {
+		steps[j].layer, steps[j].before, steps[j].steps, steps[j].last = i, j, len(steps), j == len(steps)-1
+	}
 	return steps
 }
 
-func (m *Model) trainStep(ctx context.Context, f *frames, st *stage, i int, step lesson) error {
-	s := backend.NewScope(f.s)
-	defer s.Release()
-	sums, err := gather(ctx, s, f, st, step.expanded)
-	if err != nil {
-		return err
+// advance solves a step from its moments.
+func (m *Model) advance(ctx context.Context, b backend.Backend, step lesson, round moments.Round) error {
+	i, lag := step.layer, m.Options.Lag
+	m.Samples, m.Pairs = round.Rows, round.Batches[0].Pairs/(m.Layers[i].Nodes()/m.members(i))
+	if m.Pairs == 0 {
+		return fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d", uint(lag)+1, lag)
 	}
-	m.Pairs = sums[0].Pairs / (st.Nodes() / m.members(i))
-	nodes, err := step.all(ctx, s, sums)
+	nodes, err := step.all(ctx, b, round.Batches)
 	if err == nil {
 		err = m.learn(i, step, nodes)
 	}
 	if err != nil {
 		return fmt.Errorf("layer %d: %w", i+1, err)
 	}
-	st.load(m.Weights[i])
+	if step.last && i == len(m.Layers)-1 {
+		m.Delta = m.Layers[i].Delta
+		m.warnOfOverfitting()
+	}
 	return nil
 }
 

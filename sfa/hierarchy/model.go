@@ -135,13 +135,15 @@ func (m *Model) check() error {
 	for i, size := range sizes {
 		steps, w, n := m.steps(i), m.Weights[i], m.members(i)
 		reduced, expanded := !steps[0].expanded, steps[len(steps)-1].expanded
-		fits := func(a *mat.Dense, present bool, rows, cols int) bool {
-			return a == nil && !present || a != nil && present && a.RawMatrix().Rows == rows && a.RawMatrix().Cols == cols
-		}
 		if !fits(w.Mean, reduced, n, size.Inputs) || !fits(w.Projection, reduced, n*size.Inputs, size.Reduced) ||
 			!fits(w.Center, expanded, n, size.Dim) || !fits(w.Weights, expanded, n*size.Dim, size.Outputs) {
 			return fmt.Errorf("the arrays of layer %d do not fit its network", i+1)
 		}
 	}
 	return nil
+}
+
+// fits reports whether a has this shape if it should be present, and is nil otherwise.
+func fits(a *mat.Dense, present bool, rows, cols int) bool {
+	return a == nil && !present || a != nil && present && a.RawMatrix().Rows == rows && a.RawMatrix().Cols == cols
 }

@@ -1,0 +1,162 @@
+package hierarchy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sfa"
+	"github.com/lento/lento/stats"
+)
+
+// Rounds returns how many readings gather moments: one for each step of each layer. The options need their Shape, and
+// have no rounds if the network does not fit it.
+func (o Options) Rounds() int {
+	m, err := newModel(o.Shape.Len(), o)
+	if err != nil {
+		return 0
+	}
+	return len(m.lessons())
+}
+
+// GatherRound reduces a share of the frames to the statistics of one round: the first if under is nil, and otherwise the
+// one that this map is for. A share of a longer sequence needs Lag frames of context after it.
+func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt Options) (*stats.File, error) {
+	if under == nil {
+		m, err := newModel(src.Columns(), opt)
+		if err != nil {
+			return nil, err
+		}
+		under = stats.Start(Kind, len(m.lessons()), src.Columns())
+	}
+	return resume(under, stats.Gathering, opt, func(s *backend.Scope, m *Model, step lesson) (*stats.File, error) {
+		m.Options.Labels, opt.Cache = nil, -1 // no later round would use the cache
+		return under.Gather(src, m.Options, func(src dataset.Source) (moments.Round, error) {
+			t := newTrainer(m, s, src, nil, opt)
+			defer t.release()
+			return t.gather(ctx, s, src, step)
+		})
+	})
+}
+
+// SolveRound turns the statistics of a round before the last into the map for the next. It works on b, or on the CPU if
+// that is nil.
+func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.File, error) {
+	opt, err := OptionsOf(f)
+	if err != nil {
+		return nil, err
+	}
+	opt.Backend = b
+	return resume(f, stats.Advancing, opt, func(s *backend.Scope, m *Model, step lesson) (*stats.File, error) {
+		given := len(m.Warnings) - len(f.Warnings) // which every model of this network starts with
+		if err := m.advanceBy(ctx, s, step, f); err != nil {
+			return nil, err
+		}
+		arrays := map[string]*mat.Dense{}
+		for name, a := range m.contents().Matrices {
+			arrays[name] = *a
+		}
+		for i, l := range m.Layers {
+			arrays[deltaName(i)] = stats.Row(l.Delta)
+		}
+		return f.Next(arrays, m.Warnings[given:]), nil
+	})
+}
+
+// FitStatistics is [Fit] for the statistics of the last round. The options may differ from [OptionsOf] the file in the
+// top layer's outputs, noise and clipping. With Labels it reads rows for the decoder, and otherwise they may be nil.
+func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt Options) (*Model, error) {
+	return resume(f, stats.Finishing, opt, func(s *backend.Scope, m *Model, step lesson) (*Model, error) {
+		err := m.advanceBy(ctx, s, step, f)
+		if m.Data = f.Data; err != nil || opt.Labels == nil {
+			return m, err
+		}
+		s.Release()
+		m.Decoder, err = opt.Labels.DecoderFor(ctx, s, m, rows, 0)
+		return m, err
+	})
+}
+
+// OptionsOf returns the options that statistics or a map were made with.
+func OptionsOf(f *stats.File) (opt Options, err error) {
+	if err := f.Decode(Kind, &opt); err != nil {
+		return opt, err
+	}
+	if _, err := newModel(f.Columns, opt); err != nil {
+		return opt, f.Damaged(err)
+	}
+	return opt, nil
+}
+
+func deltaName(layer int) string { return fmt.Sprintf("layer%d_delta", layer+1) }
+
+func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, step lesson, f *stats.File) error {
+	width := m.Layers[step.layer].Inputs
+	if step.expanded {
+		width = m.Layers[step.layer].Dim
+	}
+	round, err := f.Put(s, m.members(step.layer), width, true)
+	if err != nil {
+		return err
+	}
+	return m.advance(ctx, s, step, round)
+}
+
+// binding returns the options that the moments depend on.
+func (o Options) binding() map[string]any {
+	b := map[string]any{"shape": o.Shape.String(), "lag": o.Lag, "network": fmt.Sprintf("one of %d layers", len(o.Network))}
+	for i, l := range o.Network {
+		if i == len(o.Network)-1 {
+			l.Noise, l.Clip = 0, 0
+		}
+		b[fmt.Sprintf("network's layer %d", i+1)] = strings.TrimSpace(Network{l}.String())
+	}
+	return b
+}
+
+// resume is withModel for a model that has learnt the map of f, and the step that comes next.
+func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *Model, lesson) (*T, error)) (*T, error) {
+	if opt.Labels != nil && opt.Labels.Graph != "" {
+		return nil, sfa.ErrGraph
+	}
+	return withModel(f.Columns, opt, func(s *backend.Scope, m *Model) (*T, error) {
+		if f.Options != nil {
+			made, err := OptionsOf(f)
+			if err != nil {
+				return nil, err
+			}
+			asked := m.Options
+			asked.Network = asked.Network.WithFeatures(*made.Network[len(made.Network)-1].last())
+			if err := cmp.Or(f.Expect(stage, made.Rounds()), f.Agree(asked.binding(), made.binding(), "network")); err != nil {
+				return nil, err
+			}
+		}
+		steps := m.lessons()
+		for _, step := range steps[:f.Round-1] {
+			if !m.recall(f, step) {
+				return nil, f.Damaged(stats.ErrMap)
+			}
+		}
+		m.Warnings = slices.Concat(m.Warnings, f.Warnings)
+		return use(s, m, steps[f.Round-1])
+	})
+}
+
+// recall takes a step from the map of f, and reports whether it fits.
+func (m *Model) recall(f *stats.File, step lesson) bool {
+	i, array := step.layer, func(name string) *mat.Dense { return f.Map[fmt.Sprintf("layer%d_%s", step.layer+1, name)] }
+	w, l, n := &m.Weights[i], &m.Layers[i], m.members(i)
+	if l.Delta = f.Values(deltaName(i)); step.expanded {
+		w.Center, w.Weights = array("center"), array("weights")
+		return l.Delta != nil && fits(w.Center, true, n, l.Dim) && fits(w.Weights, true, n*l.Dim, l.Outputs)
+	}
+	w.Mean, w.Projection = array("mean"), array("projection")
+	return l.Delta != nil && fits(w.Mean, true, n, l.Inputs) && fits(w.Projection, true, n*l.Inputs, l.Reduced)
+}

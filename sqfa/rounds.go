@@ -1,0 +1,135 @@
+package sqfa
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/spread"
+	"github.com/lento/lento/model"
+	"github.com/lento/lento/moments"
+	"github.com/lento/lento/stats"
+)
+
+// GatherRound reduces a share of the labelled rows to the statistics of one round: the first if under is nil, and
+// otherwise the one that this map is for. A share may have any classes, with any number of rows.
+func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt Options) (*stats.File, error) {
+	if under == nil {
+		under = stats.Start(Kind, opt.Rounds(), src.Columns())
+	}
+	return resume(under, stats.Gathering, opt, func(s *backend.Scope, steps *model.Map) (*stats.File, error) {
+		return under.Gather(src, opt, func(src dataset.Source) (moments.Round, error) {
+			if under.Round < under.Rounds {
+				return spread.Plain(ctx, s, opt.Extra, src)
+			}
+			return gatherClasses(ctx, s, opt.Extra, src, steps)
+		})
+	})
+}
+
+// SolveRound turns the statistics of the first of two rounds into the map for the second. It works on b, or on the CPU
+// if that is nil.
+func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.File, error) {
+	opt, err := OptionsOf(f)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	opt.Backend = b
+	return resume(f, stats.Advancing, opt, func(s *backend.Scope, _ *model.Map) (*stats.File, error) {
+		round, err := f.Put(s, 1, f.Columns, false)
+		if err != nil {
+			return nil, err
+		}
+		steps, err := scaling(round, opt)
+		return f.Next(map[string]*mat.Dense{"mean": stats.Row(steps.Mean), "scale": stats.Row(steps.Scale)}, f.Warnings), err
+	})
+}
+
+// FitStatistics is [Fit] for the statistics of the last round. The options may differ from [OptionsOf] the file in all
+// but the contrast normalisation, and the centring and scaling before it.
+func FitStatistics(ctx context.Context, f *stats.File, opt Options) (*Model, error) {
+	return resume(f, stats.Finishing, opt, func(s *backend.Scope, steps *model.Map) (*Model, error) {
+		n, q := float64(f.Columns), len(f.Sums.Labels)
+		if need, memory := 16*n*n*float64(q), float64(s.Info().Memory); need > memory {
+			return nil, fmt.Errorf("out of memory: %d classes of %d columns need %s to solve where %s is available",
+				q, f.Columns, hostmem.Format(need), hostmem.Format(memory))
+		}
+		round, err := f.Put(s, 0, f.Columns, false)
+		if err != nil {
+			return nil, err
+		}
+		d, err := fromRound(s, round, steps, opt)
+		if err != nil {
+			return nil, err
+		}
+		defer d.Release()
+		m, err := d.Fit(ctx, opt)
+		if err == nil {
+			m.Data, m.Warnings = f.Data, slices.Concat(f.Warnings, m.Warnings)
+		}
+		return m, err
+	})
+}
+
+// OptionsOf returns the options that statistics or a map were made with.
+func OptionsOf(f *stats.File) (opt Options, err error) {
+	err = f.Decode(Kind, &opt)
+	return opt, err
+}
+
+// ValidateForRounds is Validate for a fit from statistics files, which unlike other statistics can have had contrast
+// normalisation.
+func (o Options) ValidateForRounds() error {
+	plain := o
+	plain.Contrast = 0
+	return cmp.Or(plain.ValidateWithoutRows(), o.Validate())
+}
+
+// binding returns the options that the moments depend on.
+func (o Options) binding() map[string]any {
+	if o.Contrast == 0 {
+		return map[string]any{}
+	}
+	return map[string]any{"contrast": o.Contrast, "center": o.centred(), "standardize": o.Standardize}
+}
+
+// resume checks the options against f, and passes use a scope on their backend and the steps that rows take in its round.
+func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *model.Map) (*T, error)) (
+	result *T, err error,
+) {
+	if err := opt.ValidateForRounds(); err != nil {
+		return nil, err
+	}
+	if f.Options != nil {
+		made, err := OptionsOf(f)
+		if err := cmp.Or(err, f.Expect(stage, made.Rounds()), f.Agree(opt.binding(), made.binding(), "contrast")); err != nil {
+			return nil, err
+		}
+	}
+	steps := &model.Map{Contrast: opt.Contrast}
+	if f.Round > 1 {
+		steps.Mean, steps.Scale = f.Values("mean"), f.Values("scale")
+		if len(steps.Mean) != f.Columns || (steps.Scale != nil) != opt.Standardize || opt.Standardize && len(steps.Scale) != f.Columns {
+			return nil, f.Damaged(stats.ErrMap)
+		}
+	}
+	b := opt.Backend
+	if b == nil {
+		b = cpu.New(cpu.Options{})
+		defer func() { err = errors.Join(err, b.Close()) }()
+	}
+	s := backend.NewScope(b)
+	defer s.Release()
+	if result, err = use(s, steps); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
