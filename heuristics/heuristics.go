@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -24,6 +25,7 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/spread"
 )
 
 // The size of the paper's experiment.
@@ -48,6 +50,8 @@ type Options struct {
 	Seed         uint64
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend
+	// Extra backends take some of the three levels of noise in [Evaluate].
+	Extra []backend.Backend
 	// Progress, if set, is told the share of the work that is done.
 	Progress func(done float64)
 
@@ -152,24 +156,51 @@ func evaluate(ctx context.Context, opt Options, signals *signals) (results []Res
 		dim := e.Dim(opt.Dim)
 		results = append(results, Result{Expansion: e, Dim: dim, Skipped: dim > opt.maxDim && dim < opt.Samples})
 	}
+	var levels [len(sigmas)][]Result // each one's share of the means
+	var reporting sync.Mutex
 	done := 0.0
-	for level := range sigmas {
-		err := signals.at(opt.Backend, level, func(t *trial) error {
-			for i := range results {
-				if err := t.measure(ctx, &results[i]); err != nil {
-					return fmt.Errorf("%s: %w", results[i].Expansion.Label(), err)
-				}
-				if done += opt.cost(results[i].Expansion); opt.Progress != nil {
-					opt.Progress(done / opt.Work())
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
+	backends := append([]backend.Backend{opt.Backend}, opt.Extra...)
+	err = spread.Each(ctx, min(len(backends), len(sigmas)), func(ctx context.Context, device int) (err error) {
+		own := *signals
+		if device > 0 {
+			own.host = cpu.New(cpu.Options{})
+			defer func() { err = errors.Join(err, own.host.Close()) }()
+		}
+		for level := device; level < len(sigmas) && err == nil; level += len(backends) {
+			levels[level] = slices.Clone(results)
+			err = own.at(backends[device], level, func(t *trial) error {
+				return t.measureAll(ctx, levels[level], func(e expansion.Expansion) {
+					reporting.Lock()
+					defer reporting.Unlock()
+					if done += opt.cost(e); opt.Progress != nil {
+						opt.Progress(done / opt.Work())
+					}
+				})
+			})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, level := range levels {
+		for i, part := range level {
+			r := &results[i]
+			floats.Add(r.P[:], part.P[:])
+			r.Ov, r.OvLabels, r.Oamp = r.Ov+part.Ov, r.OvLabels+part.OvLabels, part.Oamp
 		}
 	}
 	return results, nil
+}
+
+func (t *trial) measureAll(ctx context.Context, results []Result, measured func(expansion.Expansion)) error {
+	for i := range results {
+		if err := t.measure(ctx, &results[i]); err != nil {
+			return fmt.Errorf("%s: %w", results[i].Expansion.Label(), err)
+		}
+		measured(results[i].Expansion)
+	}
+	return nil
 }
 
 // checkMemory refuses a job that cannot fit, before anything is made.

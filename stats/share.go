@@ -59,6 +59,7 @@ func (s Share) String() string {
 
 // files is a source that can say where its rows lie, as a [dataset.Set] does.
 type files interface {
+	Inputs() []dataset.Piece
 	Pieces() []dataset.Piece
 	Shard() (i, n int)
 }
@@ -120,10 +121,13 @@ func (w *witness) share() (s Share, err error) {
 	s = Share{Name: "the rows in memory", Shard: 1, Shards: 1}
 	places := map[string]dataset.Piece{}
 	if set, ok := w.Source.(files); ok {
-		all, whole, glances := set.Pieces(), sha256.New(), map[string]string{}
+		all, whole, glances := set.Inputs(), sha256.New(), map[string]string{}
 		s.Shard, s.Shards = set.Shard()
+		for _, p := range set.Pieces() {
+			places[p.Name] = p
+		}
 		for _, p := range all {
-			if places[p.Name] = p; glances[p.Path] == "" {
+			if glances[p.Path] == "" {
 				if glances[p.Path], err = fingerprint(p.Path, 2, 4<<10); err != nil {
 					return s, err
 				}

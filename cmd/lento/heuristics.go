@@ -66,7 +66,7 @@ func runHeuristics(r *run) (result, error) {
 	if opt.Expansions, err = r.expansions(); err != nil {
 		return result{}, err
 	}
-	if opt.Backend, err = r.open(opt.Work()); err != nil {
+	if opt.Backend, opt.Extra, err = r.openAll(opt.Work()); err != nil {
 		return result{}, err
 	}
 	results, err := heuristics.Evaluate(r.Context.Context, opt)

@@ -17,7 +17,6 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/safefile"
 	"github.com/lento/lento/sfa/hierarchy"
 )
 
@@ -30,12 +29,12 @@ func hsfaCommand() *cli.Command {
 			Description: "Each file is a sequence of frames. A network is a preset, or a file with a line for each layer, as\n" +
 				"'lento hsfa network' prints it.\n\nExample:\n  lento generate position -o position.npz\n" +
 				"  lento hsfa fit position.npz --labels y -o network.npz\n  lento evaluate network.npz position.npz:X_test --labels y_test",
-			Flags: withLabelFlags(append(networkFlags(),
+			Flags: withLabelFlags(append(slices.Concat(networkFlags(), statsFlags()),
 				outputFlag("write the model to `MODEL`"),
 				&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair frames that lie `L` apart"},
 				&cli.IntFlag{Name: "cache", Value: hierarchy.DefaultCache >> 20, Usage: "keep up to `MB` of one layer's outputs for the next"},
 			)...),
-			Action: action(runHSFAFit),
+			Action: action(orFromStatistics(runHSFAFit, runHSFAFromStatistics)),
 		},
 		{
 			Name:        "network",
@@ -64,22 +63,26 @@ func networkFlags() []cli.Flag {
 
 // network returns the network that the flags describe, for frames with the given axes.
 func (r *run) network(axes []int) (hierarchy.Shape, hierarchy.Network, error) {
-	if err := cmp.Or(oneOf(r.Context, "channels", "first", "last"), oneOf(r.Context, "weights", "shared", "separate"),
-		atLeast(r.Context, 1, "features")); err != nil {
-		return hierarchy.Shape{}, nil, err
+	return r.networkOver(hierarchy.Options{}, axes)
+}
+
+// frameShape returns the shape of frames with the given axes.
+func (r *run) frameShape(axes []int) (hierarchy.Shape, error) {
+	if err := oneOf(r.Context, "channels", "first", "last"); err != nil {
+		return hierarchy.Shape{}, err
 	}
-	shape, err := hierarchy.ShapeOf(axes, hierarchy.Channels(r.String("channels")))
-	if err != nil {
-		return shape, nil, err
-	}
-	n, err := readNetwork(r.String("network"), shape)
-	if err != nil {
-		return shape, nil, err
+	return hierarchy.ShapeOf(axes, hierarchy.Channels(r.String("channels")))
+}
+
+// adjustNetwork applies the flags that change a network.
+func (r *run) adjustNetwork(n hierarchy.Network) (hierarchy.Network, error) {
+	if err := cmp.Or(oneOf(r.Context, "weights", "shared", "separate"), atLeast(r.Context, 1, "features")); err != nil {
+		return nil, err
 	}
 	if r.IsSet("expansion") {
 		e, err := expansion.Parse(r.String("expansion"))
 		if err != nil {
-			return shape, nil, asUsage(err)
+			return nil, asUsage(err)
 		}
 		n = n.WithExpansion(e)
 	}
@@ -97,7 +100,7 @@ func (r *run) network(axes []int) (hierarchy.Shape, hierarchy.Network, error) {
 			n[i].Shared = r.String("weights") == "shared"
 		}
 	}
-	return shape, n, asUsage(n.Validate())
+	return n, asUsage(n.Validate())
 }
 
 func readNetwork(name string, shape hierarchy.Shape) (hierarchy.Network, error) {
@@ -157,17 +160,10 @@ func runHSFAFit(r *run) (result, error) {
 		return result{}, err
 	}
 	d.silent = true
-	axes := d.Layout().Shape
-	if axes == nil {
-		axes = []int{d.Columns()}
-	}
-	if opt.Shape, opt.Network, err = r.network(axes); err != nil {
+	if opt.Shape, opt.Network, err = r.network(axesOf(d.Layout())); err != nil {
 		return result{}, err
 	}
-	if err := safefile.Distinct(r.String("output"), []string{r.String("network")}); err != nil {
-		return result{}, asUsage(err)
-	}
-	if opt.Backend, err = r.open(opt.Network.Work(opt.Shape, d.size())); err != nil {
+	if opt.Backend, opt.Extra, err = r.openAll(opt.Network.Work(opt.Shape, d.size())); err != nil {
 		return result{}, err
 	}
 	m, err := hierarchy.Fit(r.Context.Context, d, opt)

@@ -12,12 +12,13 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sfa/hierarchy"
+	"github.com/lento/lento/stats"
 )
 
 func infoCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "info",
-		Usage:       "describe a model, or say how a data file is read",
+		Usage:       "describe a model or a statistics file, or say how a data file is read",
 		ArgsUsage:   "FILE",
 		Description: "Example:\n  lento info slow.npz",
 		Flags:       withDataFlags(),
@@ -33,6 +34,9 @@ func runInfo(r *run) (result, error) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return dataInfo(r, name)
 	}
+	if meta, err := model.ReadMeta(name); err == nil && stats.IsKind(meta.Kind) {
+		return statisticsInfo(r, name)
+	}
 	m, err := loadModel(name)
 	if errors.Is(err, model.ErrNotModel) {
 		return dataInfo(r, name)
@@ -46,8 +50,7 @@ func runInfo(r *run) (result, error) {
 	return result{m.keys, func(w io.Writer) {
 		line(w, "kind\t%s\nformat\tversion %d, written by lento %s", m.meta.Kind, m.meta.FormatVersion, m.meta.Lento)
 		if m.meta.Kind != hierarchy.Kind { // whose table of layers says it better
-			options := strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(m.meta.Options))
-			line(w, "options\t%s", strings.Join(strings.Fields(options), " "))
+			line(w, "options\t%s", optionsText(m.meta.Options))
 		}
 		line(w, "inputs\t%d\noutputs\t%d", m.features.Inputs(), m.features.Outputs())
 		if m.data != nil {
@@ -55,6 +58,10 @@ func runInfo(r *run) (result, error) {
 		}
 		m.table(w)
 	}}, nil
+}
+
+func optionsText(object []byte) string {
+	return strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(object))), " ")
 }
 
 func columnNames(w io.Writer, layout dataset.Layout) {

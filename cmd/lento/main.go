@@ -18,6 +18,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/version"
+	"github.com/lento/lento/stats"
 )
 
 // Exit statuses.
@@ -71,7 +72,7 @@ func exitStatus(stderr io.Writer, err error) int {
 	switch {
 	case errors.Is(err, context.Canceled):
 		status, message = exitInterrupted, "interrupted"
-	case errors.As(err, new(usageError)), errors.As(err, new(*dataset.OptionError)):
+	case errors.As(err, new(usageError)), errors.As(err, new(*dataset.OptionError)), errors.As(err, new(*stats.ConflictError)):
 		status = exitUsage
 	}
 	_, _ = fmt.Fprintln(stderr, "lento:", message) // there is nowhere else to say it
@@ -87,6 +88,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			heuristicsCommand(),
 			sfaCommand(), hsfaCommand(),
 			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
+			statsCommand(),
 			compareCommand(),
 			monitorCommand(),
 			reproduceCommand(),

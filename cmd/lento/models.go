@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sfa/monitor"
 	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/stats"
 )
 
 // loaded is a model of any kind.
@@ -44,7 +45,9 @@ func loadModel(path string) (loaded, error) {
 	if err != nil {
 		return loaded{}, err
 	}
-	if loaders[meta.Kind] == nil {
+	if stats.IsKind(meta.Kind) {
+		return loaded{}, fmt.Errorf("%s is of the kind %s, and no model yet; a fit with --stats makes one", path, meta.Kind)
+	} else if loaders[meta.Kind] == nil {
 		return loaded{}, fmt.Errorf("%s holds a model of the unknown kind %q: it may need a newer lento", path, meta.Kind)
 	}
 	m, err := loaders[meta.Kind](path)

@@ -48,7 +48,7 @@ func runReproduceExpansions(r *run) (result, error) {
 	}
 	opt := heuristics.Options{Seed: r.Uint64("seed"), Progress: func(done float64) { r.progress.set("heuristics", done) }}
 	var err error
-	if opt.Backend, err = r.open(opt.Work()); err != nil {
+	if opt.Backend, opt.Extra, err = r.openAll(opt.Work()); err != nil {
 		return result{}, err
 	}
 	results, err := heuristics.Evaluate(r.Context.Context, opt)

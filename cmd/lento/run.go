@@ -25,6 +25,8 @@ func commonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Category: group, Name: "backend", Value: "auto",
 			Usage: "`auto`, cpu or gpu; auto takes a GPU if the job repays starting it"},
+		&cli.StringFlag{Category: group, Name: "devices",
+			Usage: "use the GPUs in `LIST`, all or such as 0,2; fits, stats and heuristics spread over them, others take the first"},
 		&cli.IntFlag{Category: group, Name: "threads", DefaultText: "all", Usage: "use at most `N` threads"},
 		&cli.Uint64Flag{Category: group, Name: "seed", Usage: "seed all random numbers with `N`"},
 		switchFlag(group, "quiet", "print no progress and no notes; warnings remain"),
@@ -46,6 +48,7 @@ var onCPU = backend.Info{Kind: backend.CPU}
 type run struct {
 	*cli.Context
 	used     backend.Info // the device that does the work
+	cards    []*card      // those of --devices that were opened
 	progress *progress
 	notes    []string
 	warnings []string
@@ -61,7 +64,7 @@ type result struct {
 // action gives a command its common flags, its cleaning up and its printing.
 func action(command func(*run) (result, error)) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		if err := cmp.Or(asUsage(device.Choice(c.String("backend")).Validate()), atLeast(c, 0, "threads")); err != nil {
+		if err := cmp.Or(asUsage(device.Choice(c.String("backend")).Validate()), atLeast(c, 0, "threads"), checkDevices(c)); err != nil {
 			return err
 		}
 		runtime.GOMAXPROCS(min(c.Int("threads"), maxThreads))
@@ -93,6 +96,9 @@ func (r *run) print(res result) error {
 		if info.Kind == backend.GPU {
 			res.keys["device"], res.keys["emulated"] = info.Name, info.Emulated
 		}
+		if info.Kind == backend.GPU && r.cards != nil {
+			res.keys["devices_used"] = r.cards
+		}
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(res.keys); err != nil {
@@ -102,7 +108,7 @@ func (r *run) print(res result) error {
 		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 		res.table(table)
 		if info.Kind == backend.GPU {
-			line(table, "\nComputed on: %s", info.Name)
+			line(table, "\nComputed on: %s", r.deviceNames())
 		}
 		if err := table.Flush(); err != nil {
 			return err
@@ -140,6 +146,10 @@ func (r *run) warn(warnings ...string) []string {
 
 // open chooses the backend for a job of about this many floating-point operations.
 func (r *run) open(work float64) (backend.Backend, error) {
+	if r.IsSet("devices") {
+		b, _, err := r.openListed(1)
+		return b, err
+	}
 	b, warning, err := device.Open(device.Options{Backend: device.Choice(r.String("backend")), Work: work})
 	if err != nil {
 		return nil, err

@@ -32,8 +32,8 @@ func sfaFitCommand() *cli.Command {
 		Flags: withLabelFlags(slices.Concat([]cli.Flag{
 			outputFlag("write the model to `MODEL`"),
 			&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair rows that lie `L` apart"},
-		}, featureFlags(), ticaFlags())...),
-		Action: action(runSFAFit),
+		}, featureFlags(), ticaFlags(), statsFlags())...),
+		Action: action(orFromStatistics(runSFAFit, runSFAFromStatistics)),
 	}
 }
 
@@ -71,11 +71,19 @@ func (r *run) sfaOptions() (sfa.Options, error) {
 	return opt, cmp.Or(err, errLabels, atLeast(r.Context, 1, "lag"), asUsage(opt.Validate()))
 }
 
+func (r *run) pcaStandardized(layout dataset.Layout) bool {
+	return r.String("pca-on") == "standardized" || r.String("pca-on") == "" && layout.Table
+}
+
 // prepareSFA completes the options from the data, with a backend for fits at so many lags.
 func (r *run) prepareSFA(opt *sfa.Options, d *data, lags int) (err error) {
-	opt.PCAStandardized = r.String("pca-on") == "standardized" || r.String("pca-on") == "" && d.Layout().Table
+	opt.PCAStandardized = r.pcaStandardized(d.Layout())
 	dim := float64(opt.Dim(d.Columns()))
-	opt.Backend, err = r.open(float64(lags) * dim * dim * (d.size() + dim))
+	if work := float64(lags) * dim * dim * (d.size() + dim); r.Command.Name == "fit" {
+		opt.Backend, opt.Extra, err = r.openAll(work)
+	} else {
+		opt.Backend, err = r.open(work)
+	}
 	return err
 }
 

@@ -24,7 +24,7 @@ func sqfaFitCommand() *cli.Command {
 			"second moments of their features. For the best classifier, use --auto.\n\n" +
 			"Example:\n  lento generate speed -o speed.npz\n  lento sqfa fit speed.npz --filters 4 --noise 0.001 -o filters.npz\n" +
 			"  lento sqfa fit speed.npz --auto -o best.npz",
-		Flags: withDataFlags(append(decoderFlags(),
+		Flags: withDataFlags(append(slices.Concat(decoderFlags(), statsFlags()),
 			outputFlag("write the model to `MODEL`"),
 			&cli.IntFlag{Name: "filters", DefaultText: "4", Usage: "learn `M` filters"},
 			switchFlag("", "auto", "choose on held-out rows the scaling, distance, noise and refinement that no flag fixes"),
@@ -63,7 +63,7 @@ func sqfaFitCommand() *cli.Command {
 			&cli.StringFlag{Category: statistics, Name: "means", Usage: "read the means, classes x n, from `DATA`"},
 			&cli.StringFlag{Category: statistics, Name: "counts", Usage: "read each class's number of rows from `DATA`"},
 		)...),
-		Action: action(runSQFAFit),
+		Action: action(orFromStatistics(runSQFAFit, runSQFAFromStatistics)),
 	}
 }
 
@@ -107,13 +107,16 @@ func (r *run) sqfaOptions() (opt sqfa.Options, err error) {
 }
 
 func runSQFAFit(r *run) (result, error) {
+	if slices.ContainsFunc(statisticsFlags, r.IsSet) {
+		return r.fitSQFA(r.sqfaFromArrays)
+	}
+	return r.fitSQFA(r.sqfaFromRows)
+}
+
+func (r *run) fitSQFA(fit func(sqfa.Options) (*sqfa.Model, error)) (result, error) {
 	opt, err := r.sqfaOptions()
 	if err != nil {
 		return result{}, err
-	}
-	fit := r.sqfaFromRows
-	if slices.ContainsFunc(statisticsFlags, r.IsSet) {
-		fit = r.sqfaFromArrays
 	}
 	m, err := fit(opt)
 	if err != nil {
@@ -141,7 +144,7 @@ func (r *run) sqfaFromRows(opt sqfa.Options) (*sqfa.Model, error) {
 	if opt.Auto || opt.Refine {
 		effort *= 5
 	}
-	if opt.Backend, err = r.open(effort * n * n * d.size()); err != nil {
+	if opt.Backend, opt.Extra, err = r.openAll(effort * n * n * d.size()); err != nil {
 		return nil, err
 	}
 	r.mentionAxes(d)

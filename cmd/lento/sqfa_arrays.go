@@ -92,10 +92,11 @@ func (r *run) sqfaFromArrays(opt sqfa.Options) (*sqfa.Model, error) {
 	if err := r.readStart(&opt, layout.Width); err != nil {
 		return nil, err
 	}
-	b, err := r.open(1e3 * float64(len(a.Matrices)) * float64(layout.Width*layout.Width))
+	b, extra, err := r.openAll(1e3 * float64(len(a.Matrices)) * float64(layout.Width*layout.Width))
 	if err != nil {
 		return nil, err
 	}
+	opt.Extra = extra
 	d, err := sqfa.FromArrays(b, a, opt)
 	if err != nil {
 		return nil, err
