@@ -16,6 +16,7 @@ var errClosed = errors.New("the backend is closed")
 type device struct {
 	context         *driver.Context
 	info            backend.Info
+	label           string // for errors
 	usage           backend.Usage
 	multiprocessors int
 	tilings         []tiling
@@ -29,7 +30,7 @@ type device struct {
 
 func newDevice(context *driver.Context, card Device, multiprocessors int) *device {
 	d := &device{
-		context: context, multiprocessors: multiprocessors, tilings: plainTilings,
+		context: context, label: "GPU", multiprocessors: multiprocessors, tilings: plainTilings,
 		pool: newPool(context, card.Emulated), terms: map[*backend.Terms]termTable{},
 	}
 	products := "FMA"
@@ -49,7 +50,7 @@ func newDevice(context *driver.Context, card Device, multiprocessors int) *devic
 // fail makes err stick, unless it is nil or an earlier one has.
 func (d *device) fail(err error) {
 	if d.err == nil && err != nil {
-		d.err = fmt.Errorf("GPU: %w", err)
+		d.err = fmt.Errorf("%s: %w", d.label, err)
 	}
 }
 

@@ -111,6 +111,9 @@ func open(index int) (*device, error) {
 		return nil, err
 	}
 	d := newDevice(context, card, cards[index].Multiprocessors)
+	if len(cards) > 1 {
+		d.label = fmt.Sprintf("GPU device %d", index)
+	}
 	d.info.Memory, err = context.Available()
 	if err == nil && card.tensorCores() {
 		err = d.verifyTensorCores()
