@@ -115,7 +115,7 @@ func allMethods(tb testing.TB, lag, delays int) map[string]method {
 		tm.Must(tb, err)
 		return e
 	}
-	const top = "\npca=3 expansion=qexp outputs=2"
+	const top = "\nfield=all pca=3 expansion=qexp outputs=2"
 	return map[string]method{
 		"linear":   sfaMethod(sfa.Options{Lag: lag, Delays: delays}),
 		"tica":     sfaMethod(sfa.Options{Lag: lag, Delays: delays, TICA: &sfa.TICA{}, Expansion: parse("0.8exp")}),

@@ -167,6 +167,7 @@ func TestMeansFarApart(t *testing.T) {
 	all, err := stats.Merge(shares...)
 	tm.Must(t, err)
 	got := mat.NewDense(2, 2, all.Sums.Records[0].Scatter)
-	tm.Near(t, "the scatter of column 0", []float64{got.At(0, 0), got.At(0, 1)}, []float64{within, within}, 1e-9*within)
+	tm.Near(t, "the scatter of column 0", []float64{got.At(0, 0) / within}, []float64{1}, 1e-14)
+	tm.Near(t, "the correlation", []float64{(got.At(0, 1) - within) / math.Sqrt(within*got.At(1, 1))}, []float64{0}, 1e-14)
 	tm.Near(t, "the scatter of column 1", []float64{got.At(1, 1) / (within + 2*rows*offset*offset)}, []float64{1}, 1e-15)
 }

@@ -89,10 +89,11 @@ func OptionsOf(f *stats.File) (opt Options, err error) {
 	if err := f.Decode(Kind, &opt); err != nil {
 		return opt, err
 	}
-	if _, err := newModel(f.Columns, opt); err != nil {
+	m, err := newModel(f.Columns, opt)
+	if err != nil {
 		return opt, f.Damaged(err)
 	}
-	return opt, nil
+	return m.Options, nil
 }
 
 func deltaName(layer int) string { return fmt.Sprintf("layer%d_delta", layer+1) }
