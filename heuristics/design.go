@@ -11,9 +11,10 @@ import (
 
 // The defaults of a design, and the range of a node's width.
 const (
-	DefaultSize          = 20
-	DefaultInputs        = 24
-	MinInputs, MaxInputs = named, 128
+	DefaultSize   = 20
+	DefaultInputs = 24
+	MinInputs     = named
+	MaxInputs     = 128
 )
 
 // DesignOptions configures [Design]. The zero value takes 20 functions an input from cexp/q3.

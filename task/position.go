@@ -16,7 +16,8 @@ const (
 	// PositionSide is the height and the width of an image.
 	PositionSide = 32
 	// PositionTrain and PositionTest are the usual numbers of images.
-	PositionTrain, PositionTest = 10000, 4000
+	PositionTrain = 10000
+	PositionTest  = 4000
 
 	faceSide       = 64
 	backgroundSide = 128 // the shorter one

@@ -52,7 +52,8 @@ func readGroups(ctx context.Context, name string, progress func(float64), size s
 		pictures, err := dataset.Pictures(ctx, folder)
 		if err != nil {
 			return nil, err
-		} else if folder == name {
+		}
+		if folder == name {
 			files = slices.Collect(slices.Chunk(pictures, 1))
 		} else {
 			files = append(files, pictures)
