@@ -100,6 +100,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		OnUsageError:   onUsageError,
 		ExitErrHandler: func(*cli.Context, error) {}, // main decides
 	}
+	addSlurm(app)
 	eachCommand(app.Commands, func(c *cli.Command) {
 		c.OnUsageError, c.HideHelpCommand = onUsageError, true
 		if c.Action != nil {
