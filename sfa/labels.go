@@ -85,6 +85,26 @@ func (l *Labels) Survey(ctx context.Context, src dataset.Source) (*decode.Groups
 	return groups, graph, err
 }
 
+// Warnings says if the graph does not suit the groups that Survey found. The options may be nil.
+func (l *Labels) Warnings(groups *decode.Groups) []string {
+	if l == nil {
+		return nil
+	}
+	rows := 0
+	for _, count := range groups.Counts {
+		rows += count
+	}
+	switch n := groups.Len(); {
+	case l.Graph == Serial && n < 4:
+		return []string{fmt.Sprintf("on a serial graph of %d groups the labels are no slower than noise, so the slowest features "+
+			"miss them; use --graph clustered, or at least 4 groups", n)}
+	case l.Graph == Clustered && rows < 2*n:
+		return []string{fmt.Sprintf("%d rows have %d different labels, so a clustered graph has few pairs; "+
+			"for a quantity use --graph serial", rows, n)}
+	}
+	return nil
+}
+
 // serial puts the groups in the order of their values.
 func serial(groups *decode.Groups) (*moments.Graph, error) {
 	if groups.Values == nil {

@@ -109,6 +109,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 			return nil, err
 		}
 		s.Release()
+		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups)...)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		return m, err
 	})
