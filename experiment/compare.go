@@ -103,6 +103,8 @@ type Outcome struct {
 	// Gaussian and KNN score the two decoders over all tested rows. Over folds, MedianError is the mean of their medians,
 	// and there is no Confusion.
 	Gaussian, KNN decode.Metrics
+	// Decoder holds the Gaussians of the classes in the first of the Fits.
+	Decoder *decode.Decoder
 }
 
 // Compare fits each method to the labelled rows of src, and scores decoders of its features on other rows. Everything is
@@ -238,6 +240,10 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 	gaussian, err := knn.With(decode.Rule{})
 	if err != nil {
 		return err
+	}
+	if o.Decoder == nil {
+		o.Decoder = new(*gaussian)
+		o.Decoder.Examples, o.Decoder.Targets = nil, nil
 	}
 	features, err := folds.Load(ctx, decode.Features(fit, b, test))
 	if err != nil {

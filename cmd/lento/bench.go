@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/bench"
 	"github.com/lento/lento/device"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/report"
 )
 
 func benchCommand() *cli.Command {
@@ -53,37 +54,38 @@ func runBench(r *run) (result, error) {
 	if err := cmp.Or(err, needArgs(r.Context, 0, 0), atLeast(r.Context, 1, "runs"), asUsage(opt.Validate())); err != nil {
 		return result{}, err
 	}
-	report, err := bench.Run(r.Context.Context, opt)
+	timed, err := bench.Run(r.Context.Context, opt)
 	if err != nil {
 		return result{}, err
 	}
-	keys := map[string]any{"hardware": report.Hardware, "cases": report.Cases, "runs": opt.Runs, "no_gpu": nil}
-	if last := report.Hardware[len(report.Hardware)-1]; report.NoGPU != "" {
-		keys["no_gpu"] = report.NoGPU
+	keys := map[string]any{"hardware": timed.Hardware, "cases": timed.Cases, "runs": opt.Runs, "no_gpu": nil}
+	if last := timed.Hardware[len(timed.Hardware)-1]; timed.NoGPU != "" {
+		keys["no_gpu"] = timed.NoGPU
 	} else {
 		r.used = backend.Info{Kind: backend.GPU, Name: last.Name, Emulated: last.Column == "emulator"}
 	}
 	if r.used.Emulated {
 		r.warn("the emulator's times say nothing about a GPU")
 	}
-	return result{keys, func(w io.Writer) { benchTables(w, report, opt.Runs) }}, nil
+	r.page = func() (*report.Page, error) { return report.Bench(timed), nil }
+	return result{keys, func(w io.Writer) { benchTables(w, timed, opt.Runs) }}, nil
 }
 
-func benchTables(w io.Writer, report *bench.Report, runs int) {
+func benchTables(w io.Writer, timed *bench.Report, runs int) {
 	header := "\ncase\tsize"
-	for _, h := range report.Hardware {
+	for _, h := range timed.Hardware {
 		line(w, "%s: %s (%s); start-up %s", h.Column, h.Name, h.Detail, duration(h.Startup))
 		header += fmt.Sprintf("\t%s, median of %d\trange\tGFLOP/s\tmemory", h.Column, runs)
 	}
-	if report.NoGPU != "" {
-		line(w, "gpu: not timed: %s", report.NoGPU)
-	} else if report.Hardware[1].Column == "gpu" {
+	if timed.NoGPU != "" {
+		line(w, "gpu: not timed: %s", timed.NoGPU)
+	} else if timed.Hardware[1].Column == "gpu" {
 		header += "\tspeed-up"
 	}
 	line(w, "%s", header)
-	for _, c := range report.Cases {
+	for _, c := range timed.Cases {
 		cells := []string{c.Name, c.Size}
-		for _, h := range report.Hardware {
+		for _, h := range timed.Hardware {
 			t := c.Timings[h.Column]
 			cells = append(
 				cells,
@@ -98,12 +100,12 @@ func benchTables(w io.Writer, report *bench.Report, runs int) {
 		}
 		line(w, "%s", strings.Join(cells, "\t"))
 	}
-	if report.Cases[0].Kernel {
+	if timed.Cases[0].Kernel {
 		return
 	}
 	line(w, "\nworkload\ton\ttransfer\texpansion\tmoments\tsolve\thost\tlaunches\tsyncs\tuploaded\tdownloaded")
-	for _, c := range report.Cases {
-		for _, h := range report.Hardware {
+	for _, c := range timed.Cases {
+		for _, h := range timed.Hardware {
 			if t := c.Timings[h.Column]; !c.Kernel {
 				line(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%s\t%s", c.Name, h.Column, duration(t.Stages.Transfer),
 					duration(t.Stages.Expansion), duration(t.Stages.Moments), duration(t.Stages.Solve), duration(t.Stages.Host),

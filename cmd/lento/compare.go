@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/experiment"
+	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/baseline"
 )
@@ -127,6 +128,7 @@ func runCompare(r *run) (result, error) {
 		}
 		r.notes = append(r.notes, fmt.Sprintf("wrote the filters of %s to %s", opt.Save, r.String("output")))
 	}
+	r.page = func() (*report.Page, error) { return report.Comparison(c, new(d.Layout()), r.picture()) }
 	return result{comparisonKeys(c), func(w io.Writer) { comparisonTable(w, c) }}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/heuristics"
+	"github.com/lento/lento/report"
 )
 
 const expansionNames = "identity, qexp, cexp, pexp4, qexp/q2, qexp/(0.5+r^1.5), qexp*0.4, 0.8exp, sexp, @FILE; + joins two"
@@ -84,6 +85,7 @@ func runHeuristics(r *run) (result, error) {
 	for _, res := range ranked {
 		names = append(names, res.Expansion.Label())
 	}
+	r.page = func() (*report.Page, error) { return report.Heuristics(results), nil }
 	return result{map[string]any{"expansions": columns, "ranking": names}, func(w io.Writer) {
 		heuristicsTable(w, columns)
 		if len(ranked) > 1 {

@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/heuristics"
 	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/report"
 )
 
 func heuristicsDesignCommand() *cli.Command {
@@ -70,12 +71,15 @@ func runDesign(r *run) (result, error) {
 	best := newHeuristicsColumn(res)
 	best.Name = "@" + r.String("output")
 	keys := map[string]any{"best": best, "rule": res.Expansion.String()}
+	var results []experiment.PositionResult
 	var judged []positionColumn
 	if !r.Bool("no-position") {
 		position.Backend = opt.Backend
-		if judged, err = r.judge(res.Expansion, position); err != nil {
+		if results, err = r.judge(res.Expansion, position); err != nil {
 			return result{}, err
 		}
+		judged = r.positionColumns(results)
+		judged[0].Name = best.Name
 		keys["position"], keys["data"] = judged, describeRuns(position, source)
 	}
 	text, err := res.Expansion.DesignFile()
@@ -85,6 +89,7 @@ func runDesign(r *run) (result, error) {
 	if err := r.commit(func(path string) error { return writeWhole(path, text) }); err != nil {
 		return result{}, err
 	}
+	r.page = func() (*report.Page, error) { return report.Design(best.Name, res, results), nil }
 	return result{keys, func(w io.Writer) {
 		line(w, "Wrote %s to %s\n", res.Expansion, r.String("output"))
 		heuristicsTable(w, []heuristicsColumn{best})
@@ -99,7 +104,7 @@ func runDesign(r *run) (result, error) {
 }
 
 // judge runs the position task for a design and for the best of the paper's expansions, and warns if it falls behind.
-func (r *run) judge(design expansion.Expansion, opt experiment.PositionOptions) ([]positionColumn, error) {
+func (r *run) judge(design expansion.Expansion, opt experiment.PositionOptions) ([]experiment.PositionResult, error) {
 	const tolerated = 1.25 // well above the median error's spread over seeds
 	rival, err := expansion.Parse("qexp/q2")
 	if err != nil {
@@ -114,9 +119,7 @@ func (r *run) judge(design expansion.Expansion, opt experiment.PositionOptions) 
 		r.warn(fmt.Sprintf("on the position task the design's median error is %.2f pixels, and that of %s only %.2f; "+
 			"a larger --size may close the gap", ours, rival, theirs))
 	}
-	columns := r.positionColumns(results)
-	columns[0].Name = "@" + r.String("output")
-	return columns, nil
+	return results, nil
 }
 
 func writeWhole(path string, data []byte) error {

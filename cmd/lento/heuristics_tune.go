@@ -12,6 +12,7 @@ import (
 
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/heuristics"
+	"github.com/lento/lento/report"
 )
 
 func heuristicsTuneCommand() *cli.Command {
@@ -80,6 +81,7 @@ func runTune(r *run) (result, error) {
 	for _, m := range tuned.Trials {
 		trials = append(trials, memberColumn{newHeuristicsColumn(m.Result), m.Values})
 	}
+	r.page = func() (*report.Page, error) { return report.Tuning(tuned), nil }
 	return result{map[string]any{"best": best, "trials": trials, "screened": tuned.Screened}, func(w io.Writer) {
 		line(w, "trial\texpansion\tOamp\tscore")
 		for i, c := range trials {

@@ -13,7 +13,7 @@ import (
 func monitorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "monitor", Usage: "watch a process for faults, with the slow features of its normal operation",
-		Subcommands: []*cli.Command{monitorFitCommand(), monitorCalibrateCommand(), monitorRunCommand()},
+		Subcommands: []*cli.Command{monitorFitCommand(), monitorCalibrateCommand(), withReport(monitorRunCommand())},
 	}
 }
 

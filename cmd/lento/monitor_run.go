@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa/monitor"
 )
 
@@ -75,6 +76,7 @@ func runMonitorRun(r *run) (result, error) {
 	if (d.Live() || r.String("output") == "/dev/stdout" || r.String("alarms") == "/dev/stdout") && !r.Bool("json") {
 		r.App.Writer = r.App.ErrWriter // standard output holds rows alone
 	}
+	r.page = func() (*report.Page, error) { return report.Run(m, summary), nil }
 	return monitorRunResult(m, summary, r.Int("top")), nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/heuristics"
+	"github.com/lento/lento/report"
 )
 
 func reproduceCommand() *cli.Command {
@@ -64,6 +65,7 @@ func runReproduceExpansions(r *run) (result, error) {
 			c.Paper.P[j] = number(p)
 		}
 	}
+	r.page = func() (*report.Page, error) { return report.TableII(results), nil }
 	return result{map[string]any{"expansions": columns}, func(w io.Writer) {
 		tableRow(w, "\t", columns, func(c printedColumn) any { return c.Name })
 		for i := range len(columns[0].P) {

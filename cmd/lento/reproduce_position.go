@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/experiment"
+	"github.com/lento/lento/report"
 )
 
 func reproducePositionCommand() *cli.Command {
@@ -117,6 +118,7 @@ func runReproducePosition(r *run) (result, error) {
 	}
 	const paper = "the authors' own photographs and network, which are not available"
 	data := describeRuns(opt, source)
+	r.page = func() (*report.Page, error) { return report.Position(results), nil }
 	return result{map[string]any{"expansions": columns, "data": data, "paper_data": paper}, func(w io.Writer) {
 		type column = positionColumn
 		tableRow(w, "\t", columns, func(c column) any { return c.Name })
@@ -162,6 +164,7 @@ func runReproduceScore(r *run) (result, error) {
 	keys := map[string]any{
 		"expansions": columns, "data": data, "rank_correlation": number(v.RMSE), "rank_correlation_median": number(v.MedianError),
 	}
+	r.page = func() (*report.Page, error) { return report.Score(v), nil }
 	return result{keys, func(w io.Writer) {
 		line(w, "expansion\tscore\tdelta, training\tdelta, test\tRMSE\tmedian error")
 		for _, c := range columns {

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/experiment"
+	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa/baseline"
 	"github.com/lento/lento/task"
 )
@@ -61,6 +62,7 @@ func runReproduceSpeed(r *run) (result, error) {
 			"knn":      {"accuracy": number(p.KNNAccuracy), "mse": number(p.KNNMSE), "mae": number(p.KNNMAE)},
 		}
 	}
+	r.page = func() (*report.Page, error) { return report.Speed(c) }
 	return result{keys, func(w io.Writer) {
 		speedTables(w, c)
 		line(w, "\nAMA-Gauss took %.1f times as long as SQFA (%.2f s against %.2f s); the paper reports %d.",

@@ -16,6 +16,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/device"
 	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/report"
 )
 
 const maxThreads = 1024
@@ -53,6 +54,7 @@ type run struct {
 	notes    []string
 	warnings []string
 	cleanup  []func() error
+	page     func() (*report.Page, error) // set by a command that takes --report: see withReport
 }
 
 // result is what a command prints: keys for --json, and a table, with tabs between its cells, for people.
@@ -69,7 +71,7 @@ func action(command func(*run) (result, error)) cli.ActionFunc {
 		}
 		runtime.GOMAXPROCS(min(c.Int("threads"), maxThreads))
 		r := &run{Context: c, used: onCPU, warnings: []string{}, progress: startProgress(c.App.ErrWriter, c.Bool("quiet"))}
-		res, err := command(r)
+		res, err := r.withPictures(command)
 		r.progress.stop()
 		if err = cmp.Or(err, r.release()); res.keys == nil { // a failed self-test has a result as well
 			return err

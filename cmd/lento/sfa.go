@@ -17,7 +17,7 @@ import (
 func sfaCommand() *cli.Command {
 	return &cli.Command{
 		Name: "sfa", Usage: "Slow Feature Analysis",
-		Subcommands: []*cli.Command{sfaFitCommand(), sfaTimescalesCommand(), sfaFormsCommand()},
+		Subcommands: []*cli.Command{sfaFitCommand(), withReport(sfaTimescalesCommand()), sfaFormsCommand()},
 	}
 }
 

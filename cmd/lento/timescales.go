@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa"
 )
 
@@ -107,6 +108,7 @@ func runSFATimescales(r *run) (result, error) {
 		return result{}, d.explain(err)
 	}
 	r.warn(t.Warnings...)
+	r.page = func() (*report.Page, error) { return report.Timescales(t), nil }
 	return timescalesResult(t), nil
 }
 

@@ -1,0 +1,139 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/experiment"
+	"github.com/lento/lento/report/internal/chart"
+	"github.com/lento/lento/task"
+)
+
+type outcome = experiment.Outcome
+
+func methodName(o outcome) string { return string(o.Method) }
+
+func succeeded(c *experiment.Comparison) []outcome {
+	return slices.DeleteFunc(slices.Clone(c.Methods), func(o outcome) bool { return o.Err != nil })
+}
+
+// Comparison shows the methods side by side: their scores, their filters and their classes. layout, which may be nil, says
+// how the data was read.
+func Comparison(c *experiment.Comparison, layout *dataset.Layout, picture Picture) (*Page, error) {
+	p, done := &Page{Title: "Methods compared"}, succeeded(c)
+	p.fact("Training", "%s in %s", count(c.Samples, "row"), count(c.Classes, "class"))
+	if p.Warn(c.Warnings...); len(done) == 0 {
+		return p, nil
+	}
+	fold := ""
+	if c.Folds > 0 {
+		p.fact("Scored on", "%s, in %d folds", count(done[0].Gaussian.Rows, "row"), c.Folds)
+		fold = " They are those of the first fold."
+	} else {
+		p.fact("Scored on", "%s apart from those", count(done[0].Gaussian.Rows, "row"))
+	}
+	p.methodScores(done)
+	if err := p.methodFilters(done, layout, picture, fold); err != nil {
+		return nil, err
+	}
+	p.methodClasses(done, fold)
+	seconds := each(done, func(o outcome) float64 { return o.Seconds })
+	p.add("seconds", "Time of a fit", "From rows in memory to filters, without decoding.", barFigure([]chart.Panel{barPanel(
+		chart.Axis{Label: "seconds", Log: spansDecades(seconds)}, chart.Axis{Label: "method", Names: each(done, methodName)},
+		group{values: seconds})}, 1))
+	return p, nil
+}
+
+func (p *Page) methodScores(done []outcome) {
+	y := chart.Axis{Label: "method", Names: each(done, methodName)}
+	var panels []chart.Panel
+	for _, score := range []struct {
+		label string
+		of    func(outcome) [2]float64
+	}{
+		{"% correct", func(o outcome) [2]float64 { return [2]float64{100 * o.Gaussian.Accuracy, 100 * o.KNN.Accuracy} }},
+		{"NLL", func(o outcome) [2]float64 { return [2]float64{o.Gaussian.NLL, o.KNN.NLL} }},
+		{"mean squared error", func(o outcome) [2]float64 { return [2]float64{o.Gaussian.MSE, o.KNN.MSE} }},
+		{"mean absolute error", func(o outcome) [2]float64 { return [2]float64{o.Gaussian.MAE, o.KNN.MAE} }},
+	} {
+		groups := series(2, func(i int) group { return group{values: each(done, func(o outcome) float64 { return score.of(o)[i] })} })
+		if slices.ContainsFunc(groups[0].values, finite) {
+			panels = append(panels, barPanel(chart.Axis{Label: score.label}, y, groups...))
+		}
+	}
+	if panels != nil {
+		p.add("scores", "Scores", "How well two decoders estimate the labels of unseen rows from each method's features. More is "+
+			"better for the share that is correct, and less for the others. Nearest neighbours have no NLL.",
+			barFigure(panels, 4, "Gaussian decoder", "nearest neighbours"))
+	}
+}
+
+func (p *Page) methodFilters(done []outcome, layout *dataset.Layout, picture Picture, fold string) error {
+	const most = 6
+	linear := slices.DeleteFunc(slices.Clone(done), func(o outcome) bool { return o.Fits[0].Filters == nil })
+	if len(linear) == 0 {
+		return nil
+	}
+	in, err := newInputs(layout, linear[0].Fits[0].Filters.RawMatrix().Rows, 0, picture)
+	if err != nil {
+		return err
+	}
+	all := slices.Max(each(linear, func(o outcome) int { return o.Fits[0].Outputs() }))
+	k := min(most, all)
+	var profiles []profile
+	for _, o := range linear {
+		own := profilesOf(o.Fits[0].Filters, methodName(o), k)
+		profiles = append(append(profiles, own...), make([]profile, k-len(own))...)
+	}
+	f, remark := in.draw(profiles, "weight", k)
+	p.add("filters", "Filters", "A row for each method that has filters. Their signs, and often their order, are arbitrary."+
+		fold+firstOf(k, all, "filter")+remark, f)
+	return nil
+}
+
+func (p *Page) methodClasses(done []outcome, fold string) {
+	done = slices.DeleteFunc(slices.Clone(done), func(o outcome) bool { return o.Decoder == nil })
+	if len(done) == 0 {
+		return
+	}
+	c := newClasses(done[0].Decoder.Groups)
+	panels := each(done, func(o outcome) chart.Panel {
+		panel := c.densities(o.Decoder)
+		if o.Decoder.Features() > 1 {
+			panel = c.panel(o.Decoder, 0, 1, nil)
+		}
+		panel.Title = methodName(o)
+		return panel
+	})
+	f := chart.Figure{Panels: panels, Columns: 3, Width: 215, Height: 215}
+	remark := c.explain(&f)
+	p.add("classes", "Classes over the first two features", "Each ellipse lies two standard deviations from the mean of one class in "+
+		"training. Classes can be told apart where their ellipses differ in place, size or tilt."+fold+remark, f)
+}
+
+// Speed is [Comparison] for the result of [experiment.Speed], with what the SQFA paper prints.
+func Speed(c *experiment.Comparison) (*Page, error) {
+	p, err := Comparison(c, nil, Picture{Shape: []int{task.SpeedFrames, task.SpeedPixels}, Down: "time, in frames", Across: "space, in pixels"})
+	if err != nil || len(p.Figures) == 0 {
+		return p, err
+	}
+	p.Title = "The speed task"
+	done := succeeded(c)
+	var panels []chart.Panel
+	for i, label := range []string{"NLL", "MSE", "MAE", "% correct", "MSE", "MAE"} {
+		ours := each(done, func(o outcome) float64 {
+			return [...]float64{o.Gaussian.NLL, o.Gaussian.MSE, o.Gaussian.MAE, 100 * o.KNN.Accuracy, o.KNN.MSE, o.KNN.MAE}[i]
+		})
+		printed := each(done, func(o outcome) float64 {
+			t := experiment.SpeedTables(o.Method)
+			return [...]float64{t.NLL, t.MSE, t.MAE, math.Round(1000*t.KNNAccuracy) / 10, t.KNNMSE, t.KNNMAE}[i]
+		})
+		x := chart.Axis{Label: fmt.Sprintf("%s, %s", label, []string{"Gaussian decoder", "nearest neighbours"}[i/3])}
+		panels = append(panels, barPanel(x, chart.Axis{Label: "method", Names: each(done, methodName)}, group{values: ours}, group{values: printed}))
+	}
+	p.Figures[0] = Figure{"scores", "Scores against the paper's", "The paper's Table 1 above, and its Table 2 below. Its videos are not " +
+		"available: compare the order of the methods, and not the values.", barFigure(panels, 3, "lento", "paper")}
+	return p, nil
+}
