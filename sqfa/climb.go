@@ -23,6 +23,9 @@ var (
 // Those are slower on most data, but far faster where the columns' scales differ widely.
 const plainEvaluations, whitenedEvaluations = 150, 1500
 
+// roughEvaluations replaces both in a trial. The climbs that need more are mostly those that overfit.
+const roughEvaluations = 60
+
 // peak is where a climb ended.
 type peak struct {
 	filters   *mat.Dense // as rows of length 1
@@ -41,6 +44,7 @@ type landscape struct {
 	data   *Statistics
 	metric metric
 	rule   constraint
+	rough  bool // climbs are cut short
 }
 
 // climb takes each of the peaks further, as far as st says.
@@ -54,9 +58,13 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 	for i := range peaks {
 		peaks[i].converged = false
 	}
+	first, most := plainEvaluations, whitenedEvaluations
+	if l.rough {
+		first, most = roughEvaluations, roughEvaluations
+	}
 	// Where the objective is the same after any linear map of the data, only whitening's merits are left.
 	if !l.metric.spanOnly() {
-		if err := l.ascend(ctx, peaks, plain{f}, st, plainEvaluations); err != nil {
+		if err := l.ascend(ctx, peaks, plain{f}, st, first); err != nil {
 			return nil, err
 		}
 	}
@@ -65,11 +73,11 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 		return peaks, nil
 	}
 	c, err := l.whiten(s, f, l.metric.noise)
-	round := whitenedEvaluations
+	round := most
 	if l.metric.spanOnly() {
-		round = plainEvaluations // each round makes the filters orthogonal again
+		round = first // each round makes the filters orthogonal again
 	}
-	for done := 0; done < whitenedEvaluations && err == nil && slices.ContainsFunc(peaks, unfinished); done += round {
+	for done := 0; done < most && err == nil && slices.ContainsFunc(peaks, unfinished); done += round {
 		err = l.ascend(ctx, peaks, c, st, round)
 	}
 	return peaks, err

@@ -20,8 +20,9 @@ import (
 const (
 	// The rows are split into autoFolds folds, of which as many are used as hold out enoughHeldOut rows or sequences.
 	autoFolds, enoughHeldOut = 5, 2000
-	// Wide data is searched within this many principal components, and some directions in which the classes differ.
-	autoPrincipal = 128
+	// Wide data is searched within some directions in which the classes differ, and a principal component for each
+	// rowsPerComponent rows, between these bounds.
+	rowsPerComponent, fewestComponents, mostComponents = 250, 128, 256
 )
 
 // laboratory holds the folds on which settings are tried. Each fold's rows are reduced to moments once.
@@ -164,7 +165,7 @@ func (l *laboratory) newFold(ctx context.Context, data *Statistics, split folds.
 func (l *laboratory) compress(ctx context.Context, d *Statistics) (
 	small *Statistics, basis *mat.Dense, project func(dataset.Source) dataset.Source, err error,
 ) {
-	if basis, err = d.promising(ctx, l.opt); err != nil {
+	if basis, err = d.promising(ctx, l.rows.Rows(), l.opt); err != nil {
 		return nil, nil, nil, err
 	}
 	steps := d.Preprocessing()
@@ -175,8 +176,9 @@ func (l *laboratory) compress(ctx context.Context, d *Statistics) (
 
 // promising returns orthonormal rows that span the principal components, and the directions in which the classes differ
 // at several levels of noise. For narrow data they span everything.
-func (d *Statistics) promising(ctx context.Context, opt Options) (*mat.Dense, error) {
-	n, principal, others := d.Columns(), max(autoPrincipal, 3*opt.Filters), max(minDifferences, opt.Filters)
+func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat.Dense, error) {
+	principal := max(fewestComponents, min(rows/rowsPerComponent, mostComponents), 3*opt.Filters)
+	n, others := d.Columns(), max(minDifferences, opt.Filters)
 	if n <= principal+3*others {
 		return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))), nil
 	}
@@ -214,7 +216,9 @@ func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, erro
 		return nil, err
 	}
 	defer small.Release()
-	opt.rough = opt.Refine // the steps that follow go elsewhere anyway
+	if opt.Refine {
+		opt.Restarts = cmp.Or(opt.Restarts, new(0)) // as in the trial: the steps that follow go elsewhere anyway
+	}
 	inside, err := small.learn(ctx, opt)
 	if err == nil && opt.Refine {
 		err = small.refine(ctx, inside, project(l.rows), opt)

@@ -95,7 +95,7 @@ type Options struct {
 	// Progress, if set, is told the share of the search that is done.
 	Progress func(done float64) `json:"-"`
 
-	rough bool // leaves the maxima as exploring finds them
+	rough bool // for a trial, which only explores, and not for long
 }
 
 // Validate returns an error if the options are wrong for any data.

@@ -52,7 +52,7 @@ func (d *Statistics) newRefiner(ctx context.Context, s *backend.Scope, rows ama.
 		floats.Scale(-1, gradient)
 		return []float64{-value}, [][]float64{gradient}, err
 	}
-	l, r := landscape{d, metric{noise: m.Noise}, constraint{m.Options.LDA, m.Options.Orthogonal}}, new(refiner)
+	l, r := landscape{data: d, metric: metric{noise: m.Noise}, rule: constraint{m.Options.LDA, m.Options.Orthogonal}}, new(refiner)
 	if r.space, err = l.whiten(s, l.rule.impose(gain, n), m.Noise); err != nil {
 		return nil, err
 	}

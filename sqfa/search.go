@@ -43,7 +43,7 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 	}
 	all := peak{converged: true}
 	for from := opt.LDA; all.filters == nil || from < m; from = len(frozen) {
-		l, to := landscape{d, c, constraint{from, opt.Orthogonal}}, m
+		l, to := landscape{d, c, constraint{from, opt.Orthogonal}, opt.rough}, m
 		if opt.Pairwise {
 			to = min(from+2, m)
 		}
