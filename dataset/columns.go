@@ -138,6 +138,9 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 	if p.Width == like.Width {
 		return nil, fmt.Errorf("%s: --labels names a column that is an input in %s", p.Name, whose)
 	}
+	if len(p.Shape) > 1 {
+		return nil, fmt.Errorf("%s: %s; the array has more than two axes, so see --axes", p.Name, widths)
+	}
 	return nil, fmt.Errorf("%s: %s; see --columns and --transpose", p.Name, widths)
 }
 
