@@ -216,7 +216,8 @@ func TestSharesOfOtherFormats(t *testing.T) {
 		}
 		var picture bytes.Buffer
 		_, err := w.Write([]row{r})
-		if err = errors.Join(err, png.Encode(&picture, &image.Gray{Pix: []byte{byte(i), 1}, Stride: 2, Rect: image.Rect(0, 0, 2, 1)}),
+		grey := &image.Gray{Pix: []byte{byte(i), 1}, Stride: 2, Rect: image.Rect(0, 0, 2, 1)}
+		if err = errors.Join(err, png.Encode(&picture, grey),
 			os.WriteFile(filepath.Join(folder, fmt.Sprint(i, ".png")), picture.Bytes(), 0o600)); err != nil {
 			t.Fatal(err)
 		}
@@ -226,9 +227,8 @@ func TestSharesOfOtherFormats(t *testing.T) {
 	}
 	// Which of these is the day shows only on 13 January, far below the rows that set the pace.
 	dates := csv(t, series("t,a\n", 9000, func(i int) string {
-		day, minute := 1+max(i-4200, 0)/96, i
 		if i >= 4200 {
-			minute = 15 * ((i - 4200) % 96)
+			day, minute := 1+(i-4200)/96, 15*((i-4200)%96)
 			return fmt.Sprintf("%02d/%02d/2024 %02d:%02d:00,%d", (day-1)%31+1, 1+(day-1)/31, minute/60, minute%60, i*i)
 		}
 		return fmt.Sprintf("01/01/2024 00:00:00,%d", i*i)
@@ -274,8 +274,8 @@ func TestSharesAreBalanced(t *testing.T) {
 			end[p.Path] = p.To
 		}
 	}
-	_, c := read(t, Options{Shard: "2/2", Rows: "1-100"}, csv(t, series("a\n", 1000, func(i int) string { return fmt.Sprint(i * i) })))
-	if c.rows != 50 {
+	squares := csv(t, series("a\n", 1000, func(i int) string { return fmt.Sprint(i * i) }))
+	if _, c := read(t, Options{Shard: "2/2", Rows: "1-100"}, squares); c.rows != 50 {
 		t.Errorf("half of 100 selected rows are %d", c.rows)
 	}
 }

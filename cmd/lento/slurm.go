@@ -21,7 +21,7 @@ func slurmFlags() []cli.Flag {
 	const group = "On a Slurm cluster"
 	return []cli.Flag{
 		&cli.IntFlag{Category: group, Name: "slurm", DefaultText: "fit here",
-			Usage: "submit the fit as jobs over `N` shares of the data, and return; the same command again redoes what is missing"},
+			Usage: "submit the fit as jobs over `N` shares of the data, and return; a second run redoes what is missing"},
 		&cli.GenericFlag{Category: group, Name: "sbatch", Value: new(pathList),
 			Usage: "pass `OPTIONS` to sbatch, as in '--partition=gpu --gpus=1 --time=2:00:00'"},
 		&cli.GenericFlag{Category: group, Name: "sbatch-merge", Value: new(pathList),
@@ -68,11 +68,12 @@ func (r *run) fitOnSlurm(m method) (result, error) {
 	if sub.Discarded {
 		r.notes = append(r.notes, "the work files in "+plan.Folder+" were for other options or data, and have been removed")
 	}
-	if sub.Jobs == nil && !sub.Earlier {
+	switch {
+	case sub.Jobs == nil && !sub.Earlier:
 		r.notes = append(r.notes, r.String("output")+" is up to date, so nothing was submitted")
-	} else if !r.Bool("wait") {
+	case !r.Bool("wait"):
 		return r.submissionResult(plan, sub), nil
-	} else {
+	default:
 		r.say(!r.Bool("quiet"), "%s; waiting for them, with their logs in %s", describeSubmission(sub), plan.Folder)
 	}
 	return r.awaitFit(plan)

@@ -66,7 +66,8 @@ func (l login) run(args ...string) object {
 func (l login) wantEqual(got, want object, tolerance float64, keys ...string) {
 	l.Helper()
 	a, b := got.numbers(keys...), want.numbers(keys...)
-	if len(a) < len(keys) || !slices.EqualFunc(a, b, func(a, b float64) bool { return math.Abs(a-b) <= tolerance*max(1, math.Abs(b)) }) {
+	isNear := func(a, b float64) bool { return math.Abs(a-b) <= tolerance*max(1, math.Abs(b)) }
+	if len(a) < len(keys) || !slices.EqualFunc(a, b, isNear) {
 		l.Errorf("%v are %v on the cluster, and %v here", keys, a, b)
 	}
 }
@@ -100,7 +101,9 @@ func TestOnARealSlurm(t *testing.T) {
 	cluster := slurmtest.Start(t)
 	// The fits mostly wait, so they all run at once, however few processors there are.
 	done := make(chan bool)
-	tests := map[string]func(login){"sfa": slurmSFA, "sqfa": slurmSQFA, "network": slurmNetwork, "killed": slurmKilled, "refused": slurmRefused}
+	tests := map[string]func(login){
+		"sfa": slurmSFA, "sqfa": slurmSQFA, "network": slurmNetwork, "killed": slurmKilled, "refused": slurmRefused,
+	}
 	for name, test := range tests {
 		go func() { done <- t.Run(name, func(t *testing.T) { test(login{t, t.TempDir(), []string{cluster}}) }) }()
 	}

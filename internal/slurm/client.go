@@ -45,7 +45,7 @@ func call(ctx context.Context, command ...string) (string, error) {
 func checkClient() error {
 	for _, name := range []string{"sbatch", "squeue", "scancel"} {
 		if _, err := exec.LookPath(name); err != nil {
-			return fmt.Errorf("%s is not on the PATH; run this on a login node of the cluster, or see the scripts with --dry-run", name)
+			return fmt.Errorf("%s is not on the PATH; run this on a login node, or see the scripts with --dry-run", name)
 		}
 	}
 	if os.Getenv("SBATCH_CLUSTERS") != "" {
@@ -58,7 +58,7 @@ func (p *Plan) sbatch(ctx context.Context, j Job, after, script string) (id stri
 	out, err := call(ctx, append(p.Command(j, after), script)...)
 	if err != nil {
 		if strings.Contains(err.Error(), "job array specification") {
-			err = fmt.Errorf("%w (the number of shares must be below the cluster's MaxArraySize; see 'scontrol show config')", err)
+			err = fmt.Errorf("%w (the shares must be fewer than MaxArraySize; see 'scontrol show config')", err)
 		}
 		return "", err
 	}
@@ -82,7 +82,8 @@ type entry struct {
 type queue []entry
 
 func (p *Plan) squeue(ctx context.Context) (q queue, err error) {
-	out, err := call(ctx, "squeue", "--name="+p.JobName(), "--all", "--array", "--states=all", "--noheader", "--format=%i|%T|%r")
+	out, err := call(ctx, "squeue", "--name="+p.JobName(), "--all", "--array", "--states=all", "--noheader",
+		"--format=%i|%T|%r")
 	for line := range strings.Lines(out) {
 		if cells := strings.SplitN(strings.TrimSpace(line), "|", 3); len(cells) == 3 {
 			q = append(q, entry{cells[0], cells[1], cells[2]})

@@ -20,7 +20,9 @@ import (
 )
 
 func TestTextStaysText(t *testing.T) {
-	pieces := []string{"a", " ", "'", `"`, "$(echo x)", "`echo y`", "$HOME", "\n", "\r", "\t", `\`, "#SBATCH", "*", "~", ";", "-", "é", "\xff"}
+	pieces := []string{
+		"a", " ", "'", `"`, "$(echo x)", "`echo y`", "$HOME", "\n", "\r", "\t", `\`, "#SBATCH", "*", "~", ";", "-", "é", "\xff",
+	}
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 5), func(s []string) string { return strings.Join(s, "") })
 	var texts []string
 	for seed := range 500 {
@@ -146,10 +148,11 @@ func TestWaitOutlastsASilentController(t *testing.T) {
 	put(t, p, "whole", "round1-share1.npz")
 	var shown []Progress
 	_, err := p.Wait(t.Context(), func(p Progress) { shown = append(shown, p) })
-	if want := (Progress{"round 1 of 2: 1 of 5 shares done, 1 running", 1.0 / 12, "PartitionTimeLimit"}); !slices.Equal(shown, []Progress{want}) {
+	want := Progress{"round 1 of 2: 1 of 5 shares done, 1 running", 1.0 / 12, "PartitionTimeLimit"}
+	if !slices.Equal(shown, []Progress{want}) {
 		t.Errorf("got %v, want %v", shown, want)
 	}
-	if err == nil || !strings.Contains(err.Error(), "share 2 of 5 in round 1 did not finish") || !strings.Contains(err.Error(), "shares 5") {
+	if text := fmt.Sprint(err); !strings.Contains(text, "share 2 of 5 in round 1 did not") || !strings.Contains(text, "shares 5") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -62,7 +62,8 @@ func (p *Plan) Submit(ctx context.Context) (sub Submission, err error) {
 	}
 	if err := p.chain(ctx, sub.Jobs); err != nil {
 		// By name, since an sbatch that was interrupted may have queued its job without telling.
-		if _, errCancel := call(context.WithoutCancel(ctx), "scancel", "--name="+p.JobName()); errCancel != nil && sub.Jobs[0].ID != "" {
+		_, errCancel := call(context.WithoutCancel(ctx), "scancel", "--name="+p.JobName())
+		if errCancel != nil && sub.Jobs[0].ID != "" {
 			err = fmt.Errorf("%w; the jobs before it could not be cancelled (%w): try '%s'", err, errCancel, p.CancelLine())
 		}
 		return sub, err

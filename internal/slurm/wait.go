@@ -51,8 +51,8 @@ func (p *Plan) Wait(ctx context.Context, show func(Progress)) ([]byte, error) {
 		case jobs == nil:
 			return os.ReadFile(p.path(resultFile))
 		default:
-			return nil, fmt.Errorf("%s; %s was not written, and the same command redoes what is missing", p.explain(jobs[0], s, q),
-				p.Output)
+			return nil, fmt.Errorf("%s; %s was not written, and the same command redoes what is missing",
+				p.explain(jobs[0], s, q), p.Output)
 		}
 		if err := sleep(ctx, min(firstPause<<failures+time.Since(start)/20, longestPause)); err != nil {
 			return nil, err
@@ -101,8 +101,8 @@ func (p *Plan) explain(missing Job, s state, q queue) string {
 			p.fate(j.ID+"_"+share, q, p.logFile(j, j.ID, share))))
 	}
 	if len(missing.Shares) > mostListed {
-		fates = append(fates, fmt.Sprintf("shares %s are missing too, with logs named like %s", Ranges(missing.Shares[mostListed:]),
-			p.logFile(j, j.ID, "I")))
+		fates = append(fates, fmt.Sprintf("shares %s are missing too, with logs named like %s",
+			Ranges(missing.Shares[mostListed:]), p.logFile(j, j.ID, "I")))
 	}
 	return strings.Join(fates, "; ")
 }
