@@ -18,7 +18,8 @@ type Class struct {
 }
 
 // GatherClasses reads src once and returns the moments of each class: numeric labels in their order, then the others
-// in that of their text. The classes may take half of the backend's memory, which leaves room to solve from them.
+// in that of their text. 1 and 1.0 are one class, under the label that comes first. The classes may take half of the
+// backend's memory, which leaves room to solve from them.
 func GatherClasses(ctx context.Context, s *backend.Scope, src dataset.Source) ([]Class, error) {
 	labelled := checkLabels{src}
 	classes, err := gather(ctx, s, labelled, func(b dataset.Block, row int) string { return b.Labels[row] })
@@ -49,6 +50,7 @@ type sorter struct {
 	block        backend.Matrix
 	classes      []Class
 	index        map[string]int
+	numbers      map[float64]int
 	waiting      [][]float64 // for each class
 	total        int         // the capacity of all that wait
 	spare        []float64
@@ -60,7 +62,7 @@ func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label fun
 	defer temp.Release()
 	width := src.Columns()
 	rows := min(BlockRows(s, width), max(minRows, maxWaiting/8/width))
-	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), index: map[string]int{}}
+	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), index: map[string]int{}, numbers: map[float64]int{}}
 	err := src.Scan(ctx, func(b dataset.Block) error {
 		for row := 0; row < b.Rows && !b.Missing && !b.Context; {
 			name, end := label(b, row), row+1
@@ -86,6 +88,9 @@ func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label fun
 
 func (g *sorter) add(label string, data []float64) error {
 	class, known := g.index[label]
+	if !known {
+		class, known = g.sameNumber(label)
+	}
 	if !known {
 		class = len(g.classes)
 		if err := g.checkMemory(class + 1); err != nil {
@@ -117,6 +122,18 @@ func (g *sorter) add(label string, data []float64) error {
 		}
 	}
 	return nil
+}
+
+// sameNumber finds the class of a new label among those that spell its number otherwise. If there is none, the number
+// stands for the next class from now on.
+func (g *sorter) sameNumber(label string) (class int, found bool) {
+	v, names := labelValue(label)
+	if class, found = g.numbers[v]; found {
+		g.index[label] = class
+	} else if names {
+		g.numbers[v] = len(g.classes)
+	}
+	return class, found
 }
 
 func (g *sorter) checkMemory(classes int) error {

@@ -121,13 +121,22 @@ func (sums *Sums) Merge(other Sums) {
 	}
 }
 
+// labelValue returns a label's number, or infinity if it is none, and whether that number alone names its class.
+func labelValue(label string) (v float64, names bool) {
+	v, err := strconv.ParseFloat(label, 64)
+	if err != nil {
+		return math.Inf(1), false
+	}
+	return v, math.Abs(v) < 1<<53 // beyond which different integers have one value
+}
+
 // compareLabels orders numbers by their value, and then the others by their text.
 func compareLabels(a, b string) int {
-	value := func(label string) float64 {
-		if v, err := strconv.ParseFloat(label, 64); err == nil {
-			return v
-		}
-		return math.Inf(1)
+	x, names := labelValue(a)
+	if y, _ := labelValue(b); names {
+		return cmp.Compare(x, y)
+	} else if order := cmp.Compare(x, y); order != 0 {
+		return order
 	}
-	return cmp.Or(cmp.Compare(value(a), value(b)), cmp.Compare(a, b))
+	return cmp.Compare(a, b)
 }

@@ -155,7 +155,7 @@ func TestClassesAreMatchedByLabel(t *testing.T) {
 		}
 		return strings.Join(classes, " ")
 	}
-	if got := merge("1,cat\n5,2\n", "7,2.0\n", "4,10\n3,cat\n", "1,dog\n"); got != "2.0:2:6 10.:1:4 cat:2:2 dog:1:1" {
+	if got := merge("1,cat\n5,2\n", "7,2.0\n6,2e0\n", "4,10\n3,cat\n", "1,dog\n"); got != "2.0:3:6 10.:1:4 cat:2:2 dog:1:1" {
 		t.Errorf("got the classes %s", got)
 	}
 }

@@ -163,7 +163,12 @@ func open(tb testing.TB, opt dataset.Options, shard string, paths ...string) *da
 // share gathers a round of one shard, or of all rows if that is empty.
 func (m method) share(tb testing.TB, under *stats.File, shard string, paths ...string) *stats.File {
 	tb.Helper()
-	f, err := m.gather(tb.Context(), open(tb, m.data, shard, paths...), under)
+	return m.of(tb, open(tb, m.data, shard, paths...), under)
+}
+
+func (m method) of(tb testing.TB, src dataset.Source, under *stats.File) *stats.File {
+	tb.Helper()
+	f, err := m.gather(tb.Context(), src, under)
 	tm.Must(tb, err)
 	f.Shares[0].Rows, f.Shares[0].Where = m.data.Rows, m.data.Where
 	return f

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -78,7 +77,7 @@ func merge(all []input, load func(input) (*File, error)) (*File, error) {
 		name = fmt.Sprintf("%s with %d more", name, len(all)-1)
 	}
 	slices.SortFunc(all, func(a, b input) int { return slices.CompareFunc(a.Shares, b.Shares, compareShares) })
-	spelling := spellings(all)
+	var files moments.Files // merged once, since there may be thousands
 	out := *all[0].File
 	out.Name, out.Shares, out.Warnings, out.Sums = name, nil, nil, moments.Sums{}
 	for _, in := range all {
@@ -89,10 +88,8 @@ func merge(all []input, load func(input) (*File, error)) (*File, error) {
 		if have, got := out.Sums.Records, f.Sums.Records; len(have) > 0 && len(got) > 0 && !alike(out.Sums, f.Sums) {
 			return nil, f.Damaged(errors.New("its moments are not of the size of the other files'"))
 		}
-		f.Sums.Labels = slices.Clone(f.Sums.Labels)
-		for i, label := range f.Sums.Labels {
-			f.Sums.Labels[i] = cmp.Or(spelling[label], label)
-		}
+		files.Paired, files.Unpaired = append(files.Paired, f.Sums.Paired...), append(files.Unpaired, f.Sums.Unpaired...)
+		f.Sums.Files = moments.Files{}
 		if out.Sums.Merge(f.Sums); out.Sums.Rows > mostRows {
 			return nil, f.Damaged(errors.New("its counts are impossible"))
 		}
@@ -106,6 +103,7 @@ func merge(all []input, load func(input) (*File, error)) (*File, error) {
 			}
 		}
 	}
+	out.Sums.Merge(moments.Sums{Files: files})
 	slices.SortFunc(out.Shares, compareShares)
 	return &out, complete(out.Sums)
 }
@@ -194,31 +192,4 @@ func mismatch(a, b *dataset.Layout) string {
 		return "different options: their --class-values or their --target"
 	}
 	return ""
-}
-
-// spellings returns, for each label that is a number, the first text of that number in any file. Where one file has two
-// texts of a number as two classes, they stay apart.
-func spellings(all []input) map[string]string {
-	value := func(label string) (float64, bool) {
-		v, err := strconv.ParseFloat(label, 64)
-		return v, err == nil && math.Abs(v) < mostRows // beyond which different integers have one value
-	}
-	first, apart := map[float64]string{}, map[float64]bool{}
-	for _, in := range all {
-		here := map[float64]bool{}
-		for _, label := range in.Sums.Labels {
-			if v, ok := value(label); ok {
-				first[v], apart[v], here[v] = cmp.Or(first[v], label), apart[v] || here[v], true
-			}
-		}
-	}
-	spelling := map[string]string{}
-	for _, in := range all {
-		for _, label := range in.Sums.Labels {
-			if v, ok := value(label); ok && !apart[v] {
-				spelling[label] = first[v]
-			}
-		}
-	}
-	return spelling
 }

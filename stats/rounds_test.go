@@ -33,21 +33,25 @@ func gappy(t *testing.T, seed uint64) (paths []string) {
 }
 
 func TestSharesEqualASinglePass(t *testing.T) {
-	for seed, c := range []struct{ shards, lag, delays int }{{2, 1, 0}, {5, 3, 2}, {23, 37, 1}} {
+	for seed, c := range []struct{ shards, lag, delays int }{{2, 1, 0}, {5, 3, 2}, {13, 61, 1}} {
 		paths, rng := gappy(t, uint64(seed)), rand.New(rand.NewPCG(1, 2))
 		for name, m := range allMethods(t, c.lag, c.delays) {
 			t.Run(fmt.Sprint(name, c), func(t *testing.T) {
 				var under, all *stats.File
-				dir := t.TempDir()
+				dir, whole := t.TempDir(), open(t, m.data, "", paths...)
+				var sets []*dataset.Set
+				for i := range c.shards {
+					sets = append(sets, open(t, m.data, fmt.Sprintf("%d/%d", i+1, c.shards), paths...))
+				}
 				for round := 1; round <= m.rounds; round++ {
 					var shares []*stats.File
-					for i := range c.shards {
-						shares = append(shares, m.share(t, under, fmt.Sprintf("%d/%d", i+1, c.shards), paths...))
+					for _, set := range sets {
+						shares = append(shares, m.of(t, set, under))
 					}
 					var err error
 					all, err = stats.Merge(shares...)
 					tm.Must(t, err)
-					sameSums(t, all.Sums, m.share(t, under, "", paths...).Sums, 1e-9)
+					sameSums(t, all.Sums, m.of(t, whole, under).Sums, 1e-9)
 
 					rng.Shuffle(len(shares), func(i, j int) { shares[i], shares[j] = shares[j], shares[i] })
 					shuffled, err := stats.Merge(shares...)
@@ -72,7 +76,7 @@ func TestSharesEqualASinglePass(t *testing.T) {
 				}
 				got, err := m.finish(t.Context(), all)
 				tm.Must(t, err)
-				want, err := m.local(t.Context(), open(t, m.data, "", paths...))
+				want, err := m.local(t.Context(), whole)
 				tm.Must(t, err)
 				tm.Near(t, "result", got, want, 1e-7)
 			})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
@@ -60,7 +61,9 @@ type reader struct {
 func chunkFrames(b backend.Backend, widest, lag int) int {
 	const blocks, enough, mostFrames = 16, 1 << 20, 1 << 15 // a few blocks, unless one has enough entries
 	block := b.Info().Block
-	frames := min(max(block, min(blocks*block, enough))/widest, mostFrames)
+	// About a 16th of the memory at most, in steps so coarse that its small changes leave the chunks as they are.
+	room := 1 << min(bits.Len64(uint64(b.Info().Memory)>>8), 30)
+	frames := min(min(max(block, min(blocks*block, enough)), room)/widest, mostFrames)
 	if windows := max(2, frames/moments.LongSpan) / lag; windows > 0 {
 		return lag * (windows*moments.LongSpan + 1)
 	}
