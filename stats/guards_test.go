@@ -88,7 +88,8 @@ func TestRowsNeverCountTwice(t *testing.T) {
 func TestMissingShards(t *testing.T) {
 	path, m := table(t, "a.csv", tm.Drifting(1, 120, width)), sfaMethod(sfa.Options{})
 	for shards, want := range map[string]string{
-		"1/2 3/4 4/4": "", "2/3": "shards 1/3, 3/3", "1/2 4/4": "shard 3/4", "1/9 9/9": "shards 2/9 to 8/9", "1/2 3/3": "shard 2/3 (in part)",
+		"1/2 3/4 4/4": "", "2/3": "shards 1/3, 3/3", "1/2 4/4": "shard 3/4",
+		"1/9 9/9": "shards 2/9 to 8/9", "1/2 3/3": "shard 2/3 (in part)",
 	} {
 		var files []*stats.File
 		for shard := range strings.FieldsSeq(shards) {

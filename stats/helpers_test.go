@@ -183,8 +183,9 @@ func save(tb testing.TB, f *stats.File, path string) []byte {
 }
 
 // sameSums compares the means, and each matrix relative to its largest entry.
-func sameSums(tb testing.TB, got, want moments.Sums, tolerance float64) {
+func sameSums(tb testing.TB, got, want moments.Sums) {
 	tb.Helper()
+	const tolerance = 1e-9
 	if got.Rows != want.Rows || len(got.Records) != len(want.Records) || fmt.Sprint(got.Labels) != fmt.Sprint(want.Labels) {
 		tb.Fatalf("got %d rows in %d records %v, want %d in %d %v",
 			got.Rows, len(got.Records), got.Labels, want.Rows, len(want.Records), want.Labels)

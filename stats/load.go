@@ -85,7 +85,8 @@ func (m Meta) check() error {
 		return errors.New("its shares are impossible")
 	case m.Columns < 1 || m.Columns > math.MaxInt32 || m.Data != nil && (m.Data.Validate() != nil || m.Data.Selected() != m.Columns):
 		return errors.New("its record of the columns is impossible")
-	case min(m.Samples, m.Records, m.Dim) < 0 || m.Samples > mostRows || (m.Samples > 0) != (m.Records > 0) || (m.Dim > 0) != (m.Records > 0):
+	case min(m.Samples, m.Records, m.Dim) < 0 || m.Samples > mostRows,
+		(m.Samples > 0) != (m.Records > 0) || (m.Dim > 0) != (m.Records > 0):
 		return errors.New("its sizes are impossible")
 	case m.Labels != nil && (len(m.Labels) != m.Records || len(slices.Compact(slices.Sorted(slices.Values(m.Labels)))) != m.Records):
 		return errors.New("it lacks a label of its own for each class")

@@ -51,7 +51,7 @@ func TestSharesEqualASinglePass(t *testing.T) {
 					var err error
 					all, err = stats.Merge(shares...)
 					tm.Must(t, err)
-					sameSums(t, all.Sums, m.of(t, whole, under).Sums, 1e-9)
+					sameSums(t, all.Sums, m.of(t, whole, under).Sums)
 
 					rng.Shuffle(len(shares), func(i, j int) { shares[i], shares[j] = shares[j], shares[i] })
 					shuffled, err := stats.Merge(shares...)
@@ -66,7 +66,7 @@ func TestSharesEqualASinglePass(t *testing.T) {
 					tm.Must(t, shares[0].Save(path+".rest"))
 					nested, err := stats.MergeFiles(t.Context(), []string{path + ".rest", path}, nil)
 					tm.Must(t, err)
-					if sameSums(t, nested.Sums, all.Sums, 1e-9); round < m.rounds {
+					if sameSums(t, nested.Sums, all.Sums); round < m.rounds {
 						under, err = m.advance(t.Context(), nil, nested)
 						tm.Must(t, err)
 						tm.Must(t, under.Save(path))
@@ -138,7 +138,7 @@ func TestAShardOnSeveralBackends(t *testing.T) {
 	defer func() { tm.Must(t, opt.Extra[0].Close()) }()
 	for i := range 9 {
 		shard := fmt.Sprintf("%d/9", i+1)
-		sameSums(t, sfaMethod(opt).share(t, nil, shard, paths...).Sums, one.share(t, nil, shard, paths...).Sums, 1e-9)
+		sameSums(t, sfaMethod(opt).share(t, nil, shard, paths...).Sums, one.share(t, nil, shard, paths...).Sums)
 	}
 }
 
@@ -151,7 +151,7 @@ func TestMoreShardsThanRows(t *testing.T) {
 	}
 	all, err := stats.MergeFiles(t.Context(), paths, nil)
 	tm.Must(t, err)
-	sameSums(t, all.Sums, m.share(t, nil, "", path).Sums, 1e-9)
+	sameSums(t, all.Sums, m.share(t, nil, "", path).Sums)
 	if all.Missing() != nil || all.Sums.Unpaired != nil {
 		t.Errorf("missing: %v, unpaired: %v", all.Missing(), all.Sums.Unpaired)
 	}

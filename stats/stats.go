@@ -86,7 +86,7 @@ func (f *File) Expect(stage Stage, rounds int) error {
 	case stage != Gathering && f.IsMap():
 		return fmt.Errorf("%s is a map, not statistics; gather those with 'lento stats %s DATA... --map MAP'", f.name(), method)
 	case stage == Advancing && f.Round == f.Rounds:
-		return fmt.Errorf("%s is of the last round, which needs no map after it; solve it with 'lento %s fit --stats'", f.name(), method)
+		return fmt.Errorf("%s is of the last round, and no map follows it; solve it with 'lento %s fit --stats'", f.name(), method)
 	case stage == Finishing && f.Round < f.Rounds:
 		return fmt.Errorf("%s is of round %d of %d, and a fit needs the last; go on with 'lento stats map STATS... -o MAP' and "+
 			"'lento stats %s DATA... --map MAP'", f.name(), f.Round, f.Rounds, method)

@@ -21,7 +21,8 @@ func statsCommand() *cli.Command {
 	for _, m := range methods() {
 		commands = append(commands, gatherCommand(m))
 	}
-	return &cli.Command{Name: "stats", Usage: "reduce shares of the data to statistics files, and merge them", Subcommands: append(commands,
+	const usage = "reduce shares of the data to statistics files, and merge them"
+	return &cli.Command{Name: "stats", Usage: usage, Subcommands: append(commands,
 		&cli.Command{
 			Name:      "merge",
 			Usage:     "combine the statistics of several shares",
@@ -50,11 +51,16 @@ func completeFlag() cli.Flag {
 
 func gatherCommand(m method) *cli.Command {
 	recorded := slices.DeleteFunc(m.fit().Flags, func(f cli.Flag) bool { return !slices.Contains(m.flags, f.Names()[0]) })
+	for _, flag := range recorded {
+		if graph, ok := flag.(*cli.StringFlag); ok && graph.Name == "graph" {
+			graph.Hidden = true // it is known only so that its refusal can say why
+		}
+	}
 	return &cli.Command{
 		Name:      m.kind,
 		Usage:     fmt.Sprintf("gather the moments from which '%s fit --stats' solves", m.kind),
 		ArgsUsage: "DATA... -o STATS",
-		Description: fmt.Sprintf("The fit's flags are recorded, and a fit from the file may change those that its moments do not depend on.\n"+
+		Description: fmt.Sprintf("The fit's flags are recorded, and a later fit may change those that the moments do not depend on.\n"+
 			"Where the moments need a map of the input and there is no --map, all of the named data is read for it first.\n\n"+
 			"Example:\n  lento stats %[1]s %[2]s --shard 1/2 -o s1.npz\n  lento stats %[1]s %[2]s --shard 2/2 -o s2.npz\n"+
 			"  lento %[1]s fit --stats s1.npz s2.npz -o model.npz", m.kind, m.example),

@@ -59,7 +59,7 @@ func (r *run) readStatistics(decoding bool) (f *stats.File, rows []string, err e
 		}
 	}
 	if decoding && rows == nil {
-		return nil, nil, usagef("--labels asks for a decoder, which needs the rows; name the DATA after the statistics, or leave it out")
+		return nil, nil, usagef("--labels asks for a decoder, which needs the rows; name DATA after the statistics, or leave it out")
 	}
 	f, missing, err := r.mergeStatistics(paths)
 	if err != nil {

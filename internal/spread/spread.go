@@ -75,7 +75,9 @@ func Gather(ctx context.Context, s *backend.Scope, extra []backend.Backend, src 
 
 // Plain is [Gather] for the moments of the rows as they are, without pairs.
 func Plain(ctx context.Context, s *backend.Scope, extra []backend.Backend, src dataset.Source) (moments.Round, error) {
-	return Gather(ctx, s, extra, src, 0, func(ctx context.Context, _ int, s *backend.Scope, src dataset.Source) (moments.Round, error) {
+	return Gather(ctx, s, extra, src, 0, func(ctx context.Context, _ int, s *backend.Scope, src dataset.Source) (
+		moments.Round, error,
+	) {
 		sums, err := moments.Gather(ctx, s, src)
 		if err != nil {
 			return moments.Round{}, err

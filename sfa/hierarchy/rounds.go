@@ -113,7 +113,11 @@ func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, step lesson, f 
 // binding returns the options that the moments depend on.
 func (o Options) binding() map[string]any {
 	b := map[string]any{"shape": o.Shape.String(), "lag": o.Lag, "network": fmt.Sprintf("one of %d layers", len(o.Network))}
+	sizes, _ := o.Network.Sizes(o.Shape) // a model has been made of them
 	for i, l := range o.Network {
+		if i < len(sizes) {
+			l.Field, l.Stride, l.Shared = sizes[i].Field[:], sizes[i].Stride[:], l.Shared && sizes[i].Nodes() > 1 // however written
+		}
 		if i == len(o.Network)-1 {
 			l.Noise, l.Clip = 0, 0
 		}
@@ -123,7 +127,9 @@ func (o Options) binding() map[string]any {
 }
 
 // resume is withModel for a model that has learnt the map of f, and the step that comes next.
-func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *Model, lesson) (*T, error)) (*T, error) {
+func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *Model, lesson) (*T, error)) (
+	*T, error,
+) {
 	if opt.Labels != nil && opt.Labels.Graph != "" {
 		return nil, sfa.ErrGraph
 	}

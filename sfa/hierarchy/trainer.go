@@ -50,7 +50,8 @@ func (t *trainer) release() {
 
 // gather returns the moments of a step in s. The model must have learnt all steps before it.
 func (t *trainer) gather(ctx context.Context, s *backend.Scope, src dataset.Source, step lesson) (moments.Round, error) {
-	return spread.Gather(ctx, s, t.extra, src, t.m.Options.Lag, func(ctx context.Context, i int, s *backend.Scope, src dataset.Source) (
+	lag := t.m.Options.Lag
+	return spread.Gather(ctx, s, t.extra, src, lag, func(ctx context.Context, i int, s *backend.Scope, src dataset.Source) (
 		moments.Round, error,
 	) {
 		d := t.devices[i]
