@@ -197,17 +197,7 @@ func ReadMeta(path string) (Meta, error) {
 }
 
 func open(path string) (*npz.Reader, Meta, error) {
-	r, err := npz.Open(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil, Meta{}, err
-	} else if err != nil {
-		return nil, Meta{}, fmt.Errorf("%s is %w, or is damaged: it cannot be read as a .npz archive", path, ErrNotModel)
-	}
-	meta, err := readMeta(r, path)
-	if err != nil {
-		return nil, Meta{}, errors.Join(err, r.Close())
-	}
-	return r, meta, nil
+	return npz.OpenDescribed(path, ErrNotModel, readMeta)
 }
 
 func readMeta(r *npz.Reader, path string) (meta Meta, err error) {
