@@ -158,8 +158,10 @@ func (m *Map) stream(ctx context.Context, b backend.Backend, src dataset.Source,
 		weights, k = s.PutDense(m.Weights), m.Outputs()
 	}
 	piece := max(1, min(b.Info().Block/max(n, expander.dim), 1<<16))
-	input, expanded, output := s.New(piece, n), s.New(piece, expander.dim), s.New(piece, k)
+	buffers := backend.NewScope(b) // which grow with the blocks, since a whole piece would be most of the work for a few rows
+	defer func() { buffers.Release() }()
 
+	var input, expanded, output backend.Matrix
 	var features []float64
 	done := 0
 	return dataset.Delay(src, m.Delays).Scan(ctx, func(block dataset.Block) error {
@@ -168,6 +170,12 @@ func (m *Map) stream(ctx context.Context, b backend.Backend, src dataset.Source,
 			return visit(block)
 		}
 		features = slices.Grow(features[:0], block.Rows*k)[:block.Rows*k]
+		if min(piece, block.Rows) > input.Rows {
+			buffers.Release()
+			buffers = backend.NewScope(b)
+			room := min(piece, 2*block.Rows)
+			input, expanded, output = buffers.New(room, n), buffers.New(room, expander.dim), buffers.New(room, k)
+		}
 		for from := 0; from < block.Rows; from += piece {
 			rows := min(piece, block.Rows-from)
 			x, z, y := input.RowRange(0, rows), expanded.RowRange(0, rows), output.RowRange(0, rows)

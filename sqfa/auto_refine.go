@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/ama"
 )
 
 // checkpoints are the numbers of steps after which a refinement is scored.
@@ -73,28 +74,28 @@ func (c *chooser) tryRefining(ctx context.Context, setting Setting, rival record
 	if c.opt.RefineSteps > 0 {
 		stops = []int{c.opt.RefineSteps}
 	}
-	refiners := make([]*refiner, len(c.splits))
+	descents := make([]*ama.Descent, len(c.splits))
 	for i, steps := range stops {
 		setting.RefineSteps = steps
+		moving := false
 		t, err := c.score(ctx, setting, func(k int, f *fold) (m *Model, err error) {
-			if refiners[k] == nil {
-				if refiners[k], err = f.newRefiner(ctx, s, starts[k]); err != nil {
+			if descents[k] == nil {
+				if descents[k], err = f.descent(ctx, s, starts[k]); err != nil {
 					return nil, err
 				}
 			}
-			filters, err := refiners[k].descend(ctx, steps, func(float64) {})
+			r, err := descents[k].Run(ctx, steps, nil)
 			if err != nil {
 				return nil, err
 			}
-			m = new(*starts[k])
-			return m, m.describe(f.data, filters)
+			m, moving = new(*starts[k]), moving || !r.Stopped
+			return m, m.describe(f.data, r.Filters)
 		})
 		if err != nil || t.Failure != "" {
 			return scores, err
 		}
 		scores = append(scores, min(t.Brier, scores.at(i)))
 		idle := i >= 2 && scores[i] >= (1-worthwhile)*scores[i-2]
-		moving := slices.ContainsFunc(refiners, func(r *refiner) bool { return !r.climber.Stopped })
 		if idle || !moving || steps >= probation && !scores.beats(rival, i) {
 			break
 		}

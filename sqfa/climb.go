@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/ascent"
+	"github.com/lento/lento/internal/filters"
 )
 
 var (
@@ -43,7 +44,7 @@ func (p *peak) extend(values []float64) {
 type landscape struct {
 	data   *Statistics
 	metric metric
-	rule   constraint
+	rule   filters.Constraint
 	rough  bool // climbs are cut short
 }
 
@@ -54,7 +55,7 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 	m, n := peaks[0].filters.Dims()
 	shared, release := l.data.sharedObjective(ctx, s, l.metric, m, len(peaks))
 	defer release()
-	f := l.rule.impose(shared, n)
+	f := l.rule.Impose(shared, n)
 	for i := range peaks {
 		peaks[i].converged = false
 	}
@@ -64,7 +65,7 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 	}
 	// Where the objective is the same after any linear map of the data, only whitening's merits are left.
 	if !l.metric.spanOnly() {
-		if err := l.ascend(ctx, peaks, plain{f}, st, first); err != nil {
+		if err := l.ascend(ctx, peaks, plain(f), st, first); err != nil {
 			return nil, err
 		}
 	}
@@ -72,7 +73,7 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 	if !slices.ContainsFunc(peaks, unfinished) {
 		return peaks, nil
 	}
-	c, err := l.whiten(s, f, l.metric.noise)
+	c, err := l.whitened(s, f)
 	round := most
 	if l.metric.spanOnly() {
 		round = first // each round makes the filters orthogonal again
@@ -84,10 +85,9 @@ func (l landscape) climb(ctx context.Context, peaks []peak, st ascent.Options) (
 }
 
 // coordinates is the objective as the climbers see it.
-type coordinates interface {
-	evaluate(points [][]float64) (values []float64, gradients [][]float64, err error)
-	point(filters []float64) ([]float64, error)
-	filters(point []float64) ([]float64, error)
+type coordinates struct {
+	evaluate       filters.Surface
+	point, filters func([]float64) ([]float64, error) // each undoes the other
 }
 
 // ascend moves the peaks that have not converged uphill, in step with each other.
@@ -132,7 +132,7 @@ func (l landscape) ascend(ctx context.Context, peaks []peak, c coordinates, st a
 			return err
 		}
 		m, n := p.filters.Dims()
-		l.rule.apply(rows, n)
+		l.rule.Apply(rows, n)
 		p.filters = mat.NewDense(m, n, rows)
 		p.extend(done.Values())
 	}
@@ -147,7 +147,7 @@ func dropFollowers(climbers []*ascent.Climber, n int) {
 	span := func(i int) [][]float64 {
 		if spans[i] == nil {
 			for row := range slices.Chunk(slices.Clone(climbers[i].Best), n) {
-				orthonormalise(row, spans[i])
+				filters.Orthonormalise(row, spans[i])
 				spans[i] = append(spans[i], row)
 			}
 		}
@@ -172,60 +172,14 @@ func dropFollowers(climbers []*ascent.Climber, n int) {
 }
 
 // plain coordinates are the filters themselves.
-type plain struct{ f surface }
-
-func (c plain) evaluate(points [][]float64) ([]float64, [][]float64, error) { return c.f(points) }
-func (plain) point(filters []float64) ([]float64, error)                    { return filters, nil }
-func (plain) filters(point []float64) ([]float64, error)                    { return point, nil }
-
-// whitened coordinates u stand for the filters u W'.
-type whitened struct {
-	landscape
-	f          surface
-	w, inverse backend.Matrix // W, and W'^-1
+func plain(f filters.Surface) coordinates {
+	same := func(rows []float64) ([]float64, error) { return rows, nil }
+	return coordinates{f, same, same}
 }
 
-// whiten returns f in the coordinates in which the pooled moments, with ridge added, are the identity.
-func (l landscape) whiten(s *backend.Scope, f surface, ridge float64) (whitened, error) {
-	w, sum, err := whitener(s, l.data.Pooled, slices.Repeat([]float64{ridge}, l.data.Columns()))
-	if err != nil {
-		return whitened{}, err
-	}
-	return whitened{l, f, w, s.Product(sum, w)}, nil
-}
-
-func (c whitened) times(rows []float64, a backend.Matrix) ([]float64, error) {
-	s := backend.NewScope(c.data.s)
-	defer s.Release()
-	return backend.Values(s, s.Product(s.Put(len(rows)/a.Rows, a.Rows, rows), a))
-}
-
-func (c whitened) point(filters []float64) ([]float64, error) {
-	u, err := c.times(filters, c.inverse)
-	var earlier [][]float64
-	for row := range slices.Chunk(u, c.w.Rows) {
-		// Where only the span counts, orthogonal filters keep each Psi furthest from singular.
-		if c.metric.spanOnly() && len(earlier) < c.rule.frozen {
-			row = slices.Clone(row)
-		}
-		if orthonormalise(row, earlier); c.metric.spanOnly() {
-			earlier = append(earlier, row)
-		}
-	}
-	return u, err
-}
-
-func (c whitened) filters(point []float64) ([]float64, error) { return c.times(point, c.w.T()) }
-
-func (c whitened) evaluate(points [][]float64) ([]float64, [][]float64, error) {
-	filters, err := c.filters(slices.Concat(points...))
-	if err != nil {
-		return nil, nil, err
-	}
-	values, gradients, err := c.f(slices.Collect(slices.Chunk(filters, len(points[0]))))
-	if err != nil {
-		return nil, nil, err
-	}
-	all, err := c.times(slices.Concat(gradients...), c.w)
-	return values, slices.Collect(slices.Chunk(all, len(points[0]))), err
+// whitened returns f in the coordinates in which the pooled moments, with the noise, are the identity.
+func (l landscape) whitened(s *backend.Scope, f filters.Surface) (coordinates, error) {
+	w, err := filters.Whiten(s, l.data.Pooled, l.metric.noise)
+	point := func(rows []float64) ([]float64, error) { return w.Point(rows, l.rule, l.metric.spanOnly()) }
+	return coordinates{w.Impose(f), point, w.Filters}, err
 }

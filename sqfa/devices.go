@@ -5,18 +5,21 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/spread"
 )
 
 // sharedObjective is objective with the points divided among the backend of s and the extra ones, each of which holds a
 // copy of the moments until release. A custom distance stays on one backend, since it need not be safe for concurrent use.
-func (d *Statistics) sharedObjective(ctx context.Context, s *backend.Scope, c metric, m, most int) (f surface, release func()) {
+func (d *Statistics) sharedObjective(ctx context.Context, s *backend.Scope, c metric, m, most int) (
+	f filters.Surface, release func(),
+) {
 	extra := c.extra[:min(len(c.extra), most-1)]
 	if len(extra) == 0 || c.custom != nil {
 		return d.objective(s, c, m, most), func() {}
 	}
 	each := (most + len(extra)) / (len(extra) + 1)
-	parts := []surface{d.objective(s, c, m, each)}
+	parts := []filters.Surface{d.objective(s, c, m, each)}
 	second, _ := backend.Values(s, d.Second) // a failure sticks, and shows at the first point
 	var scopes []*backend.Scope
 	for _, b := range extra {

@@ -3,46 +3,16 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
-	"github.com/lento/lento/internal/tridiagonal"
 )
-
-// principal returns the k leading eigenvectors of the pooled moments, as rows.
-func (d *Statistics) principal(ctx context.Context, b backend.Backend, k int) (*mat.Dense, error) {
-	s := backend.NewScope(b)
-	defer s.Release()
-	pairs, err := linalg.Largest(ctx, s, s.Clone(d.Pooled), k)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := backend.Fetch(s, pairs.Vectors)
-	if err != nil {
-		return nil, err
-	}
-	linalg.FixSigns(rows, rows)
-	return mat.DenseCopyOf(rows.T()), nil
-}
-
-// whitener returns W with W'(pooled + diag(ridge))W = I, and that sum.
-func whitener(s *backend.Scope, pooled backend.Matrix, ridge []float64) (w, sum backend.Matrix, err error) {
-	sum = s.Clone(pooled)
-	s.Combine(sum.Diagonal(), 1, sum.Diagonal(), 1, s.PutRow(ridge...).T())
-	r := s.Clone(sum)
-	defer s.Free(r)
-	if ok, err := s.Cholesky(r); !ok {
-		return w, sum, cmp.Or(err, errors.New("the moments are singular; raise --noise"))
-	}
-	return linalg.Span{R: r}.Whitener(s), sum, nil
-}
 
 // difference is a direction along which one class differs from the rest.
 type difference struct {
@@ -70,7 +40,7 @@ func (d *Statistics) differences(ctx context.Context, b backend.Backend, ridge [
 ) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	w, _, err := whitener(s, d.Pooled, ridge)
+	w, _, err := filters.Whitener(s, d.Pooled, ridge)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -90,15 +60,15 @@ func (d *Statistics) differences(ctx context.Context, b backend.Backend, ridge [
 		if len(chosen) == k {
 			break
 		}
-		if rest := c.whitened(); orthonormalise(rest, taken) > 0.4 { // or it is mostly within those already taken
+		if rest := c.whitened(); filters.Orthonormalise(rest, taken) > 0.4 { // or it is mostly within those already taken
 			chosen, taken, rows = append(chosen, c), append(taken, rest), append(rows, c.whitened()...)
 		}
 	}
-	filters, err := backend.Fetch(s, s.Product(s.Put(len(chosen), d.Columns(), rows), w.T()))
+	found, err := backend.Fetch(s, s.Product(s.Put(len(chosen), d.Columns(), rows), w.T()))
 	if err == nil {
-		normalise(filters.RawMatrix().Data, d.Columns())
+		filters.Normalise(found.RawMatrix().Data, d.Columns())
 	}
-	return chosen, filters, err
+	return chosen, found, err
 }
 
 // eigenvectors returns the k leading ones of each of two classes, which between them hold both ends of the spectrum.
@@ -131,82 +101,26 @@ func (d *Statistics) ritzVectors(ctx context.Context, s *backend.Scope, w, ridge
 	q, n := len(d.Labels), d.Columns()
 	// Twelve steps find a class's outstanding eigenvalues, which is all that a start needs. Few classes can afford more.
 	steps := min(n, max(12, 160/q, 2*k/(q-1)))
-	rng := rand.New(rand.NewPCG(1, 2))
-	next, runs := linalg.Normal(rng, q*n), make([]krylov, q)
-	v, x := s.New(q, n), s.New(q, n)
-	for range steps {
-		for i := range runs {
-			runs[i].extend(next[i*n:][:n], rng)
-		}
-		s.Upload(v, next)
+	x := s.New(q, n)
+	runs, err := linalg.RunLanczos(ctx, s, linalg.Random(s, rand.New(rand.NewPCG(1, 2)), q, n), steps, func(v backend.Matrix) {
 		s.Gemm(1, v, w.T(), 0, x)
 		s.Multiply(v, x, ridge.Repeat(q, n))
 		s.Gemm(1, x.Stacked(q), d.Second.Stacked(q), 1, v.Stacked(q))
 		s.Gemm(1, v, w, 0, x)
-		if err := cmp.Or(s.Download(next, x), ctx.Err()); err != nil {
-			return nil, err
-		}
-		for i := range runs {
-			runs[i].measure(next[i*n:][:n])
-		}
+		backend.Copy(s, v, x)
+	})
+	if err != nil {
+		return nil, err
 	}
+	bases, err := backend.Values(s, runs.Basis)
 	var all []difference
-	for class, run := range runs {
-		values, weights, err := tridiagonal.Largest(run.diagonal, run.off, steps)
-		if err != nil {
-			return nil, err
-		}
+	for class, values := range runs.Values {
 		for i, value := range values {
-			all = append(all, newDifference(class, q, value, func() []float64 { return run.combine(weights[i*steps:][:steps]) }))
+			all = append(all, newDifference(class, q, value, func() []float64 {
+				weights := mat.NewDense(1, steps, runs.Weights[class][i*steps:][:steps])
+				return product(weights, mat.NewDense(steps, n, bases[class*steps*n:][:steps*n])).RawRowView(0)
+			}))
 		}
 	}
-	return all, nil
-}
-
-// krylov is one class's Lanczos run: its orthonormal vectors, and the operator within them.
-type krylov struct {
-	vectors       [][]float64
-	diagonal, off []float64
-}
-
-// extend makes v the next vector. If v lies within the earlier ones, a random vector goes on.
-func (k *krylov) extend(v []float64, rng *rand.Rand) {
-	before := math.Sqrt(floats.Dot(v, v))
-	length := orthonormalise(v, k.vectors)
-	if !(length > 1e-10*before) {
-		copy(v, linalg.Normal(rng, len(v)))
-		orthonormalise(v, k.vectors)
-		length = 0
-	}
-	if len(k.vectors) > 0 {
-		k.off = append(k.off, length)
-	}
-	k.vectors = append(k.vectors, slices.Clone(v))
-}
-
-// measure takes the operator times the last vector.
-func (k *krylov) measure(image []float64) {
-	k.diagonal = append(k.diagonal, floats.Dot(image, k.vectors[len(k.vectors)-1]))
-}
-
-// combine returns the sum of the vectors with these weights.
-func (k *krylov) combine(weights []float64) []float64 {
-	sum := make([]float64, len(k.vectors[0]))
-	for i, weight := range weights {
-		floats.AddScaled(sum, weight, k.vectors[i])
-	}
-	return sum
-}
-
-// orthonormalise takes from v its parts along the orthonormal others, scales it to length 1, and returns the length
-// that was left.
-func orthonormalise(v []float64, others [][]float64) float64 {
-	for range 2 {
-		for _, u := range others {
-			floats.AddScaled(v, -floats.Dot(u, v), u)
-		}
-	}
-	length := math.Sqrt(floats.Dot(v, v))
-	floats.Scale(1/length, v)
-	return length
+	return all, err
 }

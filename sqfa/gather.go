@@ -81,14 +81,6 @@ func fromRound(s *backend.Scope, round moments.Round, steps *model.Map, opt Opti
 	return d, err
 }
 
-// FromClasses is [Gather] for moments that are already on b, which it leaves as they are.
-func FromClasses(b backend.Backend, classes []moments.Class, opt Options) (*Statistics, error) {
-	if err := opt.ValidateWithoutRows(); err != nil {
-		return nil, err
-	}
-	return fromClasses(b, classes, opt, func(backend.Matrix) {})
-}
-
 // fromClasses passes each class's scatter to served as soon as it may be freed.
 func fromClasses(b backend.Backend, classes []moments.Class, opt Options, served func(backend.Matrix)) (*Statistics, error) {
 	var labels []string

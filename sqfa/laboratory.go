@@ -240,13 +240,13 @@ func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, erro
 	return m, m.remember(ctx, l.s, l.rows)
 }
 
-func (f *fold) newRefiner(ctx context.Context, s *backend.Scope, start *Model) (r *refiner, err error) {
+func (f *fold) descent(ctx context.Context, s *backend.Scope, start *Model) (_ *ama.Descent, err error) {
 	if f.loaded.Groups == nil {
 		if f.loaded, err = f.data.load(ctx, f.data.s, f.train); err != nil {
 			return nil, err
 		}
 	}
-	return f.data.newRefiner(ctx, s, f.loaded, start)
+	return f.data.descent(s, f.loaded, start)
 }
 
 // test adds the model's hits and squared errors on the held-out rows to the trial's.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
 	"github.com/lento/lento/moments"
 )
@@ -63,7 +64,7 @@ func (d *Statistics) LDA(k int, ridge float64) (*mat.Dense, error) {
 	}
 	for j := range vectors.Cols {
 		column := mat.Col(nil, j, directions)
-		normalise(column, n)
+		filters.Normalise(column, n)
 		directions.SetCol(j, column)
 	}
 	linalg.FixSigns(directions, directions)

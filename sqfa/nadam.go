@@ -20,12 +20,12 @@ func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error 
 	m, n := peaks[0].filters.Dims()
 	shared, release := l.data.sharedObjective(ctx, s, l.metric, m, len(peaks))
 	defer release()
-	f, steps := l.rule.impose(shared, n), cmp.Or(opt.Steps, DefaultSteps)
+	f, steps := l.rule.Impose(shared, n), cmp.Or(opt.Steps, DefaultSteps)
 	points, walkers, earlier := make([][]float64, len(peaks)), make([]ascent.NAdam, len(peaks)), make([]float64, len(peaks))
 	for i := range peaks {
 		points[i], walkers[i].Rate = slices.Clone(peaks[i].filters.RawMatrix().Data), cmp.Or(opt.Rate, DefaultRate)
 		peaks[i].value = math.Inf(-1)
-		l.rule.apply(points[i], n)
+		l.rule.Apply(points[i], n)
 	}
 	for step := 0; step <= steps; step++ {
 		values, gradients, err := f(points)
@@ -43,7 +43,7 @@ func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error 
 			p.history, p.converged = append(p.history, p.value), p.value-earlier[i] <= 10*exploring.Tolerance*p.value
 			if !math.IsNaN(values[i]) {
 				walkers[i].Step(point, gradients[i])
-				l.rule.apply(point, n)
+				l.rule.Apply(point, n)
 			}
 		}
 		opt.report(float64(step) / float64(steps))

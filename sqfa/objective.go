@@ -4,14 +4,11 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/filters"
 )
 
-// surface returns the value and the gradient of a function at each of several points, so that starts share each pass
-// over the data. A point is the filters as rows. The value is NaN where the function is undefined.
-type surface func(points [][]float64) (values []float64, gradients [][]float64, err error)
-
 // objective returns the sum of the distances as a function of m filters, for at most this many points at once.
-func (d *Statistics) objective(s *backend.Scope, c metric, m, most int) surface {
+func (d *Statistics) objective(s *backend.Scope, c metric, m, most int) filters.Surface {
 	q, n := d.Means.Dims()
 	// For each point: F', then F'[C_1 ... C_q], then in p [Psi_1 ... Psi_q] and the derivatives G_i by them.
 	allFilters, allHalf, p := s.New(most*m, n), s.New(most*m, q*n), c.pairs(s, q, m, most)

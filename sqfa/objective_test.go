@@ -13,6 +13,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/filters"
 	tm "github.com/lento/lento/internal/testmath"
 )
 
@@ -108,7 +109,7 @@ func checkObjective(t *testing.T, rt *rapid.T, name string) {
 	if name == "" {
 		opt.Custom = skewed{}
 	}
-	rule := constraint{frozen: rapid.IntRange(0, m-1).Draw(rt, "frozen"), orthogonal: rapid.Bool().Draw(rt, "orthogonal")}
+	rule := filters.Constraint{Frozen: rapid.IntRange(0, m-1).Draw(rt, "frozen"), Orthogonal: rapid.Bool().Draw(rt, "orthogonal")}
 	x, labels := tm.Noise(seed, q*rows, n), make([]string, q*rows)
 	for i := range labels {
 		labels[i] = strconv.Itoa(i / rows)
@@ -120,13 +121,13 @@ func checkObjective(t *testing.T, rt *rapid.T, name string) {
 	defer d.Release()
 	_, c, err := d.newModel(opt)
 	tm.Must(t, err)
-	f := rule.impose(d.objective(s, c, m, 2), n)
+	f := rule.Impose(d.objective(s, c, m, 2), n)
 	points := [][]float64{tm.Noise(seed+20, m, n).RawMatrix().Data, tm.Noise(seed+21, m, n).RawMatrix().Data}
 	values, gradients, err := f(points)
 	tm.Must(t, err)
 
 	filters, sum, mean := slices.Clone(points[1]), 0.0, float64(q+1)/2
-	rule.apply(filters, n)
+	rule.Apply(filters, n)
 	model, err := d.Model(t.Context(), "given", mat.NewDense(m, n, filters).T(), opt)
 	tm.Must(t, err)
 	class := func(i int) *mat.Dense {
@@ -148,6 +149,6 @@ func checkObjective(t *testing.T, rt *rapid.T, name string) {
 		tm.Must(t, err)
 		return values[0]
 	}, points[1], &fd.Settings{Formula: fd.Central})
-	clear(want[:rule.frozen*n])
+	clear(want[:rule.Frozen*n])
 	tm.Near(t, name+" gradient", gradients[1], want, 1e-5)
 }

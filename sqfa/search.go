@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
 )
 
@@ -43,7 +44,7 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 	}
 	all := peak{converged: true}
 	for from := opt.LDA; all.filters == nil || from < m; from = len(frozen) {
-		l, to := landscape{d, c, constraint{from, opt.Orthogonal}, opt.rough}, m
+		l, to := landscape{d, c, filters.Constraint{Frozen: from, Orthogonal: opt.Orthogonal}, opt.rough}, m
 		if opt.Pairwise {
 			to = min(from+2, m)
 		}
@@ -140,11 +141,11 @@ var errUndefined = errors.New("the features of a class are singular at every sta
 func (l landscape) explore(ctx context.Context, starts []*mat.Dense, opt Options) (leaders []peak, err error) {
 	rng, restarts := rand.New(rand.NewPCG(opt.Seed, 3)), opt.restarts()
 	m, n := starts[0].Dims()
-	frozen := slices.Clone(starts[0].RawMatrix().Data[:l.rule.frozen*n])
+	frozen := slices.Clone(starts[0].RawMatrix().Data[:l.rule.Frozen*n])
 	for left := restarts; left > 0 || len(starts) > 0; starts = nil {
 		for ; left > 0 && len(starts) < together; left-- {
 			rows := linalg.Normal(rng, m*n)
-			normalise(rows, n)
+			filters.Normalise(rows, n)
 			copy(rows, frozen)
 			starts = append(starts, mat.NewDense(m, n, rows))
 		}

@@ -8,6 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/internal/filters"
+	"github.com/lento/lento/internal/linalg"
 )
 
 // The compressed space holds at least this many principal directions, and directions of class differences.
@@ -20,7 +23,7 @@ type leads struct {
 
 // leads returns up to this many principal components, and directions of each other kind.
 func (d *Statistics) leads(ctx context.Context, noise float64, useMeans bool, principal, others int) (l leads, err error) {
-	components, err := d.principal(ctx, d.s, principal)
+	components, err := linalg.Principal(ctx, d.s, d.Pooled, principal)
 	if err != nil {
 		return l, err
 	}
@@ -59,18 +62,18 @@ func (l leads) starts(taken int) [][][]float64 {
 func (l leads) basis(further [][]float64) *mat.Dense {
 	rows := slices.Clone(l.components)
 	for _, row := range slices.Concat(l.differences, l.discriminants, further) {
-		if row = slices.Clone(row); orthonormalise(row, rows) > 1e-6 {
+		if row = slices.Clone(row); filters.Orthonormalise(row, rows) > 1e-6 {
 			rows = append(rows, row)
 		}
 	}
 	return stack(rows)
 }
 
-// unitRows returns the columns of filters as rows of length 1. Errors say whose they are.
-func unitRows(filters mat.Matrix, whose string) ([][]float64, error) {
-	rows := rowsOf(filters.T())
+// unitRows returns filters, given as columns, as rows of length 1. Errors say whose they are.
+func unitRows(columns mat.Matrix, whose string) ([][]float64, error) {
+	rows := rowsOf(columns.T())
 	for i, row := range rows {
-		if normalise(row, len(row)); floats.HasNaN(row) {
+		if filters.Normalise(row, len(row)); floats.HasNaN(row) {
 			return nil, fmt.Errorf("filter %d of %s is zero or not finite", i+1, whose)
 		}
 	}

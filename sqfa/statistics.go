@@ -15,8 +15,8 @@ import (
 	"github.com/lento/lento/moments"
 )
 
-// Statistics is all that a fit knows of the data, after preprocessing and shrinkage. It comes from [Gather],
-// [FromClasses] or [FromArrays], serves any number of fits, and must not be changed.
+// Statistics is all that a fit knows of the data, after preprocessing and shrinkage. It comes from [Gather] or
+// [FromArrays], serves any number of fits, and must not be changed.
 type Statistics struct {
 	// Labels and Counts hold each class's label and its number of rows, which is 0 for all where it is unknown.
 	Labels []string

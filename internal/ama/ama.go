@@ -8,89 +8,104 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/ascent"
+	"github.com/lento/lento/internal/filters"
 )
-
-// DefaultSteps bounds a descent that does not come to rest.
-const DefaultSteps = 500
 
 // Options configures a descent. The zero value is the default.
 type Options struct {
 	// Noise is the variance that is added to each feature.
-	Noise  float64
-	Priors decode.Priors
-	// Steps is the most steps to take. The default is DefaultSteps.
-	Steps int
+	Noise      float64
+	Priors     decode.Priors
+	Constraint filters.Constraint
 	// Tolerance is the fall of the loss over three steps, as a share of the loss or of 0.1, at which the descent has come to
 	// rest. The default is 1e-5.
 	Tolerance float64
-	// Step, if set, sees the start and then the result of each step. It ends the descent by returning false.
-	Step func(Result) (more bool, err error)
 }
 
 // Result is where a descent stands.
 type Result struct {
-	// Filters is columns x filters, and each filter has length 1.
-	Filters            *mat.Dense
-	Loss               float64
-	Steps, Evaluations int
-	Converged          bool
+	// Filters has a row of length 1 for each.
+	Filters *mat.Dense
+	Loss    float64
+	Steps   int
+	// History holds the loss at the start and after each step.
+	History []float64
+	// Stopped says that no more steps can be taken, and Converged that this is because the descent came to rest.
+	Stopped, Converged bool
 }
 
 // ErrSingular says that the loss is undefined at the start.
 var ErrSingular = errors.New("AMA-Gauss cannot start: the features of a class have a singular covariance; raise --noise")
 
-// Fit descends by L-BFGS from the filters start, which is columns x filters.
-func Fit(ctx context.Context, b backend.Backend, rows Rows, start mat.Matrix, opt Options) (Result, error) {
+// Descent is L-BFGS on the loss. It can be stopped and taken further.
+type Descent struct {
+	loss    *Loss
+	space   filters.Whitening
+	rule    filters.Constraint
+	climber *ascent.Climber
+}
+
+// NewDescent begins at the filters start, which is columns x filters, and runs in the coordinates of space. It lasts as
+// long as the scope.
+func NewDescent(s *backend.Scope, rows Rows, space filters.Whitening, start mat.Matrix, opt Options) (*Descent, error) {
 	n, k := start.Dims()
 	if n != rows.X.Cols {
-		return Result{}, fmt.Errorf("the filters have %d entries, and the rows %d", n, rows.X.Cols)
+		return nil, fmt.Errorf("the filters have %d entries, and the rows %d", n, rows.X.Cols)
 	}
-	s := backend.NewScope(b)
-	defer s.Release()
 	loss, err := NewLoss(s, rows, k, opt.Noise, opt.Priors)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	space, err := newSpace(s, rows, k, opt.Noise)
-	if err != nil {
-		return Result{}, err
-	}
-	point, err := space.point(mat.DenseCopyOf(start.T()).RawMatrix().Data)
-	if err != nil {
-		return Result{}, err
-	}
-	c := ascent.New(point, ascent.Options{Tolerance: cmp.Or(opt.Tolerance, 1e-5), Scale: 0.1})
-	res := Result{Steps: -1}
-	for more := true; more && !c.Stopped; {
-		filters, lengths, err := space.filters(c.Point)
+	point, err := space.Point(mat.DenseCopyOf(start.T()).RawMatrix().Data, opt.Constraint, opt.Noise == 0)
+	climber := ascent.New(point, ascent.Options{Tolerance: cmp.Or(opt.Tolerance, 1e-5), Scale: 0.1})
+	return &Descent{loss, space, opt.Constraint, climber}, err
+}
+
+// Run goes on until it has taken this many steps in all, or has stopped. report, if set, is told the share that is done.
+func (d *Descent) Run(ctx context.Context, steps int, report func(done float64)) (Result, error) {
+	c, n := d.climber, d.loss.rows.X.Cols
+	gain := d.space.Impose(d.rule.Impose(func(points [][]float64) ([]float64, [][]float64, error) {
+		value, gradient, err := d.loss.Evaluate(ctx, points[0])
+		floats.Scale(-1, gradient)
+		return []float64{-value}, [][]float64{gradient}, err
+	}, n))
+	for !c.Stopped && (c.Best == nil || c.Steps() < steps) {
+		values, gradients, err := gain([][]float64{c.Point})
 		if err != nil {
 			return Result{}, err
 		}
-		value, gradient, err := loss.Evaluate(ctx, filters)
-		if err == nil {
-			err = space.ascent(gradient, filters, lengths)
+		if c.Advance(values[0], gradients[0]); report != nil {
+			report(float64(c.Steps()) / float64(steps))
 		}
-		if err != nil {
-			return Result{}, err
-		}
-		if c.Advance(-value, gradient); c.Best == nil {
-			return Result{}, ErrSingular
-		}
-		if res.Evaluations, res.Converged = res.Evaluations+1, c.Converged; c.Steps() == res.Steps {
-			continue
-		}
-		res.Filters, res.Loss, res.Steps = mat.DenseCopyOf(mat.NewDense(k, n, filters).T()), value, c.Steps()
-		if opt.Step != nil {
-			if more, err = opt.Step(res); err != nil {
-				return Result{}, err
-			}
-		}
-		more = more && res.Steps < cmp.Or(opt.Steps, DefaultSteps)
 	}
-	return res, nil
+	if c.Best == nil {
+		return Result{}, ErrSingular
+	}
+	rows, err := d.space.Filters(c.Best)
+	if err != nil {
+		return Result{}, err
+	}
+	d.rule.Apply(rows, n)
+	history := c.Values()
+	floats.Scale(-1, history)
+	return Result{mat.NewDense(len(rows)/n, n, rows), -c.Value(), c.Steps(), history, c.Stopped, c.Converged}, nil
+}
+
+// Fit takes at most this many steps of a new descent.
+func Fit(ctx context.Context, b backend.Backend, rows Rows, space filters.Whitening, start mat.Matrix, steps int, opt Options) (
+	Result, error,
+) {
+	s := backend.NewScope(b)
+	defer s.Release()
+	d, err := NewDescent(s, rows, space, start, opt)
+	if err != nil {
+		return Result{}, err
+	}
+	return d.Run(ctx, steps, nil)
 }

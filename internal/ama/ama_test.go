@@ -1,6 +1,7 @@
 package ama_test
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -46,6 +47,13 @@ func newProblem(t *testing.T, s *backend.Scope, columns int, counts ...int) prob
 	p.rows, err = ama.Load(t.Context(), s, src, groups)
 	tm.Must(t, err)
 	return p
+}
+
+func (p problem) fit(t *testing.T, s *backend.Scope, start mat.Matrix, steps int, noise float64) (ama.Result, error) {
+	t.Helper()
+	space, err := p.rows.Whitening(s, noise)
+	tm.Must(t, err)
+	return ama.Fit(t.Context(), s, p.rows, space, start, steps, ama.Options{Noise: noise})
 }
 
 // decoded returns the loss that the decoder itself reports.
@@ -100,46 +108,45 @@ func TestLossAndGradient(t *testing.T) {
 func TestFitFindsTheColumnsThatMatter(t *testing.T) {
 	s := tm.Scope(t)
 	p := newProblem(t, s, 8, 800, 900, 800, 700)
-	last, steps := math.Inf(1), 0
-	opt := ama.Options{Noise: 0.01, Step: func(r ama.Result) (bool, error) {
-		if r.Loss >= last || r.Steps != steps {
-			t.Errorf("step %d, reported as %d, went from %g to %g", steps, r.Steps, last, r.Loss)
-		}
-		last, steps = r.Loss, steps+1
-		return true, nil
-	}}
-	res, err := ama.Fit(t.Context(), s, p.rows, tm.Noise(5, 8, 2), opt)
+	res, err := p.fit(t, s, tm.Noise(5, 8, 2), 500, 0.01)
 	tm.Must(t, err)
-	tm.Near(t, "the loss", []float64{res.Loss}, []float64{p.decoded(t, s, res.Filters, 0.01, decode.Priors{})}, 1e-10)
+	if len(res.History) != res.Steps+1 || !slices.IsSortedFunc(res.History, func(a, b float64) int { return cmp.Compare(b, a) }) {
+		t.Errorf("%d steps went by way of %v", res.Steps, res.History)
+	}
+	tm.Near(t, "the loss", []float64{res.Loss}, []float64{p.decoded(t, s, res.Filters.T(), 0.01, decode.Priors{})}, 1e-10)
 	ideal := p.decoded(t, s, mat.DenseCopyOf(tm.Identity(8)).Slice(0, 8, 0, 2), 0.01, decode.Priors{})
 	if !res.Converged || res.Loss > ideal {
 		t.Errorf("it ended at %+v, and the true columns give %g", res, ideal)
 	}
 	for j := range 2 {
-		f := mat.Col(nil, j, res.Filters)
+		f := res.Filters.RawRowView(j)
 		if tm.Near(t, "a length", []float64{floats.Norm(f, 2)}, []float64{1}, 1e-14); floats.Norm(f[:2], 2) < 0.98 {
 			t.Errorf("filter %d is %v", j, f)
 		}
 	}
 }
 
-func TestFitStops(t *testing.T) {
+func TestDescentGoesOnWhereItStopped(t *testing.T) {
 	s := tm.Scope(t)
 	p, start := newProblem(t, s, 8, 50, 60), tm.Noise(5, 8, 2)
-	bounded, err := ama.Fit(t.Context(), s, p.rows, start, ama.Options{Steps: 3})
+	whole, err := p.fit(t, s, start, 5, 0)
 	tm.Must(t, err)
-	three := func(r ama.Result) (bool, error) { return r.Steps < 3, nil }
-	told, err := ama.Fit(t.Context(), s, p.rows, start, ama.Options{Step: three})
+	space, err := p.rows.Whitening(s, 0)
 	tm.Must(t, err)
-	if bounded.Steps != 3 || bounded.Converged || !mat.Equal(bounded.Filters, told.Filters) {
-		t.Errorf("three steps gave %+v and %+v", bounded, told)
+	d, err := ama.NewDescent(s, p.rows, space, start, ama.Options{})
+	tm.Must(t, err)
+	part, err := d.Run(t.Context(), 3, nil)
+	tm.Must(t, err)
+	rest, err := d.Run(t.Context(), 5, nil)
+	if tm.Must(t, err); part.Steps != 3 || part.Stopped || !mat.Equal(rest.Filters, whole.Filters) {
+		t.Errorf("three steps gave %+v, two more %+v, and five at once %+v", part, rest, whole)
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	s := tm.Scope(t)
 	p := newProblem(t, s, 8, 50, 3)
-	if _, err := ama.Fit(t.Context(), s, p.rows, tm.Noise(5, 8, 4), ama.Options{}); !errors.Is(err, ama.ErrSingular) {
+	if _, err := p.fit(t, s, tm.Noise(5, 8, 4), 500, 0); !errors.Is(err, ama.ErrSingular) {
 		t.Errorf("four filters on three rows without noise: %v", err)
 	}
 	for want, counts := range map[string][]int{"class 1 needs": {52, 1}, "data changed": {49, 4}, "two readings": {50, 4}} {

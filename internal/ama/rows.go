@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/hostmem"
 )
 
@@ -71,6 +73,29 @@ func Load(ctx context.Context, s *backend.Scope, src dataset.Source, groups *dec
 		return Rows{}, err
 	}
 	return Rows{x, groups}, s.Sync()
+}
+
+// Whitening returns coordinates for a descent from afar, in which a sample of the rows, with the noise, has about the
+// covariance I. That covariance is also about the loss's curvature.
+func (r Rows) Whitening(s *backend.Scope, noise float64) (filters.Whitening, error) {
+	const rowsPerColumn = 8
+	x := r.X
+	n, skip := x.Cols, max(1, x.Rows/(rowsPerColumn*x.Cols))
+	x.Rows, x.RowStride = x.Rows/skip, skip*x.RowStride
+	temp := backend.NewScope(s)
+	defer temp.Release()
+	sample, covariance := temp.Clone(x), temp.New(n, n)
+	mean := temp.Product(temp.PutRow(1/float64(x.Rows)).Repeat(1, x.Rows), sample)
+	s.Combine(sample, 1, sample, -1, mean.Repeat(x.Rows, n))
+	s.Gram(sample, backend.Sum{To: covariance, Weight: 1 / float64(x.Rows)})
+	s.Mirror(covariance)
+	variances, err := backend.Values(s, covariance.Diagonal())
+	if err != nil {
+		return filters.Whitening{}, err
+	}
+	// The ridge keeps the first steps out of the quietest directions, where they would mostly fit the training rows' noise.
+	slices.Sort(variances)
+	return filters.Whiten(s, covariance, noise+max(variances[n/2], 1e-10*variances[n-1]))
 }
 
 func meanRow(b dataset.Block) []float64 {

@@ -3,7 +3,6 @@ package folds
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -97,30 +96,17 @@ func TestFolds(t *testing.T) {
 	}
 }
 
-func TestHoldOut(t *testing.T) {
-	held := func(data string, share float64, seed uint64) (string, string) {
-		all, err := Load(t.Context(), script(data))
+func TestTheSeedDecidesTheFolds(t *testing.T) {
+	held := func(seed uint64) string {
+		all, err := Load(t.Context(), script(strings.Repeat("aab", 20)))
 		tm.Must(t, err)
-		split, _, err := all.HoldOut(share, seed)
-		if err != nil {
-			return "", err.Error()
-		}
-		_, rows, labels := read(t, split.Test)
-		return fmt.Sprint(rows), string(slices.Sorted(slices.Values([]byte(labels))))
+		splits, _, err := all.Folds(5, seed)
+		tm.Must(t, err)
+		_, rows, _ := read(t, splits[0].Test)
+		return fmt.Sprint(rows)
 	}
-	table := strings.Repeat("aab", 20)
-	first, labels := held(table, 0.2, 1)
-	again, _ := held(table, 0.2, 1)
-	if other, _ := held(table, 0.2, 2); labels != "aaaaaaaabbbb" || first != again || first == other {
-		t.Errorf("held out %s: %s, then %s, and with another seed %s", labels, first, again, other)
-	}
-	if _, labels := held("aa bb aa bb", 0.1, 1); labels != "aabb" {
-		t.Errorf("of two trials a class, %q is held out", labels)
-	}
-	for data, share := range map[string]float64{"ab": 0.2, "aabb": math.NaN()} {
-		if rows, _ := held(data, share, 1); rows != "" {
-			t.Errorf("%g of %q: no error", share, data)
-		}
+	if first, again, other := held(1), held(1), held(2); first != again || first == other {
+		t.Errorf("held out %s, then %s, and with another seed %s", first, again, other)
 	}
 }
 

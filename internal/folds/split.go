@@ -43,7 +43,7 @@ func (r *Rows) Folds(k int, seed uint64) (splits []Split, warnings []string, err
 	if len(units) < 2 {
 		return nil, nil, errTooFew
 	}
-	fold := r.deal(units, slices.Repeat([]float64{1}, min(k, len(units))), seed)
+	fold := r.deal(units, min(k, len(units)), seed)
 	for i := range min(k, len(units)) {
 		if split := r.split(fold, i); split.Test.rows > 0 {
 			splits = append(splits, split)
@@ -54,24 +54,6 @@ func (r *Rows) Folds(k int, seed uint64) (splits []Split, warnings []string, err
 			len(splits), k))
 	}
 	return splits, warnings, nil
-}
-
-// HoldOut returns one split whose test side has about the given share of each class, and is not empty.
-func (r *Rows) HoldOut(share float64, seed uint64) (split Split, warnings []string, err error) {
-	if !(share > 0 && share < 1) {
-		return Split{}, nil, fmt.Errorf("the share to hold out must lie between 0 and 1, not %g", share)
-	}
-	const stretches = 20 // so that the share is met to a few percent
-	units, warnings := r.units(stretches)
-	// Where sequences are few, even one may be far more than the share.
-	for ; len(units) > 1; share = min(2*share, 0.5) {
-		if split = r.split(r.deal(units, []float64{1 - share, share}, seed), 1); split.Test.rows > 0 && split.Train.rows > 0 {
-			return split, warnings, nil
-		} else if share == 0.5 {
-			break
-		}
-	}
-	return Split{}, nil, errTooFew
 }
 
 var errTooFew = errors.New("there are too few rows or sequences to hold any out: a class needs at least two")
@@ -163,20 +145,20 @@ func (r *Rows) census(unit []int) (parts []part) {
 
 // deal returns the fold of each row, or -1. The units go, the largest first and otherwise at random, to the fold that
 // most lacks its share of their classes, and of equal ones to the emptiest.
-func (r *Rows) deal(units [][]int, shares []float64, seed uint64) []int {
+func (r *Rows) deal(units [][]int, folds int, seed uint64) []int {
 	rand.New(rand.NewPCG(seed, 0xf01d)).Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
 	slices.SortStableFunc(units, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 	q := len(r.classes)
-	totals, held, sizes := r.totals(), make([]float64, len(shares)*q), make([]float64, len(shares))
+	totals, held, sizes := r.totals(), make([]float64, folds*q), make([]float64, folds)
 	fold := slices.Repeat([]int{-1}, r.Rows())
 	for _, unit := range units {
 		parts, best, least := r.census(unit), 0, math.Inf(1)
-		for f, share := range shares {
+		for f := range folds {
 			cost := 0.0 // the growth of the sum of squared shares, which is least when each fold has its own
 			for _, p := range parts {
-				cost += p.rows * (held[f*q+p.class] + p.rows/2) / (totals[p.class] * totals[p.class] * share)
+				cost += p.rows * (held[f*q+p.class] + p.rows/2) / (totals[p.class] * totals[p.class])
 			}
-			if cost < least || cost == least && sizes[f]/share < sizes[best]/shares[best] {
+			if cost < least || cost == least && sizes[f] < sizes[best] {
 				best, least = f, cost
 			}
 		}

@@ -48,6 +48,22 @@ func Largest(ctx context.Context, s *backend.Scope, a backend.Matrix, k int) (Ei
 	return Eigenpairs{values, vectors}, err
 }
 
+// Principal returns the k leading eigenvectors of a, as rows with their signs fixed. It leaves a as it is.
+func Principal(ctx context.Context, b backend.Backend, a backend.Matrix, k int) (*mat.Dense, error) {
+	s := backend.NewScope(b)
+	defer s.Release()
+	pairs, err := Largest(ctx, s, s.Clone(a), k)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := backend.Fetch(s, pairs.Vectors)
+	if err != nil {
+		return nil, err
+	}
+	FixSigns(rows, rows)
+	return mat.DenseCopyOf(rows.T()), nil
+}
+
 // Lanczos returns the k largest eigenpairs of a positive semidefinite operator of order n, by the block Lanczos method
 // with full reorthogonalisation. apply sets dst to the operator times x, and may overwrite x. The error is ErrSlow if
 // half of the space does not hold the answer.

@@ -16,6 +16,9 @@ import (
 // raceSteps is how far every start of AMA-Gauss descends. By then the local minima have told themselves apart.
 const raceSteps = 30
 
+// furtherSteps bounds the winner's descent, if it does not come to rest.
+const furtherSteps = 500
+
 // accuracyMaximising races the starts, and takes the best on until it rests. It owes nothing to SQFA, so that their
 // times can be compared.
 func (f *fitter) accuracyMaximising(ctx context.Context, d *sqfa.Statistics) (*mat.Dense, error) {
@@ -32,9 +35,14 @@ func (f *fitter) accuracyMaximising(ctx context.Context, d *sqfa.Statistics) (*m
 	if err != nil {
 		return nil, err
 	}
+	space, err := rows.Whitening(f.s, f.out.Noise)
+	if err != nil {
+		return nil, err
+	}
 	var best ama.Result
+	opt := ama.Options{Noise: f.out.Noise}
 	for i, start := range starts {
-		res, err := ama.Fit(ctx, f.s, rows, start, ama.Options{Noise: f.out.Noise, Steps: raceSteps})
+		res, err := ama.Fit(ctx, f.s, rows, space, start, raceSteps, opt)
 		if err != nil && !errors.Is(err, ama.ErrSingular) {
 			return nil, err
 		}
@@ -46,14 +54,14 @@ func (f *fitter) accuracyMaximising(ctx context.Context, d *sqfa.Statistics) (*m
 		return nil, ama.ErrSingular
 	}
 	if !best.Converged {
-		if best, err = ama.Fit(ctx, f.s, rows, best.Filters, ama.Options{Noise: f.out.Noise}); err != nil {
+		if best, err = ama.Fit(ctx, f.s, rows, space, best.Filters.T(), furtherSteps, opt); err != nil {
 			return nil, err
 		}
 	}
 	if !best.Converged {
 		f.warn("it had not come to rest after %d steps", raceSteps+best.Steps)
 	}
-	return mat.DenseCopyOf(best.Filters.T()), nil
+	return best.Filters, nil
 }
 
 // amaStarts returns, as columns: the principal components; a random mixture of three times as many; and LDA's directions,
@@ -61,7 +69,7 @@ func (f *fitter) accuracyMaximising(ctx context.Context, d *sqfa.Statistics) (*m
 func (f *fitter) amaStarts(ctx context.Context, d *sqfa.Statistics) ([]*mat.Dense, error) {
 	n, m := d.Columns(), f.opt.Filters
 	k, rng := min(n, 3*m), rand.New(rand.NewPCG(f.opt.Seed, 5))
-	components, err := f.principal(ctx, d, k)
+	components, err := linalg.Principal(ctx, f.s, d.Pooled, k)
 	if err != nil {
 		return nil, err
 	}

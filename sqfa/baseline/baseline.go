@@ -13,12 +13,12 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sqfa"
@@ -160,7 +160,8 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 		return nil, err
 	}
 	if rows != nil {
-		toUnitRows(rows)
+		rows = mat.DenseCopyOf(rows)
+		filters.Normalise(rows.RawMatrix().Data, src.Columns())
 		f.out.Filters = mat.DenseCopyOf(rows.T())
 		linalg.FixSigns(f.out.Filters, f.out.Filters)
 	}
@@ -214,16 +215,6 @@ func (f *fitter) fewer(found int, reason string) {
 	if found < f.opt.Filters {
 		f.warn("it gives %d of the %d features, since %s", found, f.opt.Filters, reason)
 	}
-}
-
-// toUnitRows scales each row to length 1, and returns the lengths that they had.
-func toUnitRows(rows *mat.Dense) []float64 {
-	lengths := make([]float64, rows.RawMatrix().Rows)
-	for i := range lengths {
-		lengths[i] = floats.Norm(rows.RawRowView(i), 2)
-		floats.Scale(1/lengths[i], rows.RawRowView(i))
-	}
-	return lengths
 }
 
 func (f *Features) steps() *model.Map {

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/filters"
 	tm "github.com/lento/lento/internal/testmath"
 	"github.com/lento/lento/sqfa"
 )
@@ -204,7 +205,7 @@ func TestGEVMatchesEveryPairSolvedInFull(t *testing.T) {
 func plainSpread(second []*mat.Dense, point []float64, noise float64) (sum float64) {
 	n, _ := second[0].Dims()
 	f := mat.NewDense(len(point)/n, n, slices.Clone(point))
-	toUnitRows(f)
+	filters.Normalise(f.RawMatrix().Data, f.RawMatrix().Cols)
 	mean := mat.DenseCopyOf(tm.Identity(len(point) / n))
 	for range 60 {
 		w, drift := function(mean, inverseRoot), mat.NewDense(len(point)/n, len(point)/n, nil)
@@ -294,7 +295,7 @@ func TestMethodsShareTheirConventions(t *testing.T) {
 func plainLoss(x *mat.Dense, q int, point []float64, noise float64) (loss float64) {
 	rows, n := x.Dims()
 	f, perClass := mat.NewDense(len(point)/n, n, slices.Clone(point)), rows/q
-	toUnitRows(f)
+	filters.Normalise(f.RawMatrix().Data, f.RawMatrix().Cols)
 	z, m := tm.Product(x, f.T()), len(point)/n
 	var gaussians []*distmv.Normal
 	for i := range q {

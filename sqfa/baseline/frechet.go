@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/ascent"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
 	"github.com/lento/lento/sqfa"
 )
@@ -30,7 +31,7 @@ func (f *fitter) geometryAware(ctx context.Context, d *sqfa.Statistics) (*mat.De
 	if err != nil {
 		return nil, err
 	}
-	components, err := f.principal(ctx, d, f.opt.Filters)
+	components, err := linalg.Principal(ctx, f.s, d.Pooled, f.opt.Filters)
 	if err != nil {
 		return nil, err
 	}
@@ -41,22 +42,6 @@ func (f *fitter) geometryAware(ctx context.Context, d *sqfa.Statistics) (*mat.De
 		return nil, err
 	}
 	return mat.NewDense(f.opt.Filters, d.Columns(), best), nil
-}
-
-// principal returns the k leading eigenvectors of the classes' mean second moments, as rows.
-func (f *fitter) principal(ctx context.Context, d *sqfa.Statistics, k int) (*mat.Dense, error) {
-	s := backend.NewScope(f.s)
-	defer s.Release()
-	pairs, err := linalg.Largest(ctx, s, s.Clone(d.Pooled), k)
-	if err != nil {
-		return nil, err
-	}
-	columns, err := backend.Fetch(s, pairs.Vectors)
-	if err != nil {
-		return nil, err
-	}
-	linalg.FixSigns(columns, columns)
-	return mat.DenseCopyOf(columns.T()), nil
 }
 
 // spread is the sum of squared affine-invariant distances from each Psi_i = F'C_iF + noise I to their Fréchet mean M.
@@ -73,15 +58,22 @@ type spread struct {
 
 // evaluate takes filters as rows of any length, and sees them scaled to length 1.
 func (o *spread) evaluate(point []float64) (float64, []float64, error) {
+	values, gradients, err := filters.Constraint{}.Impose(func(points [][]float64) ([]float64, [][]float64, error) {
+		value, gradient, err := o.at(points[0])
+		return []float64{value}, [][]float64{gradient}, err
+	}, o.second.Cols)([][]float64{point})
+	return values[0], gradients[0], err
+}
+
+// at returns the sum and its gradient for filters as they are.
+func (o *spread) at(rows []float64) (float64, []float64, error) {
 	s := backend.NewScope(o.b)
 	defer s.Release()
 	n := o.second.Cols
-	q, m := o.second.Rows/n, len(point)/n
-	unit := mat.NewDense(m, n, slices.Clone(point))
-	lengths := toUnitRows(unit)
-	filters := s.PutDense(unit)
-	half, psi := s.Product(filters, o.second.T()).Abreast(q), s.New(q*m, m).Stacked(q) // F'C_i and Psi_i
-	s.Gemm(1, half, filters.T(), 0, psi)
+	q, m := o.second.Rows/n, len(rows)/n
+	f := s.Put(m, n, rows)
+	half, psi := s.Product(f, o.second.T()).Abreast(q), s.New(q*m, m).Stacked(q) // F'C_i and Psi_i
+	s.Gemm(1, half, f.T(), 0, psi)
 	backend.AddDiagonal(s, psi, o.noise)
 	value, derivatives, err := o.variance(s, psi)
 	if err != nil || math.IsNaN(value) {
@@ -90,11 +82,6 @@ func (o *spread) evaluate(point []float64) (float64, []float64, error) {
 	terms := s.New(q*m, n)
 	s.Gemm(2, derivatives, half, 0, terms.Stacked(q))
 	gradient, err := backend.Values(s, s.Product(s.PutRow(1).Repeat(1, q), terms.Reshape(q, m*n)))
-	for k, length := range lengths {
-		g := gradient[k*n:][:n]
-		floats.AddScaled(g, -floats.Dot(g, unit.RawRowView(k)), unit.RawRowView(k))
-		floats.Scale(1/length, g)
-	}
 	return value, gradient, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -215,7 +216,8 @@ func (p pencils) estimate(ctx context.Context, from, to, steps int) (all []candi
 	}
 	spare := s.New(runs, n)
 	byClass := func(rows backend.Matrix) backend.Matrix { return rows.Reshape(len(factors), q*n).Abreast(q) }
-	l, err := runLanczos(ctx, s, runs, n, steps, func(rows backend.Matrix) {
+	start := s.Clone(linalg.Random(s, rand.New(rand.NewPCG(1, 2)), 1, n).Repeat(runs, n))
+	l, err := linalg.RunLanczos(ctx, s, start, steps, func(rows backend.Matrix) {
 		solve(rows, false)
 		backend.Copy(s, spare, rows)
 		s.Gemm(1, byClass(spare), p.Second.Stacked(q), p.noise, byClass(rows))
@@ -225,13 +227,13 @@ func (p pencils) estimate(ctx context.Context, from, to, steps int) (all []candi
 		return nil, err
 	}
 	for k := range p.k {
-		l.ritzVectors(s, spare, k)
+		l.RitzVectors(s, spare, k)
 		solve(spare, false)
 		vectors, err := backend.Fetch(s, spare)
 		if err != nil {
 			return nil, err
 		}
-		for run, values := range l.values {
+		for run, values := range l.Values {
 			if i, j := run%q, from+run/q; i != j && values[k] > leastRatio {
 				all = append(all, candidate{i: i, j: j, ratio: values[k], vector: slices.Clone(vectors.RawRowView(run))})
 			}
