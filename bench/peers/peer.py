@@ -71,6 +71,7 @@ def torch_job(work: Workload) -> Job:
     import with_torch
 
     lib = with_torch.PyTorch()
+    with_torch.finish_importing()
     if work.name == "syrk":  # the whole product, as a measure of the library's GEMM
         z = lib.normal(work.rows, work.columns)
         lib.wait()
@@ -80,7 +81,7 @@ def torch_job(work: Workload) -> Job:
         job = Job(lambda: [with_torch.sqfa(lib.put(data["X"]), lib.put(data["y"]), work.filters(), NOISE)])
     elif work.name == "ama":
         data = dict(np.load(work.file))
-        x, y = lib.put(data["X"]).float(), lib.put(np.unique(data["y"], return_inverse=True)[1])
+        x, y = lib.put(data["X"]), lib.put(np.unique(data["y"], return_inverse=True)[1])
         job = Job(lambda: [with_torch.ama(x, y, 4, NOISE, work.loss)])
     else:
         job = own(lib, work, lib.put)
@@ -138,6 +139,7 @@ def sqfa_job(work: Workload) -> Job:
 
     import with_torch
 
+    with_torch.finish_importing()
     data = np.load(work.file)
     x, y = torch.from_numpy(data["X"]), torch.from_numpy(np.unique(data["y"], return_inverse=True)[1])
     single = x.float()

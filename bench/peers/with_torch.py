@@ -1,4 +1,4 @@
-"""The PyTorch peer, in float64 but for AMA-Gauss, on the GPU if there is one."""
+"""The PyTorch peer, in float64, on the GPU if there is one."""
 
 import contextlib
 import math
@@ -64,6 +64,12 @@ class PyTorch:
         whiten = self.whitener(r)
         values, vectors = torch.linalg.eigh(whiten(whiten(changes.triu() + changes.triu(1).T).T))
         return values[:count], torch.linalg.solve_triangular(r, vectors[:, :count], upper=True)
+
+
+def finish_importing() -> None:
+    """PyTorch imports much of itself only for its first optimiser, which takes seconds."""
+    f = torch.ones(1, requires_grad=True)
+    torch.optim.LBFGS([f], max_iter=1).step(lambda: f.sum().backward() or f.sum().detach())
 
 
 def class_moments(x: Array, y: Array) -> Array:
