@@ -59,7 +59,7 @@ func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
 		p.note("%s are too many for a confusion matrix.", count(g.Len(), "class"))
 		return
 	}
-	image := chart.Image{Columns: g.Len(), Scale: &chart.Scale{Label: "share of the true class", Ramp: chart.Blues, Max: 1}}
+	image := chart.Image{Columns: g.Len(), Scale: &chart.Scale{Label: "share of the true class", Ramp: chart.Blues}}
 	for _, row := range m.Confusion {
 		total := 0
 		for _, n := range row {
@@ -67,6 +67,7 @@ func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
 		}
 		image.Values = append(image.Values, each(row, func(n int) float64 { return float64(n) / float64(total) })...)
 	}
+	image.Scale.Max = peak(image.Values)
 	image.Text = func(truth, estimate int) string {
 		if n := m.Confusion[truth][estimate]; n > 0 {
 			return strconv.Itoa(n)

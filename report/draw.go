@@ -29,18 +29,23 @@ func percent(share float64) string {
 	return number(100*share) + "%"
 }
 
-// count writes a number of things, with commas between its thousands.
-func count(n int, thing string) string {
+// whole writes commas between the thousands.
+func whole(n int) string {
 	text := strconv.Itoa(n)
 	for at := len(text) - 3; at > 0; at -= 3 {
 		text = text[:at] + "," + text[at:]
 	}
+	return text
+}
+
+// count writes a number of things.
+func count(n int, thing string) string {
 	if n != 1 && strings.HasSuffix(thing, "s") {
 		thing += "es"
 	} else if n != 1 {
 		thing += "s"
 	}
-	return text + " " + thing
+	return whole(n) + " " + thing
 }
 
 // firstOf is a sentence for a caption, if not all the things are shown.
@@ -56,7 +61,7 @@ func ofWhich(n int, what string) string {
 	if n == 0 {
 		return ""
 	}
-	return fmt.Sprintf(", %d of them %s", n, what)
+	return fmt.Sprintf(", %s of them %s", whole(n), what)
 }
 
 // each returns f of each item.

@@ -88,8 +88,8 @@ func (s *slow) spreads(m *model.Map, unitless bool) []float64 {
 	const mostInverted = 500
 	n := len(m.Mean)
 	switch {
-	case s.sample != nil && len(s.sample.rows) > 1:
-		return series(n, func(j int) float64 { return stat.StdDev(s.sample.column(j), nil) })
+	case s.spread.rows > 1:
+		return s.spread.deviations()
 	case unitless && m.Scale != nil:
 		return each(m.Scale, func(scale float64) float64 { return 1 / scale })
 	case unitless && m.Projection != nil && m.Projection.RawMatrix().Cols == n && n <= mostInverted:

@@ -210,8 +210,11 @@ func (in *inputs) heatMap(profiles []profile, quantity string) (chart.Figure, st
 func (in *inputs) curves(profiles []profile, quantity string, columns int) chart.Figure {
 	columns = min(columns, len(profiles))
 	x := counting("column", in.columns*(in.delays+1))
+	if in.layout.Columns != nil {
+		x.Label = "selected column"
+	}
 	if in.delays > 0 {
-		x.Label = "column, at one delay after another"
+		x.Label += ", at one delay after another"
 	}
 	panels := each(profiles, func(p profile) chart.Panel {
 		panel := chart.Panel{Title: p.title, X: x, Y: in.axis(quantity)}

@@ -154,7 +154,7 @@ func controlChart(s *monitor.Summary, k monitor.Statistic) chart.Panel {
 	if n := len(s.Chart); n > 0 {
 		p.X.Min, p.X.Max = float64(s.Chart[0].From-1), float64(s.Chart[n-1].To+1)
 	}
-	alarms, outside := chart.Dots{Style: alarmStyle, Radius: 1.8}, chart.Dots{Style: outsideStyle, Radius: 2.5}
+	alarms, outside := chart.Dots{Style: alarmStyle, Radius: 1.8}, chart.Dots{Style: outsideStyle, Radius: 3.5}
 	for i, point := range s.Chart {
 		if high[i] > limit {
 			alarms.X, alarms.Y = append(alarms.X, x[i]), append(alarms.Y, high[i])

@@ -30,10 +30,11 @@ type slow struct {
 	// features takes rows, and stacked takes rows with their delays beside them.
 	features, stacked decode.Transformer
 
-	// These are nil without data. The sample holds stacked rows.
+	// These are empty without data. The sample and the spread are of stacked rows.
 	test           *sfa.Evaluation
 	whole, closeUp *envelope
 	sample         *reservoir
+	spread         spread
 }
 
 // read takes the traces and the sample from the data.
@@ -43,7 +44,7 @@ func (s *slow) read(ctx context.Context) error {
 	sample := newReservoir(min(mostDots, max(16, sampleValues/rows.Columns())))
 	err := s.stacked.Transform(ctx, s.opt.Backend, tapped{rows, func(b dataset.Block) {
 		if !b.Missing {
-			eachRow(b, func(_ int, row []float64) { sample.add(row) })
+			eachRow(b, func(_ int, row []float64) { sample.add(row); s.spread.add(row) })
 		}
 	}}, func(b dataset.Block) error {
 		eachRow(b, func(_ int, row []float64) {

@@ -120,8 +120,8 @@ func (p *Page) distances(b backend.Backend, m *sqfa.Model, names []string) (err 
 	if scale.Min, scale.Max = extent(values); scale.Min > 0.99*scale.Max {
 		scale.Min = 0
 	}
-	image := chart.Image{Values: values, Columns: m.Classes, Scale: scale, Text: func(i, j int) string {
-		return map[bool]string{true: chart.Format(table.At(i, j), 2)}[i != j]
+	image := chart.Image{Values: values, Columns: m.Classes, Scale: scale, Least: true, Text: func(i, j int) string {
+		return map[bool]string{true: chart.Format(table.At(i, j), 3-min(1, m.Classes/16))}[i != j]
 	}}
 	caption, nearest := "The distance between each two classes' features. Dark pairs are hard to tell apart", math.Inf(1)
 	pair := ""

@@ -108,6 +108,28 @@ func (r *reservoir) remark() string {
 	return " It shows a random sample of " + count(len(r.rows), "row") + "."
 }
 
+// spread follows the standard deviation of each column, by Welford's updates.
+type spread struct {
+	rows          float64
+	mean, squares []float64
+}
+
+func (s *spread) add(row []float64) {
+	if s.rows++; s.mean == nil {
+		s.mean, s.squares = make([]float64, len(row)), make([]float64, len(row))
+	}
+	share := 1 / s.rows
+	for j, v := range row {
+		step := v - s.mean[j]
+		s.mean[j] += share * step
+		s.squares[j] += step * (v - s.mean[j])
+	}
+}
+
+func (s *spread) deviations() []float64 {
+	return each(s.squares, func(sum float64) float64 { return math.Sqrt(sum / (s.rows - 1)) })
+}
+
 // tapped shows each block of a source to a function first.
 type tapped struct {
 	dataset.Source

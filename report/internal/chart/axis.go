@@ -25,6 +25,8 @@ type Axis struct {
 	Bare bool
 }
 
+func (a Axis) fixed() bool { return a.Min < a.Max && max(-a.Min, a.Max) <= huge }
+
 const (
 	// huge bounds the ends of an axis, so that their difference is finite.
 	huge = 1e300
@@ -68,7 +70,7 @@ type ruler struct {
 
 func newRuler(a Axis, s *span, length float64, vertical bool) *ruler {
 	r := &ruler{Axis: a}
-	if r.Log = a.Log && (a.Min > 0 || s.positive <= huge); a.Names != nil {
+	if r.Log = a.Log && (a.fixed() && a.Min > 0 || !a.fixed() && s.positive <= huge); a.Names != nil {
 		r.low, r.high, r.Down = -0.5, float64(len(a.Names))-0.5, true
 		r.nameTicks(length, vertical)
 		return r
@@ -96,7 +98,7 @@ func (r *ruler) covered() float64 {
 }
 
 func (r *ruler) settle(s *span) {
-	fixed := r.Min < r.Max && max(-r.Min, r.Max) <= huge
+	fixed := r.fixed()
 	switch {
 	case fixed && r.Log:
 		r.low, r.high = math.Log10(max(r.Min, 1/huge)), math.Log10(max(r.Max, 1/huge))
@@ -155,8 +157,11 @@ func (r *ruler) nameTicks(length float64, vertical bool) {
 			r.slanted, need = true, slantedHeight
 		}
 	}
-	every := int(math.Ceil(need / each))
-	r.ticks = slices.DeleteFunc(r.ticks, func(t tick) bool { return int(t.at)%every != 0 })
+	every := 1
+	for i := 0; float64(every)*each < need; i++ {
+		every = []int{2, 5, 10}[i%3] * int(math.Pow10(i/3))
+	}
+	r.ticks = slices.DeleteFunc(r.ticks, func(t tick) bool { return int(t.at)%every != 0 || t.text == "" })
 }
 
 // linearTicks returns about most round numbers or fewer, but two if it can.

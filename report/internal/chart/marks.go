@@ -226,6 +226,8 @@ type Image struct {
 	Scale   *Scale
 	// Text, if set, gives what is written in a cell, where the cells are large enough.
 	Text func(row, column int) string
+	// Least says which of the cells that share a pixel shows: that of the least magnitude, and not of the largest.
+	Least bool
 }
 
 func (Image) extend(_, _ *span) {}
@@ -248,11 +250,11 @@ func (m Image) draw(f *frame) {
 	}
 }
 
-// picture gives each pixel the value of the largest magnitude among those that it covers.
 func (m Image) picture(width, height int) *image.Paletted {
 	rows, kept := len(m.Values)/m.Columns, slices.Repeat([]float64{math.NaN()}, width*height)
 	for i, v := range m.Values {
-		if at := &kept[i/m.Columns*height/rows*width+i%m.Columns*width/m.Columns]; math.IsNaN(*at) || math.Abs(v) > math.Abs(*at) {
+		at := &kept[i/m.Columns*height/rows*width+i%m.Columns*width/m.Columns]
+		if math.IsNaN(*at) || !math.IsNaN(v) && (math.Abs(v) < math.Abs(*at)) == m.Least {
 			*at = v
 		}
 	}

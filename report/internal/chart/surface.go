@@ -73,7 +73,7 @@ func (l label) drop() float64 { return 0.35 * l.size }
 
 // shown returns the text without control characters, and cut to its room.
 func (l label) shown() string {
-	text := []rune(Printable(l.text))
+	text := []rune(printable(l.text))
 	if l.room == 0 || textWidth(string(text), l.size) <= l.room+0.01 {
 		return string(text)
 	}
@@ -86,8 +86,8 @@ func (l label) shown() string {
 	return cut(n)
 }
 
-// Printable replaces what neither a font nor XML can hold.
-func Printable(text string) string {
+// printable replaces what neither a font nor XML can hold.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsControl(r):

@@ -23,7 +23,7 @@ func (f Figure) SVG(title string) []byte {
 }
 
 // Escape returns text as HTML and XML can hold it.
-func Escape(text string) string { return html.EscapeString(Printable(text)) }
+func Escape(text string) string { return html.EscapeString(printable(text)) }
 
 type svg struct{ out []byte }
 
@@ -76,7 +76,7 @@ func (s *svg) text(l label) {
 		anchor += fmt.Sprintf(` transform="rotate(%v %v)"`, -l.angle, l.at)
 	}
 	shown, tip := l.shown(), ""
-	if shown != Printable(l.text) {
+	if shown != printable(l.text) {
 		tip = "<title>" + Escape(l.text) + "</title>"
 	}
 	s.printf(`<text x="%s" y="%s" font-size="%v"%s%s>%s%s</text>`,
