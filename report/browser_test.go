@@ -50,7 +50,8 @@ func startBrowser(t *testing.T) *browser {
 		testenv.Skip(t, "Chromium is not installed")
 	}
 	profile := must(os.MkdirTemp("", "lento-browser")) // not t.TempDir, which fails if a child process still writes to it
-	cmd := exec.Command(programs[i], "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--remote-debugging-pipe",
+	cmd := exec.Command(programs[i], "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+		"--remote-debugging-pipe",
 		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+profile)
 	commands, to, errTo := os.Pipe()
 	from, answers, errFrom := os.Pipe()
@@ -141,8 +142,8 @@ func (b *browser) open(path string) rendered {
 	for _, m := range b.events {
 		var p struct{ Request struct{ URL string } }
 		_ = json.Unmarshal(m.Params, &p)
-		url := p.Request.URL
-		if m.Method == "Network.requestWillBeSent" && !strings.HasSuffix(url, filepath.Base(path)) && !strings.HasPrefix(url, "data:") ||
+		own := strings.HasSuffix(p.Request.URL, filepath.Base(path)) || strings.HasPrefix(p.Request.URL, "data:")
+		if m.Method == "Network.requestWillBeSent" && !own ||
 			slices.Contains([]string{"Log.entryAdded", "Runtime.exceptionThrown", "Runtime.consoleAPICalled"}, m.Method) {
 			page.Faults = append(page.Faults, fmt.Sprintf("%s %s", m.Method, m.Params))
 		}
@@ -164,7 +165,8 @@ func TestPagesInABrowser(t *testing.T) {
 	network := must(hierarchy.Fit(ctx, frames, hierarchy.Options{
 		Shape: hierarchy.Shape{Height: 4, Width: 4, Channels: 1}, Network: hierarchy.Network{{Field: []int{2}, PCA: 2}, {Outputs: 2}},
 	}))
-	compared := must(experiment.Compare(ctx, classes, experiment.CompareOptions{Folds: 2, Methods: []baseline.Method{baseline.PCA, baseline.LDA}}))
+	compared := must(experiment.Compare(ctx, classes,
+		experiment.CompareOptions{Folds: 2, Methods: []baseline.Method{baseline.PCA, baseline.LDA}}))
 	undefined := heuristics.Result{P: [7]float64{math.NaN()}, Ov: math.NaN(), Oamp: math.Inf(1)}
 	exploded := experiment.PositionResult{Measures: experiment.Measures{DeltaTest: math.Inf(1), RMSE: math.NaN()}}
 

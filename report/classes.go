@@ -45,7 +45,9 @@ func (c *classes) style(place int) chart.Style {
 func (c *classes) explain(f *chart.Figure) string {
 	if f.Scale = c.scale; c.scale == nil {
 		names := groupNames(c.groups)
-		f.Legend = series(len(c.shown), func(i int) chart.Key { return chart.Key{Text: names[c.shown[i]], Style: c.style(i), Line: true} })
+		f.Legend = series(len(c.shown), func(i int) chart.Key {
+			return chart.Key{Text: names[c.shown[i]], Style: c.style(i), Line: true}
+		})
 	}
 	if len(c.shown) == c.groups.Len() {
 		return ""
@@ -85,7 +87,9 @@ func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Pa
 		if lines = append(lines, chart.Line{X: x, Y: y, Style: style}); sample == nil {
 			continue
 		}
-		own := reservoir{rows: slices.DeleteFunc(slices.Clone(sample.rows), func(row []float64) bool { return int(row[len(row)-1]) != place })}
+		own := reservoir{rows: slices.DeleteFunc(slices.Clone(sample.rows), func(row []float64) bool {
+			return int(row[len(row)-1]) != place
+		})}
 		style.Color = chart.Faint(style.Color, 0.45)
 		p.Marks = append(p.Marks, chart.Dots{X: own.column(i), Y: own.column(j), Style: style, Radius: 1.5})
 	}
@@ -97,8 +101,10 @@ func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Pa
 func (c *classes) densities(d *decode.Decoder) chart.Panel {
 	const points, reach = 81, 4
 	p := chart.Panel{X: chart.Axis{Label: "feature 1"}, Y: chart.Axis{Label: "density"}}
+	spreads := each(c.shown, func(group int) float64 { return math.Sqrt(max(0, covariance(d, group).At(0, 0))) })
+	p.Y.Log = spansDecades(spreads)
 	for place, group := range c.shown {
-		deviation := math.Sqrt(max(0, covariance(d, group).At(0, 0)))
+		deviation := spreads[place]
 		z := series(points, func(i int) float64 { return reach * (2*float64(i)/(points-1) - 1) })
 		p.Marks = append(p.Marks, chart.Line{
 			X:     each(z, func(z float64) float64 { return d.Means.At(group, 0) + deviation*z }),
@@ -127,8 +133,8 @@ func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *reservoir) {
 		columns, side = 3, 225
 	}
 	f := chart.Figure{Panels: panels, Columns: columns, Width: side, Height: side}
-	caption := "Each ellipse lies two standard deviations from the mean of one class in training. Classes can be told apart where " +
-		"their ellipses differ in place, size or tilt." + firstOf(2*mostPairs, k, "feature") + c.explain(&f)
+	caption := "Each ellipse lies two standard deviations from the mean of one class in training. Classes can be told apart " +
+		"where their ellipses differ in place, size or tilt." + firstOf(2*mostPairs, k, "feature") + c.explain(&f)
 	if sample != nil {
 		caption += " The dots are " + count(len(sample.rows), "row") + " of the data."
 	}

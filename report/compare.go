@@ -109,13 +109,15 @@ func (p *Page) methodClasses(done []outcome, fold string) {
 	})
 	f := chart.Figure{Panels: panels, Columns: 3, Width: 215, Height: 215}
 	remark := c.explain(&f)
-	p.add("classes", "Classes over the first two features", "Each ellipse lies two standard deviations from the mean of one class in "+
-		"training. Classes can be told apart where their ellipses differ in place, size or tilt."+fold+remark, f)
+	p.add("classes", "Classes over the first two features",
+		"Each ellipse lies two standard deviations from the mean of one class in training. Classes can be told apart where their "+
+			"ellipses differ in place, size or tilt."+fold+remark, f)
 }
 
 // Speed is [Comparison] for the result of [experiment.Speed], with what the SQFA paper prints.
 func Speed(c *experiment.Comparison) (*Page, error) {
-	p, err := Comparison(c, nil, Picture{Shape: []int{task.SpeedFrames, task.SpeedPixels}, Down: "time, in frames", Across: "space, in pixels"})
+	p, err := Comparison(c, nil, Picture{Shape: []int{task.SpeedFrames, task.SpeedPixels}, Down: "time, in frames",
+		Across: "space, in pixels"})
 	if err != nil || len(p.Figures) == 0 {
 		return p, err
 	}
@@ -131,9 +133,11 @@ func Speed(c *experiment.Comparison) (*Page, error) {
 			return [...]float64{t.NLL, t.MSE, t.MAE, math.Round(1000*t.KNNAccuracy) / 10, t.KNNMSE, t.KNNMAE}[i]
 		})
 		x := chart.Axis{Label: fmt.Sprintf("%s, %s", label, []string{"Gaussian decoder", "nearest neighbours"}[i/3])}
-		panels = append(panels, barPanel(x, chart.Axis{Label: "method", Names: each(done, methodName)}, group{values: ours}, group{values: printed}))
+		panels = append(panels, barPanel(x, chart.Axis{Label: "method", Names: each(done, methodName)}, group{values: ours},
+			group{values: printed}))
 	}
-	p.Figures[0] = Figure{"scores", "Scores against the paper's", "The paper's Table 1 above, and its Table 2 below. Its videos are not " +
-		"available: compare the order of the methods, and not the values.", barFigure(panels, 3, "lento", "paper")}
+	p.Figures[0] = Figure{"scores", "Scores against the paper's",
+		"The paper's Table 1 above, and its Table 2 below. Its videos are not available: compare the order of the methods, and " +
+			"not the values.", barFigure(panels, 3, "lento", "paper")}
 	return p, nil
 }

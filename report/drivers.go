@@ -202,8 +202,9 @@ func (s *slow) correlations(ctx context.Context) error {
 	current := *s.in
 	current.delays, current.bound = 0, peak(table.RawMatrix().Data)
 	f, remark := current.draw(profilesOf(table, "feature", mostDriven), "correlation", 0)
-	s.add("correlations", "Correlation with the inputs", "How closely each column follows each feature on this data. Columns that are "+
-		"alike all show here, but a dependence that is not linear may not."+firstOf(mostDriven, len(s.delta), "feature")+remark+
-		s.sample.remark(), f)
+	s.add("correlations", "Correlation with the inputs",
+		"How closely each column follows each feature on this data. Columns that are alike all show here, but a dependence that "+
+			"is not linear may not."+firstOf(mostDriven, len(s.delta), "feature")+remark+
+			s.sample.remark(), f)
 	return nil
 }

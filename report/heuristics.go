@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/heuristics"
 	"github.com/lento/lento/report/internal/chart"
@@ -56,18 +57,20 @@ func (p *Page) heatMap(results []heuristics.Result, names []string) {
 	}
 	f := single(58*float64(len(measures)), 26*float64(len(results)), chart.Axis{Label: "measure", Names: measures},
 		chart.Axis{Label: "expansion", Names: names}, image)
-	f.Scale = image.Scale
-	p.add("table", "The measures", "Smaller is better, and each column runs from light to dark. P1 to P7 are the errors on seven problems of approximation, Ov "+
-		"measures overfitting and Oamp the amplification of outliers; the score joins them. A dash marks an expansion with too many "+
-		"dimensions for a measure.", f)
+	if len(results) > 1 {
+		f.Scale = image.Scale
+	}
+	p.add("table", "The measures", "Smaller is better, and each column runs from light to dark. P1 to P7 are the errors on "+
+		"seven problems of approximation, Ov measures overfitting and Oamp the amplification of outliers; the score joins them. A "+
+		"dash marks an expansion with too many dimensions for a measure.", f)
 }
 
 // richness takes names that may be empty.
 func (p *Page) richness(results []heuristics.Result, names []string) {
 	errors := each(results, func(r heuristics.Result) float64 { return floats.Norm(r.P[:], 2) / math.Sqrt(float64(len(r.P))) })
 	oamp := each(results, func(r heuristics.Result) float64 { return r.Oamp })
-	caption := "A rich expansion has a small error, and one that is safe in a deep network has an Oamp of at most 1, left of the " +
-		"dashed line: the lower left is best."
+	caption := "A rich expansion has a small error, and one that is safe in a deep network has an Oamp of at most 1, left of " +
+		"the dashed line: the lower left is best."
 	if !slices.ContainsFunc(oamp, finite) {
 		p.note("Richness against Oamp needs an expansion with fewer dimensions than there are samples.")
 		return
@@ -83,7 +86,8 @@ func (p *Page) richness(results []heuristics.Result, names []string) {
 // Tuning shows the members of a family that a search tried.
 func Tuning(t *heuristics.Tuned) *Page {
 	p := &Page{Title: "Tuning a family of expansions"}
-	p.fact("Best", "%s, with a score of %s, after %s", t.Best.Expansion.Label(), number(t.Best.Score()), count(len(t.Trials), "trial"))
+	p.fact("Best", "%s, with a score of %s, after %s", t.Best.Expansion.Label(), number(t.Best.Score()),
+		count(len(t.Trials), "trial"))
 	trials := t.Trials
 	if len(trials) == 0 {
 		trials = []heuristics.Member{t.Best}
@@ -100,8 +104,8 @@ func Tuning(t *heuristics.Tuned) *Page {
 		})
 		f := grid(panels, 2, 360, 240)
 		f.Legend = []chart.Key{{Text: "trial", Dot: true}, {Text: "the best", Style: best, Dot: true}}
-		p.add("search", "Score against each letter", "Each dot is a member that was evaluated in full. Smaller is better, and a flat "+
-			"floor means that the letter's value matters little.", f)
+		p.add("search", "Score against each letter", "Each dot is a member that was evaluated in full. Smaller is better, and a "+
+			"flat floor means that the letter's value matters little.", f)
 	}
 	p.heatMap(results, expansionNames(results))
 	p.richness(results, each(results, func(r heuristics.Result) string {
@@ -116,8 +120,16 @@ func Design(name string, design heuristics.Result, position []experiment.Positio
 	p := &Page{Title: "A designed expansion"}
 	p.fact("Rule", "%s", design.Expansion)
 	p.heatMap([]heuristics.Result{design}, []string{name})
-	if p.richness([]heuristics.Result{design}, []string{name}); len(position) > 0 {
-		p.position(position, append([]string{name}, positionNames(position[1:])...))
+	results, names := []heuristics.Result{design}, []string{name}
+	for _, e := range expansion.Paper() {
+		if printed, _ := experiment.TableII(e); finite(printed.Oamp) {
+			results, names = append(results, heuristics.Result{P: printed.P, Oamp: printed.Oamp}), append(names, e.Label()+" (paper)")
+		}
+	}
+	p.richness(results, names)
+	p.Figures[1].Caption += " The paper's values are for 10,000 samples of 60 inputs."
+	if len(position) > 0 {
+		p.position(position, append([]string{name}, positionNames(position[1:])...), false)
 	}
 	return p
 }
@@ -143,7 +155,7 @@ func TableII(results []heuristics.Result) *Page {
 			},
 		}
 	})
-	p.add("paper", "Against the paper", "Each dot is an entry of the table. On the dashed line the two agree. The simulated noise is "+
-		"not the paper's, so they differ a little.", grid(panels, 3, 240, 240))
+	p.add("paper", "Against the paper", "Each dot is an entry of the table. On the dashed line the two agree. The simulated "+
+		"noise is not the paper's, so they differ a little.", grid(panels, 3, 240, 240))
 	return p
 }

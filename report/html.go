@@ -38,7 +38,7 @@ func (m *markup) line(format string, texts ...string) {
 	for i, text := range texts {
 		escaped[i] = chart.Escape(text)
 	}
-	fmt.Fprintf(m, format+"\n", escaped...)
+	m.Write(fmt.Appendf(nil, format+"\n", escaped...))
 }
 
 // WriteHTML writes the page.

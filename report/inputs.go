@@ -192,7 +192,8 @@ func (in *inputs) heatMap(profiles []profile, quantity string) (chart.Figure, st
 		most = math.MaxInt
 	}
 	shown, remark := in.strongest(profiles, most)
-	image := chart.Image{Values: make([]float64, len(shown)*len(profiles)), Columns: len(profiles), Scale: relativeScale(profiles, quantity)}
+	image := chart.Image{Values: make([]float64, len(shown)*len(profiles)), Columns: len(profiles),
+		Scale: relativeScale(profiles, quantity)}
 	for j, p := range profiles {
 		values := relative(p.values)
 		for row, i := range shown {
@@ -253,7 +254,7 @@ func (in *inputs) planeName(plane int) (name string) {
 func (in *inputs) pictures(profiles []profile, quantity string, columns int) (chart.Figure, string) {
 	all, scale := in.frame.Channels*(in.delays+1), relativeScale(profiles, quantity)
 	planes := min(all, mostPlanes)
-	remark, scaled := " Each picture is divided by its largest value.", relative
+	remark, scaled := " Colours are relative to the largest value of each.", relative
 	if in.bound > 0 {
 		scale, remark, scaled = &chart.Scale{Label: quantity, Ramp: chart.Diverging, Min: -in.bound, Max: in.bound}, "", slices.Clone
 	}
@@ -278,7 +279,8 @@ func (in *inputs) pictures(profiles []profile, quantity string, columns int) (ch
 				panel := chart.Panel{X: x, Y: y}
 				if j < len(row) && row[j].values != nil {
 					panel.Title = row[j].title + in.planeName(plane)
-					panel.Marks = []chart.Mark{chart.Image{Values: in.plane(scaled(row[j].values), plane), Columns: in.frame.Width, Scale: scale}}
+					panel.Marks = []chart.Mark{chart.Image{Values: in.plane(scaled(row[j].values), plane), Columns: in.frame.Width,
+						Scale: scale}}
 				}
 				panels = append(panels, panel)
 			}

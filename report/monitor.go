@@ -129,8 +129,8 @@ func (p *Page) controlCharts(s *monitor.Summary, calibrated bool) {
 	if s.Span.Alarms > 0 {
 		f.Legend = append(f.Legend, chart.Key{Text: "outside the span of the training data", Style: outsideStyle, Dot: true})
 	}
-	caption := "T2 and Te2 rise when the process leaves its usual operating point, and S2 and Se2 when it moves in an unusual way. " +
-		"T2 high with S2 back under its limit suggests a new steady state that the controllers hold."
+	caption := "T2 and Te2 rise when the process leaves its usual operating point, and S2 and Se2 when it moves in an unusual " +
+		"way. T2 high with S2 back under its limit suggests a new steady state that the controllers hold."
 	if s.Step > 1 {
 		caption += fmt.Sprintf(" Each stroke spans the extremes of %s, so no alarm is lost.", count(s.Step, "row"))
 	}
@@ -191,7 +191,7 @@ func (p *Page) contributions(s *monitor.Summary) {
 		return
 	}
 	when := map[bool]string{true: " from the onset on"}[s.Onset > 0]
-	p.add("contributions", "Contributions", "The variables with the largest mean share in the alarms"+when+". They are where a fault "+
-		"shows, which need not be where it arose.",
+	p.add("contributions", "Contributions", "The variables with the largest mean share in the alarms"+when+". They are where a "+
+		"fault shows, which need not be where it arose.",
 		chart.Figure{Panels: panels, Columns: 2, Width: 300, Height: rowHeight * float64(max(2, min(most, len(s.Names))))})
 }

@@ -84,21 +84,22 @@ func (p *Page) layers(m *hierarchy.Model, test []hierarchy.LayerEvaluation) {
 	if test != nil {
 		f.Legend = bothKeys
 	}
-	p.add("layers", "Layers", "The deltas of each layer's outputs, as the mean over its nodes. They should fall from layer to layer, "+
-		"as the nodes see more of the frame.", f)
+	p.add("layers", "Layers", "The deltas of each layer's outputs, as the mean over its nodes. They should fall from layer to "+
+		"layer, as the nodes see more of the frame.", f)
 	if test == nil {
 		return
 	}
 	largest := each(test, func(l hierarchy.LayerEvaluation) float64 { return l.Largest })
 	amplified := each(test, func(l hierarchy.LayerEvaluation) float64 { return 100 * l.Amplified })
-	p.add("outliers", "Outliers through the layers", fmt.Sprintf("A frame's size is the largest root mean square of a node's outputs, "+
-		"about 1 in training. Beyond %d, the dashed line, it is an outlier. An expansion that amplifies outliers makes them grow from "+
-		"layer to layer.", hierarchy.OutlierSize), chart.Figure{Columns: 2, Width: 360, Height: 200, Panels: []chart.Panel{
-		{X: counting("layer", n), Y: chart.Axis{Label: "size of the largest frame", Log: true},
-			Marks: []chart.Mark{chart.Rule{At: hierarchy.OutlierSize, Style: guide}, spectrum(largest, trained)}},
-		{X: counting("layer", n), Y: chart.Axis{Label: "% of frames amplified", Max: 1.05 * peak(amplified)},
-			Marks: []chart.Mark{spectrum(amplified, trained)}},
-	}})
+	p.add("outliers", "Outliers through the layers",
+		fmt.Sprintf("A frame's size is the largest root mean square of a node's outputs, about 1 in training. Beyond %d, the "+
+			"dashed line, it is an outlier. An expansion that amplifies outliers makes them grow from layer to layer.",
+			hierarchy.OutlierSize), chart.Figure{Columns: 2, Width: 360, Height: 200, Panels: []chart.Panel{
+			{X: counting("layer", n), Y: chart.Axis{Label: "size of the largest frame", Log: true},
+				Marks: []chart.Mark{chart.Rule{At: hierarchy.OutlierSize, Style: guide}, spectrum(largest, trained)}},
+			{X: counting("layer", n), Y: chart.Axis{Label: "% of frames amplified", Max: 1.05 * peak(amplified)},
+				Marks: []chart.Mark{spectrum(amplified, trained)}},
+		}})
 }
 
 // receptiveFields adds the linear step of the first layer's middle node.

@@ -12,7 +12,7 @@ import (
 // are any.
 func Position(results []experiment.PositionResult) *Page {
 	p := &Page{Title: "The position task"}
-	p.position(results, positionNames(results))
+	p.position(results, positionNames(results), true)
 	return p
 }
 
@@ -20,13 +20,18 @@ func positionNames(results []experiment.PositionResult) []string {
 	return each(results, func(r experiment.PositionResult) string { return r.Expansion.Label() })
 }
 
-func (p *Page) position(results []experiment.PositionResult, names []string) {
+func (p *Page) position(results []experiment.PositionResult, names []string, withPaper bool) {
 	type result = experiment.PositionResult
 	paper := each(results, func(r result) experiment.Printed { printed, _ := experiment.TableII(r.Expansion); return printed })
 	y := chart.Axis{Label: "expansion", Names: names}
 	panel := func(title, label string, groups ...group) chart.Panel {
-		log := spansDecades(each(groups, func(g group) []float64 { return g.values })...)
-		panel := barPanel(chart.Axis{Label: label, Log: log}, y, groups...)
+		const exploded = 1e4 // where a bar is cut short, so that the others stay readable
+		values := slices.Concat(each(groups, func(g group) []float64 { return g.values })...)
+		x := chart.Axis{Label: label, Log: spansDecades(values)}
+		if low, high := extent(values); x.Log && high > exploded && low < exploded {
+			x.Min, x.Max = low/3, exploded
+		}
+		panel := barPanel(x, y, groups...)
 		panel.Title = title
 		return panel
 	}
@@ -37,7 +42,7 @@ func (p *Page) position(results []experiment.PositionResult, names []string) {
 		group{values: each(results, func(r result) float64 { return r.RMSE })},
 		group{values: each(results, func(r result) float64 { return r.MedianError })})}
 	remark := ""
-	if rmse := each(paper, func(p experiment.Printed) float64 { return p.RMSE }); slices.ContainsFunc(rmse, finite) {
+	if rmse := each(paper, func(p experiment.Printed) float64 { return p.RMSE }); withPaper && slices.ContainsFunc(rmse, finite) {
 		deltas = append(deltas, panel("paper", "delta",
 			group{values: each(paper, func(p experiment.Printed) float64 { return p.DeltaTrain })},
 			group{values: each(paper, func(p experiment.Printed) float64 { return p.DeltaTest })}))
@@ -46,10 +51,12 @@ func (p *Page) position(results []experiment.PositionResult, names []string) {
 	} else {
 		deltas[0].Title, errors[0].Title = "", ""
 	}
-	p.add("position-deltas", "Training against test deltas", "The delta of the network's slowest output. A test delta far beyond that "+
-		"of training means that outliers were amplified."+remark, barFigure(deltas, 2, "training", "test"))
-	p.add("position-errors", "Error of the estimated position", "On the test images. An RMSE far beyond the median comes from a few "+
-		"gross misses."+remark, barFigure(errors, 2, "RMSE", "median error"))
+	p.add("position-deltas", "Training against test deltas",
+		"The delta of the network's slowest output. A test delta far beyond that of training means that outliers were amplified."+
+			remark, barFigure(deltas, 2, "training", "test"))
+	p.add("position-errors", "Error of the estimated position",
+		"On the test images. An RMSE far beyond the median comes from a few gross misses."+remark, barFigure(errors, 2, "RMSE",
+			"median error"))
 }
 
 // Score shows how well the heuristics' score predicts the errors of the position task.
@@ -64,12 +71,12 @@ func Score(v experiment.Validation) *Page {
 			Marks: []chart.Mark{chart.Dots{X: scores, Y: errors, Labels: names}},
 		}
 	}
-	p.add("score", "Error against score", "Each dot is an expansion. The score comes from simulated data alone, and is of use as far as "+
-		"the error rises with it.", grid([]chart.Panel{
+	p.add("score", "Error against score", "Each dot is an expansion. The score comes from simulated data alone, and is of use "+
+		"as far as the error rises with it.", grid([]chart.Panel{
 		panel("RMSE", v.RMSE, each(v.Position, func(r result) float64 { return r.RMSE })),
 		panel("median error", v.MedianError, each(v.Position, func(r result) float64 { return r.MedianError })),
 	}, 2, 390, 340))
-	p.position(v.Position, names)
+	p.position(v.Position, names, false)
 	p.heatMap(v.Heuristics, names)
 	return p
 }

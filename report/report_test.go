@@ -103,7 +103,8 @@ func TestEllipsesLieTwoDeviationsOut(t *testing.T) {
 	marginal.Factorize(mat.NewSymDense(2, []float64{4, -1.5, -1.5, 1}))
 	x, y := ellipse(mean, c, 0, 2)
 	for i := range x {
-		if d := stat.Mahalanobis(mat.NewVecDense(2, []float64{x[i], y[i]}), mat.NewVecDense(2, []float64{1, -2}), &marginal); math.Abs(d-2) > 1e-12 {
+		d := stat.Mahalanobis(mat.NewVecDense(2, []float64{x[i], y[i]}), mat.NewVecDense(2, []float64{1, -2}), &marginal)
+		if math.Abs(d-2) > 1e-12 {
 			t.Fatalf("corner %d lies at %v", i, d)
 		}
 	}
@@ -219,7 +220,8 @@ func TestAMillionRows(t *testing.T) {
 func TestLargeModelsGiveSmallPages(t *testing.T) {
 	for _, c := range []struct{ classes, filters, columns int }{{1000, 1, 2}, {2, 64, 5000}} {
 		m := &sqfa.Model{
-			Filters: noise(c.columns, c.filters), ClassMeans: mat.NewDense(c.classes, c.filters, nil), Distances: noise(c.classes, c.classes),
+			Filters: noise(c.columns, c.filters), ClassMeans: mat.NewDense(c.classes, c.filters, nil),
+			Distances:    noise(c.classes, c.classes),
 			ClassMoments: mat.NewDense(c.classes*c.filters, c.filters, nil),
 			Results:      sqfa.Results{Classes: c.classes, Labels: numbered("class", c.classes), Counts: make([]int, c.classes), Noise: 1},
 			Data:         &dataset.Layout{Width: c.columns, Names: numbered(strings.Repeat("a long name ", 100), c.columns), Table: true},

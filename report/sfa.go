@@ -84,12 +84,13 @@ func (s *slow) stimuli(ctx context.Context, m *sfa.Model) error {
 		}
 	}
 	q, err := m.Quadratic(ctx)
-	if errors.Is(err, sfa.ErrNotQuadratic) {
+	switch {
+	case errors.Is(err, sfa.ErrNotQuadratic):
 		s.note("Optimal stimuli need a quadratic expansion, such as qexp, of at most 1,000 inputs.")
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if q.Norm == 0 {
+	case q.Norm == 0:
 		s.note("Optimal stimuli need the size of a typical row, which a model of raw input lacks: see 'lento sfa forms --norm'.")
 		return nil
 	}
@@ -104,9 +105,9 @@ func (s *slow) stimuli(ctx context.Context, m *sfa.Model) error {
 		profiles[k+i] = profile{fmt.Sprintf("feature %d: %s", i+1, chart.Format(best.Lowest, 2)), best.Inhibitory}
 	}
 	f, more := s.in.draw(profiles, quantity, k)
-	s.add("stimuli", "Optimal stimuli", fmt.Sprintf("Of all rows as far from the mean as a typical one (%s), those above excite each "+
-		"feature most and those below inhibit it most. They are drawn less the mean, and the titles give the response.", number(q.Norm))+
-		firstOf(k, m.Outputs(), "feature")+remark+more, f)
+	s.add("stimuli", "Optimal stimuli", fmt.Sprintf("Of all rows as far from the mean as a typical one (%s), those above "+
+		"excite each feature most and those below inhibit it most. They are drawn less the mean, and the titles give the response.",
+		number(q.Norm))+firstOf(k, m.Outputs(), "feature")+remark+more, f)
 	return nil
 }
 

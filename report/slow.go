@@ -73,10 +73,12 @@ func spectrum(delta []float64, style chart.Style) chart.Mark {
 var (
 	trained  = chart.Style{Color: chart.Blue}
 	tested   = chart.Style{Color: chart.Vermilion, Shape: chart.Square, Dashed: true}
-	bothKeys = []chart.Key{{Text: "training", Style: trained, Line: true, Dot: true}, {Text: "this data", Style: tested, Line: true, Dot: true}}
+	bothKeys = []chart.Key{{Text: "training", Style: trained, Line: true, Dot: true},
+		{Text: "this data", Style: tested, Line: true, Dot: true}}
 )
 
-const deltaMeaning = "Delta is a feature's mean squared change from one row of a pair to the other: 0 for a constant, 2 for white noise."
+const deltaMeaning = "Delta is a feature's mean squared change from one row of a pair to the other: 0 for a constant, 2 for " +
+	"white noise."
 
 // deltas adds the spectrum, the table of features, and any test deltas against those of training.
 func (s *slow) deltas() {
@@ -104,8 +106,9 @@ func (s *slow) deltas() {
 	if k <= 20 {
 		dots.Labels = numbered("", k)
 	}
-	s.add("test-deltas", "Training against test deltas", "Each dot is a feature. On the dashed line it is as slow on this data as in "+
-		"training. Far above it, it was overfitted or it amplifies outliers; a triangle stands for a delta that overflows.",
+	s.add("test-deltas", "Training against test deltas",
+		"Each dot is a feature. On the dashed line it is as slow on this data as in training. Far above it, it was overfitted or "+
+			"it amplifies outliers; a triangle stands for a delta that overflows.",
 		single(400, 340, chart.Axis{Label: "delta in training", Log: log}, chart.Axis{Label: "delta on this data", Log: log},
 			chart.Line{X: []float64{low, high}, Y: []float64{low, high}, Style: guide}, dots))
 }
@@ -118,7 +121,8 @@ func (s *slow) traces() {
 	views, caption := []*envelope{s.whole}, "The slowest features, row by row through the data. A gap is a row without a result."
 	if s.whole.step > 1 {
 		views = append(views, s.closeUp)
-		caption += fmt.Sprintf(" On the left each stroke spans the extremes of %s, so no outlier is lost. On the right are the first %d.",
+		caption += fmt.Sprintf(" On the left each stroke spans the extremes of %s, so no outlier is lost. On the right are the "+
+			"first %d.",
 			count(s.whole.step, "row"), closeUpRows)
 	}
 	var panels []chart.Panel

@@ -36,8 +36,8 @@ func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Page, error) {
 		}
 		p.describeFilters(m, in, decoder.Groups)
 		f, remark := in.draw(profilesOf(m.Filters, "filter", mostProfiles), "weight", 0)
-		p.add("filters", "Filters", "A feature is the sum of a row's values, each times its weight in a filter. A filter's sign is "+
-			"arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
+		p.add("filters", "Filters", "A feature is the sum of a row's values, each times its weight in a filter. The filters' "+
+			"signs are arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
 
 		c, features := newClasses(decoder.Groups), decode.Features(m.Map(), opt.Backend, opt.Data)
 		metrics, sample, err := c.read(ctx, opt, decoder, features)
@@ -60,7 +60,8 @@ func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Page, error) {
 }
 
 func (p *Page) describeFilters(m *sqfa.Model, in *inputs, g *decode.Groups) {
-	p.fact("Fit", "%s for %s, at a noise of %s", count(m.Filters.RawMatrix().Cols, "filter"), count(m.Classes, "class"), number(m.Noise))
+	p.fact("Fit", "%s for %s, at a noise of %s", count(m.Filters.RawMatrix().Cols, "filter"), count(m.Classes, "class"),
+		number(m.Noise))
 	rows := series(m.Classes, func(i int) []string { return []string{m.Labels[i], fmt.Sprint(m.Counts[i])} })
 	p.Tables = append(p.Tables, Table{"Classes", []string{"label", "training rows"}, rows})
 	if g.ClassValues != nil {
@@ -81,7 +82,9 @@ func (p *Page) describeFilters(m *sqfa.Model, in *inputs, g *decode.Groups) {
 }
 
 // read returns nothing unless the options have labelled data. The sample is as [classes.panel] takes it.
-func (c *classes) read(ctx context.Context, opt Options, d *decode.Decoder, features dataset.Source) (*decode.Metrics, *reservoir, error) {
+func (c *classes) read(ctx context.Context, opt Options, d *decode.Decoder, features dataset.Source) (
+	*decode.Metrics, *reservoir, error,
+) {
 	if opt.Data == nil {
 		return nil, nil, nil
 	}
@@ -159,7 +162,8 @@ func (p *Page) convergence(m *sqfa.Model) {
 		course("refinement", "training NLL", series(len(r.History), func(step int) float64 { return float64(step) }), r.History)
 	}
 	if panels != nil {
-		p.add("convergence", "Convergence", "A curve that has levelled off has converged. One that still moves at its end was cut short.",
+		p.add("convergence", "Convergence", "A curve that has levelled off has converged. One that still moves at its end was cut "+
+			"short.",
 			grid(panels, 2, 560-190*float64(len(panels)-1), 220))
 	} else if m.Method == "" {
 		p.note("This model file does not record the course of its fit; a new fit does.")
@@ -167,7 +171,8 @@ func (p *Page) convergence(m *sqfa.Model) {
 	if m.Choice == nil || len(m.Choice.Trials) == 0 {
 		return
 	}
-	t := Table{Title: "Settings tried by --auto", Header: []string{"scaling", "distance", "noise", "refine steps", "accuracy", "Brier score", ""}}
+	t := Table{Title: "Settings tried by --auto", Header: []string{"scaling", "distance", "noise", "refine steps", "accuracy",
+		"Brier score", ""}}
 	for _, trial := range m.Choice.Trials {
 		row := []string{trial.Scaling, trial.Distance, number(trial.Noise), fmt.Sprint(trial.RefineSteps), percent(trial.Accuracy),
 			number(trial.Brier), map[bool]string{true: "chosen"}[trial == m.Choice.Chosen]}

@@ -48,10 +48,12 @@ func (p *Page) lags(t *sfa.Timescales, own int) {
 		marks = append(marks, chart.Line{X: lags, Y: times, Style: style, Dots: len(lags) <= 60})
 		legend = append(legend, chart.Key{Text: name, Style: style, Line: true, Dot: true})
 	}
-	f := single(620, 340, chart.Axis{Label: inUnits("lag", t.Step), Log: true}, chart.Axis{Label: "implied timescale", Log: true}, marks...)
+	f := single(620, 340, chart.Axis{Label: inUnits("lag", t.Step), Log: true}, chart.Axis{Label: "implied timescale", Log: true},
+		marks...)
 	f.Legend = legend
-	p.add("lags", "Timescales against lag", "Choose a lag beyond which the slow curves level off. A process below the dashed line "+
-		"is faster than the lag, and is not resolved. A curve has a gap where its eigenvalue is not positive."+firstOf(most, all, "feature"), f)
+	p.add("lags", "Timescales against lag", "Choose a lag beyond which the slow curves level off. A process below the dashed "+
+		"line is faster than the lag, and is not resolved. A curve has a gap where its eigenvalue is not positive."+
+		firstOf(most, all, "feature"), f)
 }
 
 // otherLags adds the timescales that the data has at lags from a tenth of the model's to ten times it.
@@ -81,8 +83,8 @@ func (s *slow) kinetics(ctx context.Context, m *sfa.Model) error {
 	for i, value := range m.Eigenvalues() {
 		s.Tables[0].Rows[i] = append(s.Tables[0].Rows[i], chart.Format(value, 8), chart.Format(times[i], 6))
 	}
-	s.add("timescales", "Implied timescales", "How long each feature takes to forget its value. The dashed line is the lag, and a "+
-		"feature below it is not resolved. One whose eigenvalue is not positive has no timescale.",
+	s.add("timescales", "Implied timescales", "How long each feature takes to forget its value. The dashed line is the lag, "+
+		"and a feature below it is not resolved. One whose eigenvalue is not positive has no timescale.",
 		single(560, 240, counting("feature", len(times)), chart.Axis{Label: inUnits("timescale", step), Log: true},
 			chart.Rule{At: step * float64(m.Options.Lag), Style: guide}, chart.Dots{X: ordinals(len(times)), Y: times}))
 	if s.whole == nil {
@@ -96,8 +98,8 @@ func (s *slow) kinetics(ctx context.Context, m *sfa.Model) error {
 		eachRow(b, func(_ int, row []float64) { h.add(row) })
 		return nil
 	})
-	s.add("free-energy", "Free energy", fmt.Sprintf("Minus the logarithm of the number of rows in each of %s, from the fullest. Basins "+
-		"are states that last, and the ridges between them are crossed rarely. No row lies where it is blank.",
+	s.add("free-energy", "Free energy", fmt.Sprintf("Minus the logarithm of the number of rows in each of %s, from the "+
+		"fullest. Basins are states that last, and the ridges between them are crossed rarely. No row lies where it is blank.",
 		count(len(h.counts), "bin")), h.figure())
 	return err
 }

@@ -16,7 +16,7 @@ import (
 func TestWorkedExamples(t *testing.T) {
 	testenv.Shared(t, ".")
 	root := filepath.Join("..", "..")
-	for _, page := range []string{"decoders.md", "monitoring.md", "trajectories.md"} {
+	for _, page := range []string{"decoders.md", "monitoring.md", "reports.md", "trajectories.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(filepath.Join(root, "docs", page))

@@ -31,7 +31,8 @@ func reportCommand() *cli.Command {
 			"  lento report filters.npz --figure classes -o classes.pdf\n  lento report slow.npz --figures paper --format png",
 		Flags: withDataFlags(append(figureFlags(),
 			outputFlag("write the page to `FILE`, or one figure if it ends in .svg, .png or .pdf"),
-			&cli.StringFlag{Name: "shape-names", DefaultText: "row,column", Usage: "label the axes of pictures `DOWN,ACROSS`: time,space"},
+			&cli.StringFlag{Name: "shape-names", DefaultText: "row,column",
+				Usage: "label the axes of pictures `DOWN,ACROSS`: time,space"},
 			&cli.IntFlag{Name: "onset", DefaultText: "none", Usage: "mark a monitor's fault that begins at `ROW`"},
 		)...),
 		Action: action(runReport),
@@ -49,7 +50,9 @@ var reporters = map[string]reporter{
 	monitor.Kind:   newReporter(monitor.Load, report.Monitor),
 }
 
-func newReporter[M any](load func(string) (M, error), show func(context.Context, M, report.Options) (*report.Page, error)) reporter {
+func newReporter[M any](
+	load func(string) (M, error), show func(context.Context, M, report.Options) (*report.Page, error),
+) reporter {
 	return func(ctx context.Context, path string, opt report.Options) (*report.Page, error) {
 		m, err := load(path)
 		if err != nil {

@@ -23,7 +23,8 @@ var formats = []string{string(report.SVG), string(report.PNG), string(report.PDF
 
 func figureFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Category: picturesGroup, Name: "figure", DefaultText: "all, or the first", Usage: "write only the figure `NAME`"},
+		&cli.StringFlag{Category: picturesGroup, Name: "figure", DefaultText: "all, or the first",
+			Usage: "write only the figure `NAME`"},
 		&cli.StringFlag{Category: picturesGroup, Name: "figures", Usage: "write each figure to a file of its own in `DIR`"},
 		&cli.StringFlag{Category: picturesGroup, Name: "format", Value: formats[0], Usage: "write those files as `svg`, png or pdf"},
 	}

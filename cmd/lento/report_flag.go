@@ -10,7 +10,7 @@ import (
 	"github.com/lento/lento/report"
 )
 
-// withReport gives a command and its subcommands --report. Each must set [run.page] when it succeeds.
+// withReport gives a command and its subcommands --report. One that does not set [run.page] gets its tables alone.
 func withReport(c *cli.Command) *cli.Command {
 	eachCommand([]*cli.Command{c}, func(c *cli.Command) {
 		if c.Action != nil {
@@ -30,6 +30,7 @@ func (r *run) withPictures(command func(*run) (result, error)) (result, error) {
 	if err := out.check(); err != nil {
 		return result{}, err
 	}
+	r.page = func() (*report.Page, error) { return &report.Page{Title: r.Command.HelpName}, nil }
 	res, err := command(r)
 	if err != nil || !r.IsSet("report") && !r.IsSet("figures") {
 		return res, err

@@ -176,7 +176,8 @@ func linearTicks(low, high, most float64, whole bool) (ticks []tick) {
 			break
 		}
 		ticks = nil
-		for first, i := math.Ceil(low/step-1e-9), 0.0; (first+i)*step <= high+1e-9*step && i < 100; i++ {
+		slack := 1e-9 * (high - low)
+		for first, i := math.Ceil((low-slack)/step), 0.0; (first+i)*step <= high+slack && i < 100; i++ {
 			ticks = append(ticks, tick{(first + i) * step, Format((first+i)*step, 14)})
 		}
 	}
@@ -192,7 +193,7 @@ func logTicks(low, high, most float64, whole bool) (ticks []tick) {
 	if 3*(high-low) <= most+1 || math.Floor(high)-math.Ceil(low) < 1 {
 		factors, every = []float64{1, 2, 5}, 1
 	}
-	for power := every * math.Floor(low/every); power <= high; power += every {
+	for power := every * math.Floor(low/every); power <= min(high, math.Log10(huge)); power += every {
 		for _, factor := range factors {
 			if at := power + math.Log10(factor); at >= low-1e-9 && at <= high+1e-9 && (!whole || power >= 0) {
 				text := Format(factor*math.Pow(10, power), 3)

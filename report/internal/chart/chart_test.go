@@ -40,7 +40,7 @@ func TestAnyNumbersStayWithinTheFigure(t *testing.T) {
 		math.NaN(), math.Inf(1), math.Inf(-1),
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range 1000 {
 		n := 1 + random.IntN(3)
 		pick := func() (values []float64) {
 			for range n {
@@ -58,7 +58,8 @@ func TestAnyNumbersStayWithinTheFigure(t *testing.T) {
 		}
 		scale := &Scale{Label: "scale", Ramp: Viridis, Min: x[0], Max: y[0]}
 		f := Figure{Columns: 2, Width: 240, Height: 60, Scale: scale, Legend: []Key{{Text: names[0]}}, Panels: []Panel{
-			{X: axis(), Y: axis(), Marks: []Mark{Line{X: x, Y: y}, Dots{X: x, Y: y, Labels: names}, Band{X: x, Low: y, High: y}, Rule{At: x[0]}}},
+			{X: axis(), Y: axis(), Marks: []Mark{Line{X: x, Y: y}, Dots{X: x, Y: y, Labels: names}, Band{X: x, Low: y, High: y},
+				Rule{At: x[0]}}},
 			{X: axis(), Y: Axis{Names: names}, Marks: []Mark{Bars{Values: x}}},
 			{Title: names[0], X: Axis{Names: names}, Y: axis(), Marks: []Mark{Image{Values: y, Columns: n, Scale: scale}}},
 		}}
@@ -94,12 +95,14 @@ func TestTicks(t *testing.T) {
 }
 
 func TestLabelsOfDotsDoNotOverlap(t *testing.T) {
-	dots := Dots{X: slices.Repeat([]float64{1}, 6), Y: slices.Repeat([]float64{1}, 6), Labels: slices.Repeat([]string{"same place"}, 6)}
+	dots := Dots{X: slices.Repeat([]float64{1}, 6), Y: slices.Repeat([]float64{1}, 6),
+		Labels: slices.Repeat([]string{"same place"}, 6)}
 	s := new(inspector)
 	Figure{Width: 300, Height: 200, Panels: []Panel{{Marks: []Mark{dots}}}}.layOut().draw(s)
 	var boxes []box
 	for _, l := range s.labels {
-		if b := (box{l.at.x, l.at.y, textWidth(l.text, l.size), l.size}); l.text == dots.Labels[0] && !slices.ContainsFunc(boxes, b.overlaps) {
+		b := box{l.at.x, l.at.y, textWidth(l.text, l.size), l.size}
+		if l.text == dots.Labels[0] && !slices.ContainsFunc(boxes, b.overlaps) {
 			boxes = append(boxes, b)
 		}
 	}

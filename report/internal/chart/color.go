@@ -11,9 +11,16 @@ func rgb(v uint32) Color {
 
 // The colours of Okabe and Ito, which stay apart under the common kinds of colour blindness, and some greys.
 var (
-	Blue, Orange, Green, Vermilion = rgb(0x0072b2), rgb(0xe69f00), rgb(0x009e73), rgb(0xd55e00)
-	Purple, Sky                    = rgb(0xcc79a7), rgb(0x56b4e9)
-	Ink, Grey, Pale, White         = rgb(0x222222), rgb(0x8c8c8c), rgb(0xe8e8e8), rgb(0xffffff)
+	Blue      = rgb(0x0072b2)
+	Orange    = rgb(0xe69f00)
+	Green     = rgb(0x009e73)
+	Vermilion = rgb(0xd55e00)
+	Purple    = rgb(0xcc79a7)
+	Sky       = rgb(0x56b4e9)
+	Ink       = rgb(0x222222)
+	Grey      = rgb(0x8c8c8c)
+	Pale      = rgb(0xe8e8e8)
+	White     = rgb(0xffffff)
 )
 
 // Shape is that of a dot.
