@@ -17,7 +17,7 @@ from typing import Any
 from timing import Runs, execute
 
 PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]
-SAME_LOSS = 0.001  # the peer of AMA-Gauss stops this near to lento's loss
+SAME_LOSS = 1e-4  # the peer of AMA-Gauss stops this near to lento's loss
 EXTRACT = (
     "import sys, numpy; numpy.save(sys.argv[2], numpy.load(sys.argv[1])['X'])"  # elsewhere, to keep this process small
 )
@@ -129,7 +129,7 @@ class Suite:
         if w.name.startswith("sqfa"):
             return own[0] >= theirs[0] * (1 - 1e-7)
         if w.name == "ama":
-            return own[0] <= theirs[0] + SAME_LOSS
+            return own[0] <= theirs[0] + 10 * SAME_LOSS  # its last step may overshoot
         # The heuristics draw other random numbers, and some packages count a sequence's last row differently.
         tolerance = 3 / self.size(w)[0] ** 0.5 if w.name == "heuristics" else 20 / self.size(w)[0] * max(own)
         return len(own) == len(theirs) and all(abs(a - b) <= tolerance for a, b in zip(own, theirs, strict=True))

@@ -2,27 +2,21 @@ package baseline
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/ama"
+	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
 	"github.com/lento/lento/sqfa"
 )
 
-// raceSteps is how far every start of AMA-Gauss descends. By then the local minima have told themselves apart.
-const raceSteps = 30
-
-// furtherSteps bounds the winner's descent, if it does not come to rest.
-const furtherSteps = 500
-
-// accuracyMaximising races the starts, and takes the best on until it rests. It owes nothing to SQFA, so that their
-// times can be compared.
+// accuracyMaximising owes nothing to SQFA, so that their times can be compared.
 func (f *fitter) accuracyMaximising(ctx context.Context, d *sqfa.Statistics) (*mat.Dense, error) {
-	starts, err := f.amaStarts(ctx, d)
+	starts, basis, err := f.amaStarts(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -35,52 +29,37 @@ func (f *fitter) accuracyMaximising(ctx context.Context, d *sqfa.Statistics) (*m
 	if err != nil {
 		return nil, err
 	}
-	space, err := rows.Whitening(f.s, f.out.Noise)
-	if err != nil {
-		return nil, err
+	best, err := ama.Search(ctx, f.s, rows, basis, starts, ama.Options{Noise: f.out.Noise}, f.opt.Progress)
+	if err == nil && !best.Converged {
+		f.warn("it had not come to rest after %d steps on all columns", best.Steps)
 	}
-	var best ama.Result
-	opt := ama.Options{Noise: f.out.Noise}
-	for i, start := range starts {
-		res, err := ama.Fit(ctx, f.s, rows, space, start, raceSteps, opt)
-		if err != nil && !errors.Is(err, ama.ErrSingular) {
-			return nil, err
-		}
-		if f.opt.Progress(float64(i+1) / float64(len(starts)+1)); err == nil && (best.Filters == nil || res.Loss < best.Loss) {
-			best = res
-		}
-	}
-	if best.Filters == nil {
-		return nil, ama.ErrSingular
-	}
-	if !best.Converged {
-		if best, err = ama.Fit(ctx, f.s, rows, space, best.Filters.T(), furtherSteps, opt); err != nil {
-			return nil, err
-		}
-	}
-	if !best.Converged {
-		f.warn("it had not come to rest after %d steps", raceSteps+best.Steps)
-	}
-	return best.Filters, nil
+	return best.Filters, err
 }
 
-// amaStarts returns, as columns: the principal components; a random mixture of three times as many; and LDA's directions,
-// filled up with another such mixture.
-func (f *fitter) amaStarts(ctx context.Context, d *sqfa.Statistics) ([]*mat.Dense, error) {
+// amaStarts returns, as rows: the principal components; random mixtures of three times as many; and LDA's directions,
+// filled up with another such mixture. The orthonormal basis spans them all, and more components.
+func (f *fitter) amaStarts(ctx context.Context, d *sqfa.Statistics) (starts []*mat.Dense, basis *mat.Dense, err error) {
+	const leastComponents, mixtures = 32, 3
 	n, m := d.Columns(), f.opt.Filters
 	k, rng := min(n, 3*m), rand.New(rand.NewPCG(f.opt.Seed, 5))
-	components, err := linalg.Principal(ctx, f.s, d.Pooled, k)
+	components, err := linalg.Principal(ctx, f.s, d.Pooled, min(n, max(k, leastComponents)))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	mixture := func() *mat.Dense {
+	starts = append(starts, mat.DenseCopyOf(components.Slice(0, m, 0, n)))
+	for range mixtures {
 		var mixed mat.Dense
-		mixed.Mul(components.T(), mat.NewDense(k, m, linalg.Normal(rng, k*m)))
-		return &mixed
+		mixed.Mul(mat.NewDense(m, k, linalg.Normal(rng, k*m)), components.Slice(0, k, 0, n))
+		starts = append(starts, &mixed)
 	}
-	starts := []*mat.Dense{mat.DenseCopyOf(components.Slice(0, m, 0, n).T()), mixture(), mixture()}
+	rows := slices.Collect(slices.Chunk(components.RawMatrix().Data, n))
 	if directions, err := d.LDA(m, f.out.Noise); err == nil { // without them the mixture is as good a start
-		starts[2].Copy(directions)
+		starts[mixtures].Copy(directions.T())
+		for row := range slices.Chunk(mat.DenseCopyOf(directions.T()).RawMatrix().Data, n) {
+			if filters.Orthonormalise(row, rows) > 1e-6 {
+				rows = append(rows, row)
+			}
+		}
 	}
-	return starts, f.s.Sync()
+	return starts, mat.NewDense(len(rows), n, slices.Concat(rows...)), f.s.Sync()
 }
