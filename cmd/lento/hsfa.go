@@ -37,12 +37,16 @@ func hsfaCommand() *cli.Command {
 			Action: action(orFromStatistics(runHSFAFit, runHSFAFromStatistics)),
 		},
 		{
-			Name:        "network",
-			Usage:       "print a network as a file to edit, with the size of each layer",
-			ArgsUsage:   "--shape HxW",
-			Description: "Example:\n  lento hsfa network --shape 64x48x3 > network.txt",
-			Flags:       append(networkFlags(), &cli.StringFlag{Name: "shape", Usage: "take frames of `HxW`, HxWxC or a length"}),
-			Action:      action(runHSFANetwork),
+			Name:      "network",
+			Usage:     "print a network as a file to edit, with the size of each layer",
+			ArgsUsage: "--shape HxW",
+			Description: "A layer is a line such as\n" +
+				"  field=8x8 stride=4 pca=20 expansion=qexp/q2 outputs=16 clip=4 noise=0.05 weights=shared\n" +
+				"with overlap=N in place of the stride, or sfa=N in place of the pca, if you like. It needs a field, and pca,\n" +
+				"sfa or outputs. The last has one node: field=all.\n\n" +
+				"Example:\n  lento hsfa network --shape 64x48x3 > network.txt",
+			Flags:  append(networkFlags(), &cli.StringFlag{Name: "shape", Usage: "take frames of `HxW`, HxWxC or a length"}),
+			Action: action(runHSFANetwork),
 		},
 	}}
 }
@@ -83,6 +87,9 @@ func (r *run) adjustNetwork(n hierarchy.Network) (hierarchy.Network, error) {
 		e, err := expansion.Parse(r.String("expansion"))
 		if err != nil {
 			return nil, asUsage(err)
+		}
+		if !slices.ContainsFunc(n, func(l hierarchy.Layer) bool { return l.Outputs > 0 }) {
+			return nil, usagef("--expansion has no place in this network, whose layers only reduce; give one of them outputs")
 		}
 		n = n.WithExpansion(e)
 	}
@@ -126,6 +133,9 @@ func readNetwork(name string, shape hierarchy.Shape) (hierarchy.Network, error) 
 }
 
 func runHSFANetwork(r *run) (result, error) {
+	if !r.IsSet("shape") {
+		return result{}, usagef("give the size of a frame, as in --shape 32x32, 48x64x3 or 1000")
+	}
 	axes, err := dataset.ParseShape(r.String("shape"))
 	if err := cmp.Or(needArgs(r.Context, 0, 0), err, r.onHost()); err != nil {
 		return result{}, err

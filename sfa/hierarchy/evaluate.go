@@ -20,9 +20,13 @@ import (
 const (
 	// OutlierSize is the size beyond which a frame is an outlier.
 	OutlierSize = 4
-	// ExplodedSquare is the mean squared size of all frames beyond which a layer has exploded.
-	ExplodedSquare = 100
+	// explodedSquare is the mean squared size of all frames beyond which a layer has exploded.
+	explodedSquare = 100
 )
+
+// fadedDelta is the share of its deltas in training below which the first layer sees data of another scale, such as grey
+// values up to 1 in place of 255.
+const fadedDelta = 1e-3
 
 // Evaluation says how a network does on some data. A number that is undefined, or that overflows, is not finite.
 type Evaluation struct {
@@ -113,11 +117,15 @@ func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Sou
 		return e, err
 	}
 	for i, g := range gauges {
-		if e.Layers = append(e.Layers, g.result()); e.Exploded == 0 && g.leaving > ExplodedSquare*float64(g.frames) {
+		if e.Layers = append(e.Layers, g.result()); e.Exploded == 0 && g.leaving > explodedSquare*float64(g.frames) {
 			e.Exploded = i + 1
 			e.Warnings = append(e.Warnings, fmt.Sprintf("values explode in layer %d, to %.2g times their size in training: %s", i+1,
-				g.largest, m.remedy(i)))
+				g.largest, remedy(i)))
 		}
+	}
+	if change := floats.Sum(e.Layers[0].Delta) / floats.Sum(m.Layers[0].Delta); change < fadedDelta && e.Exploded == 0 {
+		e.Warnings = append(e.Warnings, fmt.Sprintf("the frames change only %.2g times as much as in training, which makes any "+
+			"feature look slow: check that the data is scaled as the training data was", math.Sqrt(change)))
 	}
 	if lost > 0 {
 		e.Delta = slices.Repeat([]float64{math.Inf(1)}, len(e.Delta))
@@ -126,7 +134,7 @@ func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Sou
 	return e, nil
 }
 
-func (m *Model) remedy(layer int) string {
+func remedy(layer int) string {
 	if layer == 0 {
 		return "check that the data is scaled as the training data was, or use --clip 4"
 	}

@@ -138,7 +138,7 @@ func (n Network) Sizes(input Shape) ([]Size, error) {
 		return nil, err
 	}
 	if min(input.Height, input.Width, input.Channels) < 1 || float64(input.Height)*float64(input.Width)*float64(input.Channels) > most {
-		return nil, fmt.Errorf("the input cannot have the shape %s", input)
+		return nil, fmt.Errorf("the input cannot have the shape %s: a frame holds 1 to %d values", input, most)
 	}
 	sizes, in := make([]Size, len(n)), input
 	for i, l := range n {
@@ -198,6 +198,8 @@ func (n Network) nearest(input Shape) string {
 		strings.Join(sizes, " or "), input.extent(input.Height, input.Width))
 	if input.Height == 1 {
 		advice += " (give pictures their --shape)"
+	} else if input.Channels == 1 && 4*min(input.Height, input.Width) <= max(input.Height, input.Width) {
+		advice += " (give a signal its --channels, and a film whose time comes last its --axes)"
 	}
 	return advice
 }

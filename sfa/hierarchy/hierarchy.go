@@ -202,7 +202,8 @@ func (m *Model) advance(ctx context.Context, b backend.Backend, step lesson, rou
 	i, lag := step.layer, m.Options.Lag
 	m.Samples, m.Pairs = round.Rows, round.Batches[0].Pairs/(m.Layers[i].Nodes()/m.members(i))
 	if m.Pairs == 0 {
-		return fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d", uint(lag)+1, lag)
+		return fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d; "+
+			"each file is a sequence of its own, so name the folder of a film's pictures and not each of them", uint(lag)+1, lag)
 	}
 	nodes, err := step.all(ctx, b, round.Batches)
 	if err == nil {
@@ -253,18 +254,22 @@ func (m *Model) warn(format string, args ...any) {
 	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
 }
 
+// warnOfOverfitting adds up the layers' dimensions for each pair, since a layer goes on from the slowness that those below
+// have made out of noise. From a sum of 1/2 on, white noise has a delta under about 0.3, in one node as in a deep network.
 func (m *Model) warnOfOverfitting() {
+	dims, pairs := 0, min(m.Pairs, m.Samples)
 	for i, l := range m.Layers {
-		layer, dim := m.Options.Network[i], l.Dim
+		layer, dim := m.Options.Network[i], 0
 		if layer.SFA > 0 {
-			dim = max(dim, l.Inputs)
-		} else if layer.Outputs == 0 {
-			continue
+			dim = l.Inputs
 		}
-		if pairs := min(m.Pairs, m.Samples) * (l.Nodes() / m.members(i)); 2*dim >= pairs {
-			m.warn("layer %d has %d dimensions for %d pairs of frames, and overfits: this many can make a perfect slow cosine out of "+
-				"anything; use more frames, a reduction by pca, or a smaller expansion such as 0.8exp", i+1, dim, pairs)
-			return
+		if layer.Outputs > 0 {
+			dim += l.Dim
 		}
+		dims += divideUp(dim, l.Nodes()/m.members(i))
+	}
+	if 2*dims >= pairs {
+		m.warn("the layers have %d dimensions in all for %d pairs of frames, and overfit: this many make slow features out of "+
+			"anything; use more frames, shared weights, a reduction by pca, or a smaller expansion such as 0.8exp", dims, pairs)
 	}
 }

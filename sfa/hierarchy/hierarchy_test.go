@@ -211,6 +211,10 @@ func TestSavedModelIsTheSame(t *testing.T) {
 	if _, err := hierarchy.Load(path); err == nil || !strings.Contains(err.Error(), "arrays of layer 2") {
 		t.Errorf("a model without an array gave %v", err)
 	}
+	loaded.Options.Lag = 0
+	if _, err := loaded.Evaluate(t.Context(), tm.Scope(t), src); err == nil || !strings.Contains(err.Error(), "no lag") {
+		t.Errorf("a model without a lag gave %v", err)
+	}
 }
 
 func TestEvaluationNamesTheExplodingLayer(t *testing.T) {

@@ -128,6 +128,9 @@ func (m *Model) check() error {
 	if err := cmp.Or(err, m.Options.Validate()); err != nil {
 		return err
 	}
+	if m.Options.Lag < 1 {
+		return errors.New("it has no lag")
+	}
 	if !slices.EqualFunc(sizes, m.Layers, func(s Size, l LayerResult) bool { return s == l.Size && len(l.Delta) > 0 }) ||
 		len(m.Weights) != len(sizes) || len(m.Delta) != m.Outputs() || m.Decoder != nil && m.Decoder.Features() > m.Outputs() {
 		return errors.New("its results do not fit its network")

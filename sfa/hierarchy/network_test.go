@@ -2,6 +2,8 @@ package hierarchy_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -78,9 +80,16 @@ func TestParse(t *testing.T) {
 	if want := "field=8x6 stride=6x4 sfa=4\nfield=all expansion=qexp outputs=3 clip=4\n"; got.String() != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
+	got = parse(t, "field = 8 x 6,pca= 4\tweights=Shared\nfield=ALL expansion=\"identity + qexp/(2 + r^2)\", outputs =3")
+	if want := "field=8x6 pca=4 weights=shared\nfield=all expansion=identity+qexp/(2+r^2) outputs=3\n"; got.String() != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
 	for text, want := range map[string]string{
 		"":                                   "no layers",
 		"field=2 pca=1\n\nfeld=2":            `line 3 (layer 2): "feld=2"`,
+		"field: 2":                           "a line of key=value",
+		"field=all stride=2 pca=1":           "no stride",
+		"PK\x03\x04\x00":                     "not plain text",
 		"pca=3":                              "needs a field",
 		"field=0 pca=3":                      "positive number",
 		"field=2x2x2 pca=3":                  "a height and a width",
@@ -95,6 +104,18 @@ func TestParse(t *testing.T) {
 		if _, err := hierarchy.Parse(text, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestDesignsLieBesideTheNetwork(t *testing.T) {
+	dir := t.TempDir()
+	for name, pattern := range map[string]string{"a.txt": "x[i]", "B b.txt": "x[i] x[i+1]"} {
+		tm.Must(t, os.WriteFile(filepath.Join(dir, name), []byte("lento design 1\nof qexp\n"+pattern), 0o600))
+	}
+	n, err := hierarchy.Parse("field=all expansion=@a.txt+sexp + @B b.txt outputs=1", dir)
+	tm.Must(t, err)
+	if got := n[0].Expansion.String(); got != "qexp[0]+sexp+qexp[0:1]" {
+		t.Error(got)
 	}
 }
 

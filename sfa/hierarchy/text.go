@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/lento/lento/expansion"
 )
@@ -20,6 +22,9 @@ import (
 // The keys are those of [Layer]; overlap=N stands for a stride of N less than the field. The file of an expansion @FILE
 // is looked for in the folder dir.
 func Parse(text, dir string) (Network, error) {
+	if strings.Contains(text, "\x00") {
+		return nil, errors.New("it is not plain text; 'lento hsfa network' prints a network file to start from")
+	}
 	var n Network
 	text = strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
@@ -38,12 +43,43 @@ func Parse(text, dir string) (Network, error) {
 
 const keys = "field, stride, overlap, pca, sfa, expansion, outputs, clip, noise and weights"
 
+var (
+	keyGrammar  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s,])\w+\s*=`) })
+	fileGrammar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\+)\s*@\s*`) })
+)
+
+// settings cuts a line before each key, so that a value may hold blanks.
+func settings(line string) (all []string) {
+	from := 0
+	for _, at := range append(keyGrammar().FindAllStringIndex(line, -1), []int{len(line)}) {
+		if setting := strings.Trim(line[from:at[0]], " \t,"); setting != "" {
+			all = append(all, setting)
+		}
+		from = at[0]
+	}
+	return all
+}
+
+// inFolder returns an expansion's name with dir before the relative path of each @FILE.
+func inFolder(name, dir string) string {
+	for _, at := range slices.Backward(fileGrammar().FindAllStringIndex(name, -1)) {
+		if path := name[at[1]:]; !filepath.IsAbs(path) && filepath.Clean(dir) != "." {
+			name = name[:at[1]] + dir + string(filepath.Separator) + path
+		}
+	}
+	return name
+}
+
 func parseLayer(line, dir string) (l Layer, err error) {
 	var overlap []int
 	var seen []string
-	for _, word := range strings.Fields(strings.NewReplacer(" = ", "=", ", ", " ").Replace(line)) {
+	for _, word := range settings(line) {
 		key, value, _ := strings.Cut(word, "=")
-		if key = strings.ToLower(key); slices.Contains(seen, key) {
+		key, value = strings.ToLower(strings.TrimSpace(key)), strings.Trim(value, " \t\"'")
+		if key != "expansion" { // a path keeps its case
+			value = strings.ToLower(value)
+		}
+		if slices.Contains(seen, key) {
 			return l, fmt.Errorf("%s is given twice", key)
 		}
 		if seen = append(seen, key); key == "overlap" {
@@ -58,10 +94,12 @@ func parseLayer(line, dir string) (l Layer, err error) {
 	switch {
 	case !slices.Contains(seen, "field"):
 		return l, errors.New("it needs a field, such as field=4x4, or field=all")
+	case l.Field == nil && (l.Stride != nil || overlap != nil):
+		return l, errors.New("field=all is one node, and has no stride or overlap")
 	case overlap == nil:
 		return l, l.validate()
-	case l.Stride != nil || l.Field == nil:
-		return l, errors.New("an overlap needs a field's size, and takes the place of a stride")
+	case l.Stride != nil:
+		return l, errors.New("give a stride or an overlap, and not both")
 	}
 	for axis := range max(len(l.Field), len(overlap)) {
 		shared := along(overlap, axis)
@@ -90,10 +128,7 @@ func (l *Layer) set(key, value, dir string) (err error) {
 	case key == "stride":
 		l.Stride, err = parseExtent(value)
 	case key == "expansion":
-		if before, path, ok := strings.Cut(value, "@"); ok && !filepath.IsAbs(path) {
-			value = before + "@" + filepath.Join(dir, path)
-		}
-		l.Expansion, err = expansion.Parse(value)
+		l.Expansion, err = expansion.Parse(inFolder(value, dir))
 	case key == "weights":
 		if l.Shared = value == "shared"; !l.Shared && value != "separate" {
 			return errors.New("give shared or separate")
@@ -105,10 +140,10 @@ func (l *Layer) set(key, value, dir string) (err error) {
 }
 
 func parseExtent(value string) (extent []int, err error) {
-	for part := range strings.SplitSeq(strings.ToLower(value), "x") {
-		n, err := strconv.Atoi(part)
+	for part := range strings.SplitSeq(value, "x") {
+		n, err := strconv.Atoi(strings.TrimSpace(part))
 		if extent = append(extent, n); err != nil || len(extent) > 2 {
-			return nil, errors.New("give a number, or a height and a width such as 4x8")
+			return nil, errors.New("give a number, or a height and a width such as 4x8; a field takes all channels")
 		}
 	}
 	return extent, nil
