@@ -183,9 +183,14 @@ func (s *Set) Warnings() []string {
 		warnings = append(warnings, s.name()+": "+fmt.Sprintf(format, args...))
 	}
 	c, rows := s.census.Load(), s.Rows()
-	if rows > 0 && rows < s.Columns() && s.layout.Shape == nil && s.opt.Like == nil && s.opt.shards == 1 &&
+	if shape := s.layout.Shape; rows > 0 && s.opt.Like == nil && s.opt.shards == 1 &&
 		!s.opt.Transpose && s.opt.axes == nil && s.opt.rows == nil && s.opt.where == nil {
-		add("there are more columns (%d) than rows (%d); if each column is a sample, give --transpose", s.Columns(), rows)
+		if shape == nil && rows < s.Columns() {
+			add("there are more columns (%d) than rows (%d); if each column is a sample, give --transpose", s.Columns(), rows)
+		} else if last := len(shape) - 1; last > 0 && s.opt.shape == nil && shape[last] > 2*max(rows, slices.Max(shape[:last])) {
+			add("the first axis is taken for the samples (%d), but the last is far longer (%d); if that is time, give --axes, "+
+				"as in h,w,time or trial,channel,time", rows, shape[last])
+		}
 	}
 	if c == nil {
 		return warnings

@@ -38,8 +38,7 @@ func (s *Set) findColumns(p *part) error {
 	}
 	if like != nil && like.Shape != nil && p.Shape != nil && len(columns) == p.Width &&
 		!slices.Equal(squeeze(like.Shape), squeeze(p.Shape)) && s.opt.shape == nil {
-		return fmt.Errorf("%s: its rows are %s, but those of %s are %s; see --axes", p.Name,
-			ndarray.FormatShape(p.Shape), whose, ndarray.FormatShape(like.Shape))
+		return errOtherShape(p, like, whose)
 	}
 	if s.opt.Columns == "" && s.opt.Like == nil {
 		s.guardUnused(p)
@@ -99,6 +98,11 @@ func (s *Set) askedColumns(p *part, like *Layout, whose string) ([]int, error) {
 	return columns, nil
 }
 
+func errOtherShape(p *part, like *Layout, whose string) error {
+	return fmt.Errorf("%s: its rows are %s, but those of %s are %s; see --axes", p.Name,
+		ndarray.FormatShape(p.Shape), whose, ndarray.FormatShape(like.Shape))
+}
+
 // matchColumns finds the columns of p that stand for those of like.
 func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 	widths := fmt.Sprintf("it has %s, but %s has %d", count(p.Width, "column"), whose, like.Width)
@@ -137,6 +141,9 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 	}
 	if p.Width == like.Width {
 		return nil, fmt.Errorf("%s: --labels names a column that is an input in %s", p.Name, whose)
+	}
+	if len(p.Shape) > 1 && len(like.Shape) > 1 {
+		return nil, errOtherShape(p, like, whose)
 	}
 	if len(p.Shape) > 1 {
 		return nil, fmt.Errorf("%s: %s; the array has more than two axes, so see --axes", p.Name, widths)

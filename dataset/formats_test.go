@@ -39,6 +39,16 @@ func TestEveryEncodingOfOneMatrix(t *testing.T) {
 	wantRows(t, matrix, Options{Columns: "a-c"}, "testdata/table.parquet")
 }
 
+func TestTimeThatComesLastIsNoticed(t *testing.T) {
+	film := write(t, "film.npy", npyBytes(make([]float64, 3*4*9), 3, 4, 9))
+	s, _ := read(t, Options{}, film)
+	wantWarning(t, s, "the last is far longer (9)...--axes")
+	s, _ = read(t, Options{Axes: "h,w,time"}, film)
+	wantWarning(t, s, "")
+	s, _ = read(t, Options{}, write(t, "pictures.npy", npyBytes(make([]float64, 3*6*9), 3, 6, 9)))
+	wantWarning(t, s, "")
+}
+
 func TestLabelsComeBackAsGiven(t *testing.T) {
 	const words = "ant,bär,ant,cat dog,bär,ant"
 	for _, c := range [][3]string{
