@@ -20,18 +20,20 @@ import (
 
 // ReadFaces reads the pictures of at least two people, and scales the middle square of each to 64 x 64 pixels. The name
 // is that of an array (people x height x width, or people x pictures x height x width), of a folder with a picture for
-// each person, or of a folder with a folder for each. progress, if set, is told the share that is read.
+// each person, or of a folder with a folder for each. A folder without pictures stands for its one array whose name begins
+// with "faces". progress, if set, is told the share that is read.
 func ReadFaces(ctx context.Context, name string, progress func(done float64)) ([][]*image.Gray, error) {
-	people, err := readGroups(ctx, name, progress, func(_, _ int) (int, int) { return faceSide, faceSide })
+	people, err := readGroups(ctx, name, "faces", progress, func(_, _ int) (int, int) { return faceSide, faceSide })
 	if err == nil && len(people) < 2 {
 		err = fmt.Errorf("%s holds one person, and the task needs one for training and another for testing", name)
 	}
 	return people, err
 }
 
-// ReadBackgrounds reads pictures as ReadFaces does, and scales the shorter side of each to 128 pixels.
+// ReadBackgrounds reads pictures as ReadFaces does, and scales the shorter side of each to 128 pixels. The array in a folder
+// is the one whose name begins with "backgrounds".
 func ReadBackgrounds(ctx context.Context, name string, progress func(done float64)) ([]*image.Gray, error) {
-	groups, err := readGroups(ctx, name, progress, func(height, width int) (int, int) {
+	groups, err := readGroups(ctx, name, "backgrounds", progress, func(height, width int) (int, int) {
 		scaled := func(side int) int { return min(4*backgroundSide, side*backgroundSide/min(height, width)) }
 		return scaled(height), scaled(width)
 	})
@@ -42,10 +44,13 @@ func ReadBackgrounds(ctx context.Context, name string, progress func(done float6
 type sizer func(height, width int) (int, int)
 
 // readGroups returns a group of pictures for each row of an array, each picture of a folder, or each of its folders.
-func readGroups(ctx context.Context, name string, progress func(float64), size sizer) (groups [][]*image.Gray, err error) {
+func readGroups(ctx context.Context, name, kind string, progress func(float64), size sizer) (groups [][]*image.Gray, err error) {
 	entries, err := os.ReadDir(name)
 	if err != nil {
 		return readRows(ctx, name, size)
+	}
+	if array := onlyArray(entries, kind); array != "" {
+		return readRows(ctx, filepath.Join(name, array), size)
 	}
 	var files [][]dataset.Picture // of each group
 	for _, folder := range pictureFolders(name, entries) {
@@ -80,6 +85,26 @@ func readGroups(ctx context.Context, name string, progress func(float64), size s
 	return groups, nil
 }
 
+func hasExtension(name string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+}
+
+func isPicture(name string) bool { return hasExtension(name, ".png", ".jpg", ".jpeg") }
+
+// onlyArray returns the array whose name begins with kind, if a folder has just one, and neither pictures nor folders.
+func onlyArray(entries []os.DirEntry, kind string) (array string) {
+	for _, entry := range entries {
+		name := entry.Name()
+		named := strings.HasPrefix(strings.ToLower(name), kind) && hasExtension(name, ".npy", ".npz", ".mat")
+		if entry.IsDir() || isPicture(name) || named && array != "" {
+			return ""
+		} else if named {
+			array = name
+		}
+	}
+	return array
+}
+
 // pictureFolders returns the folders inside one that holds folders and no picture, and otherwise that one.
 func pictureFolders(folder string, entries []os.DirEntry) (inner []string) {
 	for _, entry := range entries {
@@ -88,7 +113,7 @@ func pictureFolders(folder string, entries []os.DirEntry) (inner []string) {
 			continue
 		} else if info.IsDir() {
 			inner = append(inner, path)
-		} else if slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(path))) {
+		} else if isPicture(path) {
 			return []string{folder}
 		}
 	}

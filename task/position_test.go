@@ -118,6 +118,23 @@ func TestPicturesOfAnySize(t *testing.T) {
 	}
 }
 
+func TestFolderOfArrays(t *testing.T) {
+	dir := t.TempDir()
+	for name, n := range map[string]int{"faces4.npz": 3, "backgrounds4.npz": 2} {
+		var file bytes.Buffer
+		w := npz.NewWriter(&file)
+		tm.Must(t, w.Floats("X", []int{n, 4, 4}, make([]float64, 16*n)))
+		tm.Must(t, w.Close())
+		tm.Must(t, os.WriteFile(filepath.Join(dir, name), file.Bytes(), 0o600))
+	}
+	people, err := task.ReadFaces(t.Context(), dir, nil)
+	tm.Must(t, err)
+	backgrounds, err := task.ReadBackgrounds(t.Context(), dir, nil)
+	if tm.Must(t, err); len(people) != 3 || len(backgrounds) != 2 {
+		t.Errorf("%d people and %d backgrounds", len(people), len(backgrounds))
+	}
+}
+
 func TestPicturesInArrays(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var file bytes.Buffer
