@@ -21,8 +21,9 @@ func heuristicsCommand() *cli.Command {
 		Name:  "heuristics",
 		Usage: "rank expansions on simulated data: problems P1 to P7, overfitting and outlier amplification",
 		Description: "Prints Table II of Escalante and Wiskott for any expansions, and ranks them by one score.\n" +
-			"Smaller is better.\n\n" +
-			"Example:\n  lento heuristics --expansion qexp --expansion identity+qexp/q2 --dim 24",
+			"Smaller is better. P1 to P7 are errors in making one harmonic from noisy others, Ov grows with overfitting, and\n" +
+			"an Oamp over 1 means that outliers grow from layer to layer. 'lento reproduce position' tries a shortlist in a network.\n\n" +
+			"Example:\n  lento heuristics --expansion qexp --expansion identity+qexp/q2",
 		Flags:       withSimulationFlags(expansionsFlag("the paper's nine")),
 		Action:      action(runHeuristics),
 		Subcommands: []*cli.Command{heuristicsTuneCommand(), heuristicsDesignCommand()},
@@ -93,8 +94,17 @@ func runHeuristics(r *run) (result, error) {
 			for i, res := range ranked {
 				line(w, "%d\t%v\t%s", i+1, number(res.Score()), names[i])
 			}
+			caveatOfScore(w, opt)
 		}
 	}}, nil
+}
+
+// caveatOfScore says so if the simulation is not that for which the score was made.
+func caveatOfScore(w io.Writer, opt heuristics.Options) {
+	if opt.Samples != heuristics.DefaultSamples || opt.Dim != heuristics.DefaultDim {
+		line(w, "\nThe score was made for %d samples of %d inputs. With fewer inputs it punishes an Oamp over 1 less.",
+			heuristics.DefaultSamples, heuristics.DefaultDim)
+	}
 }
 
 type heuristicsColumn struct {
