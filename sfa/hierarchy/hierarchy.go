@@ -202,8 +202,11 @@ func (m *Model) advance(ctx context.Context, b backend.Backend, step lesson, rou
 	i, lag := step.layer, m.Options.Lag
 	m.Samples, m.Pairs = round.Rows, round.Batches[0].Pairs/(m.Layers[i].Nodes()/m.members(i))
 	if m.Pairs == 0 {
-		return fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d; "+
-			"each file is a sequence of its own, so name the folder of a film's pictures and not each of them", uint(lag)+1, lag)
+		remedy := "use a smaller one"
+		if lag == 1 {
+			remedy = "each file is a sequence of its own, so name the folder of a film's pictures and not each of them"
+		}
+		return fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d; %s", uint(lag)+1, lag, remedy)
 	}
 	nodes, err := step.all(ctx, b, round.Batches)
 	if err == nil {
