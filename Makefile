@@ -61,7 +61,7 @@ gpu-bundle:
 	rm -rf $(bundle)
 	mkdir -p $(bundle)/peers
 	CGO_ENABLED=1 $(GO) build -ldflags '-s -w' -o $(bundle)/lento ./cmd/lento
-	$(if $(GO_TAGS),$(GO_ENV) $(GO) build -tags cuda -ldflags '-s -w' -o $(bundle)/lento-cu ./cmd/lento,\
+	$(if $(GO_TAGS),$(GO_ENV) $(GO) build -tags cuda -ldflags '-s -w' -o $(bundle)/lento-cu ./cmd/lento && gzip $(bundle)/lento-cu,\
 		@echo 'no cuda.h under $(CUDA_HOME), so the bundle lacks the gorgonia.org/cu binding' >&2)
 	cp bench/peers/*.py $(bundle)/peers
 	cp bench/run.sh $(bundle)

@@ -25,7 +25,7 @@ archive-%: dist-clean
 	cp -R README.md LICENSE docs $(dist_dir)
 	{ echo "go $$($(GO) env GOROOT)"; $(dist_env) $(GO) list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' \
 		./cmd/lento; } | sort -u | while read -r module dir; do \
-		for file in "$$dir"/LICEN[CS]E* "$$dir"/COPYING* "$$dir"/NOTICE* "$$dir"/THIRD_PARTY_LICENSES/*; do \
+		for file in "$$dir"/LICEN[CS]E* "$$dir"/COPYING* "$$dir"/NOTICE* "$$dir"/THIRD_PARTY_LICENSES/* "$$dir"/licenses/ftl.txt; do \
 			if [ -f "$$file" ]; then printf '\n==== %s: %s\n\n' "$$module" "$${file##*/}"; cat "$$file"; fi; done; \
 	done > $(dist_dir)/NOTICES
 	cd $(dist_root) && $(if $(filter windows_%,$*),zip -qr $(dist_name).zip,tar --owner=0 --group=0 -czf $(dist_name).tar.gz) $(dist_name)

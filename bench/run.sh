@@ -14,7 +14,7 @@ python=${PYTHON:-python3}
 mkdir -p "$out" || exit 1
 rm -f "$out"/{summary.txt,machine.txt,selftest.json,selftest-cu.json,sanitizer.txt,bench.json,pytorch.txt,pytorch.json}
 errors=$(mktemp) || exit 1
-trap 'rm -f "$errors"' EXIT
+trap 'rm -f "$errors" "$out/lento-cu"' EXIT
 status=0
 
 say() { printf '%s\n' "$*" | tee -a "$out/summary.txt"; }
@@ -39,8 +39,9 @@ step devices 10 machine.txt "$here/lento" devices --backend gpu
 
 selftest=(selftest --backend gpu --json --size)
 step "self-test, header-free binding" 45 selftest.json "$here/lento" "${selftest[@]}" "$size"
-if [ -x "$here/lento-cu" ]; then
-	step "self-test, gorgonia.org/cu" 20 selftest-cu.json "$here/lento-cu" "${selftest[@]}" small
+if [ -f "$here/lento-cu.gz" ]; then # packed, to keep the bundle small
+	gunzip <"$here/lento-cu.gz" >"$out/lento-cu" && chmod +x "$out/lento-cu"
+	step "self-test, gorgonia.org/cu" 20 selftest-cu.json "$out/lento-cu" "${selftest[@]}" small
 else
 	say "self-test, gorgonia.org/cu: skipped, since the bundle was built without CUDA headers"
 fi
