@@ -93,7 +93,7 @@ func (f *file) vector(e element) (ndarray.Header, error) {
 // description is the start of an array.
 type description struct {
 	class, firstCell byte
-	complex          bool
+	complex, logical bool
 	shape            []int
 	name             string
 	size             int64 // in bytes
@@ -123,8 +123,9 @@ func describe(head []byte, order binary.ByteOrder) (d description, err error) {
 	if len(flags) < 4 {
 		return d, errDamaged
 	}
-	const complexFlag = 0x800
-	d.class, d.complex = byte(order.Uint32(flags)), order.Uint32(flags)&complexFlag != 0
+	const complexFlag, logicalFlag = 0x800, 0x200
+	bits := order.Uint32(flags)
+	d.class, d.complex, d.logical = byte(bits), bits&complexFlag != 0, bits&logicalFlag != 0
 	if d.class != mxOpaque {
 		for extents := next(); len(extents) >= 4; extents = extents[4:] {
 			d.shape = append(d.shape, int(int32(order.Uint32(extents))))

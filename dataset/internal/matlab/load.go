@@ -146,6 +146,10 @@ func (m *matrix) dense(ctx context.Context) (a array.Array, err error) {
 		return a, errTooLarge
 	}
 	vectors, _, err := m.vectors(ctx, 3)
+	if err == nil && m.logical && vectors[2].Body.Size <= int64(vectors[0].Len()) {
+		// MATLAB may call these values doubles, and yet store a byte for each.
+		vectors[2].Type, vectors[2].Shape = ndarray.Type{Kind: ndarray.Uint, Size: 1}, []int{int(vectors[2].Body.Size)}
+	}
 	var parts [3][]float64
 	for i := 0; i < len(parts) && err == nil; i++ {
 		parts[i], err = readAll(ctx, vectors[i])
