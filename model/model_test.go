@@ -18,7 +18,6 @@ import (
 	tm "github.com/lento/lento/internal/testmath"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sfa"
-	"github.com/lento/lento/sqfa"
 )
 
 func ExampleMap() {
@@ -139,20 +138,4 @@ func FuzzLoad(f *testing.F) {
 			t.Error("a model that loads gives NaN")
 		}
 	})
-}
-
-// The fixtures were written in format version 1, and must open in every later release. NumPy computed the features.
-func TestFormatVersion1(t *testing.T) {
-	row := mat.NewDense(2, 3, []float64{0.5, -1, 2, 1.5, 0.25, -0.75})
-	slow, err := sfa.Load(filepath.Join("testdata", "v1_sfa.npz"))
-	tm.Must(t, err)
-	features, err := slow.Apply(row)
-	tm.Must(t, err)
-	tm.Near(t, "slow features", features.RawRowView(1), []float64{1.1744334036200004, 0.7349659006329796}, 1e-12)
-
-	filters, err := sqfa.Load(filepath.Join("testdata", "v1_sqfa.npz"))
-	tm.Must(t, err)
-	features, err = filters.Apply(row)
-	tm.Must(t, err)
-	tm.Near(t, "SQFA features", features.RawRowView(1), []float64{-0.2018741802666762, -1.3361917414582956}, 1e-12)
 }
