@@ -97,8 +97,11 @@ func (g *gauge) result() LayerEvaluation {
 // error. Frames whose features overflow are left out of the decoder's metrics, with a warning.
 func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Source) (e Evaluation, err error) {
 	gauges, lost := make([]gauge, len(m.Layers)), 0
-	test := sfa.Test{Lag: m.Options.Lag, Labels: m.Options.Labels, Decoder: m.Decoder, Features: m.Outputs()}
-	e.Evaluation, err = test.Run(ctx, b, src, func(graph *moments.Graph, visit func(dataset.Block) error) error {
+	test := slowness.Test{Lag: m.Options.Lag, Features: m.Outputs(), Decoder: m.Decoder}
+	if l := m.Options.Labels; l != nil && l.Graph != "" {
+		test.Survey = l.Survey
+	}
+	top, err := test.Run(ctx, b, src, func(graph *moments.Graph, visit func(dataset.Block) error) error {
 		for i, l := range m.Layers {
 			gauges[i] = gauge{Size: l.Size, clip: m.Options.Network[i].Clip, meter: slowness.NewMeter(l.shape().Len(), test.Lag, graph)}
 		}
@@ -110,6 +113,7 @@ func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Sou
 		}
 		return m.run(ctx, b, src, watch, func(block dataset.Block) error { return m.visitFinite(block, &lost, visit) })
 	})
+	e.Evaluation = sfa.Evaluation(top)
 	if err == nil && gauges[0].frames == 0 {
 		err = moments.ErrNoRows
 	}
