@@ -1,0 +1,71 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// floors is the table of packages in docs/architecture.md, from the bottom, with the small internal ones filled in. A
+// package that is not named stands on the floor of the one above it in the tree.
+var floors = []string{
+	"backend expansion dataset kernels internal/emulator internal/geometry internal/hostmem internal/ndarray internal/npy " +
+		"internal/npz internal/safefile internal/testenv internal/tridiagonal internal/version",
+	"cpu gpu",
+	"moments stats decode model device task internal/ama internal/ascent internal/filters internal/folds internal/gauss " +
+		"internal/linalg internal/slowness internal/spread internal/testmath",
+	"sfa sqfa heuristics",
+	"bench experiment report internal/slurm",
+	"cmd",
+}
+
+// floorOf returns -1 for a package that has none.
+func floorOf(pkg string) int {
+	floor := slices.IndexFunc(floors, func(names string) bool { return slices.Contains(strings.Fields(names), pkg) })
+	if floor < 0 && strings.Contains(pkg, "/") {
+		return floorOf(path.Dir(pkg))
+	}
+	return floor
+}
+
+// The sources are parsed, and not listed by go, so that the files of every build tag count.
+func TestNoPackageImportsFromAHigherFloor(t *testing.T) {
+	const root, module = "../..", `"github.com/lento/lento/`
+	imports := 0
+	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == root {
+			return err
+		}
+		if base := entry.Name(); entry.IsDir() && (base == "build" || base == "testdata" || base[0] == '.' || base[0] == '_') {
+			return fs.SkipDir
+		}
+		if !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		pkg := strings.TrimPrefix(filepath.ToSlash(filepath.Dir(name)), root+"/")
+		if floorOf(pkg) < 0 {
+			t.Errorf("%s is on no floor: add its package to this test", name)
+			return nil
+		}
+		for _, spec := range file.Imports {
+			if used, ours := strings.CutPrefix(strings.TrimSuffix(spec.Path.Value, `"`), module); ours {
+				if imports++; floorOf(used) > floorOf(pkg) {
+					t.Errorf("%s, on floor %d, imports %s from floor %d", name, floorOf(pkg), used, floorOf(used))
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil || imports == 0 {
+		t.Fatalf("found %d imports: %v", imports, err)
+	}
+}
