@@ -23,7 +23,8 @@ const (
 
 // gaussians computes the log likelihoods of a decoder's groups, less a constant.
 type gaussians struct {
-	b                 backend.Backend
+	b                 *backend.Scope
+	most              int       // rows at once
 	centre, deviation []float64 // of each feature, over all groups
 	staged, row       []float64
 
@@ -33,11 +34,7 @@ type gaussians struct {
 func newGaussians(s *backend.Scope, d *Decoder) (*gaussians, error) {
 	q, k := d.Means.Dims()
 	terms := gauss.Terms(k)
-	piece := gauss.Samples(s, terms+q)
-	g := &gaussians{
-		b: s, row: make([]float64, k), staged: make([]float64, (k+1)*piece),
-		weights: s.New(q, terms), u: s.New(k+1, piece), products: s.New(terms, piece), scores: s.New(piece, q),
-	}
+	g := &gaussians{b: s, most: gauss.Samples(s, terms+q), row: make([]float64, k), weights: s.New(q, terms)}
 	for j := range k {
 		centre, variance := stat.PopMeanVariance(mat.Col(nil, j, d.Means), nil)
 		for group := range q {
@@ -94,10 +91,26 @@ func (g *gaussians) standardize(z []float64) {
 	}
 }
 
-func (g *gaussians) piece() int { return g.u.Cols }
+func (g *gaussians) piece() int { return g.most }
+
+// reserve makes room for n rows. A whole piece at once would be most of the work for a few rows.
+func (g *gaussians) reserve(n int) {
+	if n <= g.u.Cols {
+		return
+	}
+	if g.staged != nil {
+		g.b.Free(g.u)
+		g.b.Free(g.products)
+		g.b.Free(g.scores)
+	}
+	k, room := len(g.centre), min(g.most, 2*n)
+	g.staged = make([]float64, (k+1)*room)
+	g.u, g.products, g.scores = g.b.New(k+1, room), g.b.New(g.weights.Cols, room), g.b.New(room, g.weights.Rows)
+}
 
 func (g *gaussians) weigh(e *Estimates) error {
 	k, n := len(g.centre), e.Rows
+	g.reserve(n)
 	for t := range n {
 		g.standardize(e.Data[t*k : (t+1)*k])
 		for j, v := range g.row {

@@ -127,7 +127,7 @@ func (g *sorter) add(label string, data []float64) error {
 // sameNumber finds the class of a new label among those that spell its number otherwise. If there is none, the number
 // stands for the next class from now on.
 func (g *sorter) sameNumber(label string) (class int, found bool) {
-	v, names := labelValue(label)
+	v, names := LabelValue(label)
 	if class, found = g.numbers[v]; found {
 		g.index[label] = class
 	} else if names {

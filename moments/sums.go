@@ -121,8 +121,8 @@ func (sums *Sums) Merge(other Sums) {
 	}
 }
 
-// labelValue returns a label's number, or infinity if it is none, and whether that number alone names its class.
-func labelValue(label string) (v float64, names bool) {
+// LabelValue returns a label's number, or infinity if it is none, and whether that number alone names its class.
+func LabelValue(label string) (v float64, names bool) {
 	v, err := strconv.ParseFloat(label, 64)
 	if err != nil {
 		return math.Inf(1), false
@@ -132,8 +132,8 @@ func labelValue(label string) (v float64, names bool) {
 
 // compareLabels orders numbers by their value, and then the others by their text.
 func compareLabels(a, b string) int {
-	x, names := labelValue(a)
-	if y, _ := labelValue(b); names {
+	x, names := LabelValue(a)
+	if y, _ := LabelValue(b); names {
 		return cmp.Compare(x, y)
 	} else if order := cmp.Compare(x, y); order != 0 {
 		return order

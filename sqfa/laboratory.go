@@ -20,9 +20,6 @@ import (
 const (
 	// The rows are split into autoFolds folds, of which as many are used as hold out enoughHeldOut rows or sequences.
 	autoFolds, enoughHeldOut = 5, 2000
-	// Wide data is searched within some directions in which the classes differ, and a principal component for each
-	// rowsPerComponent rows, between these bounds.
-	rowsPerComponent, fewestComponents, mostComponents = 250, 128, 256
 )
 
 // laboratory holds the folds on which settings are tried. Each fold's rows are reduced to moments once.
@@ -172,27 +169,6 @@ func (l *laboratory) compress(ctx context.Context, d *Statistics) (
 	steps.Weights = mat.DenseCopyOf(basis.T())
 	small, err = d.compressed(basis)
 	return small, basis, func(src dataset.Source) dataset.Source { return decode.Features(steps, l.s, src) }, err
-}
-
-// promising returns orthonormal rows that span the principal components, and the directions in which the classes differ
-// at several levels of noise. For narrow data they span everything.
-func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat.Dense, error) {
-	principal := max(fewestComponents, min(rows/rowsPerComponent, mostComponents), 3*opt.Filters)
-	n, others := d.Columns(), max(minDifferences, opt.Filters)
-	if n <= principal+3*others {
-		return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))), nil
-	}
-	usual := d.Noise(Options{})
-	found, err := d.leads(ctx, usual, true, principal, others)
-	if err != nil {
-		return nil, err
-	}
-	_, quiet, err := d.differences(ctx, d.s, slices.Repeat([]float64{1e-6 * usual}, n), others/2)
-	if err != nil {
-		return nil, err
-	}
-	further, err := d.discriminants(others, *cmp.Or(opt.Noise, new(1e-3*usual)))
-	return found.basis(slices.Concat(further, rowsOf(quiet))), err
 }
 
 func (l *laboratory) release() {

@@ -1,6 +1,7 @@
 package sqfa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,10 @@ import (
 
 // The compressed space holds at least this many principal directions, and directions of class differences.
 const minPrincipal, minDifferences = 48, 16
+
+// For --auto, wide data is searched within some directions in which the classes differ, and a principal component for each
+// rowsPerComponent rows, between these bounds.
+const rowsPerComponent, fewestComponents, mostComponents = 250, 128, 256
 
 // leads holds the directions that the data suggests, as rows of length 1, the most promising of each kind first.
 type leads struct {
@@ -67,6 +72,27 @@ func (l leads) basis(further [][]float64) *mat.Dense {
 		}
 	}
 	return stack(rows)
+}
+
+// promising returns orthonormal rows that span the principal components, and the directions in which the classes differ
+// at several levels of noise. For narrow data they span everything.
+func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat.Dense, error) {
+	principal := max(fewestComponents, min(rows/rowsPerComponent, mostComponents), 3*opt.Filters)
+	n, others := d.Columns(), max(minDifferences, opt.Filters)
+	if n <= principal+3*others {
+		return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))), nil
+	}
+	usual := d.Noise(Options{})
+	found, err := d.leads(ctx, usual, true, principal, others)
+	if err != nil {
+		return nil, err
+	}
+	_, quiet, err := d.differences(ctx, d.s, slices.Repeat([]float64{1e-6 * usual}, n), others/2)
+	if err != nil {
+		return nil, err
+	}
+	further, err := d.discriminants(others, *cmp.Or(opt.Noise, new(1e-3*usual)))
+	return found.basis(slices.Concat(further, rowsOf(quiet))), err
 }
 
 // unitRows returns filters, given as columns, as rows of length 1. Errors say whose they are.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -39,6 +40,7 @@ func compareCommand() *cli.Command {
 			switchFlag("", "center", "subtract the mean of the training rows first"),
 			switchFlag("", "standardize", "centre the columns and give them unit variance first"),
 			&cli.StringFlag{Name: "distance", DefaultText: sqfa.AffineInvariant, Usage: "let sqfa use the distance `D`, as in 'sqfa fit'"},
+			switchFlag("", "auto", "let sqfa choose its scaling, distance, noise and refinement within each set of training rows"),
 			&cli.StringFlag{Name: "shrinkage", Usage: "shrink the classes' covariances by `S` in lda, gev, gapca, sqfa: oas or a share"},
 			&cli.IntFlag{Name: "neighbours", Aliases: []string{"neighbors"}, Value: decode.DefaultNeighbours,
 				Usage: "let `K` neighbours vote"},
@@ -63,7 +65,7 @@ func compareOptions(r *run) (opt experiment.CompareOptions, err error) {
 	opt = experiment.CompareOptions{
 		Options: baseline.Options{
 			Filters: fit.Filters, Noise: fit.Noise, Center: fit.Center, Standardize: fit.Standardize, Seed: fit.Seed,
-			Distance: fit.Distance, Shrinkage: fit.Shrinkage, OAS: fit.OAS, KernelRows: r.Int("kernel-rows"),
+			Distance: fit.Distance, Auto: fit.Auto, Shrinkage: fit.Shrinkage, OAS: fit.OAS, KernelRows: r.Int("kernel-rows"),
 			Progress: func(done float64) { r.progress.set("comparing", done) },
 		},
 		Folds: r.Int("folds"), Neighbours: fit.Neighbours, Save: baseline.Method(strings.ToLower(r.String("save"))),
@@ -143,6 +145,9 @@ func comparisonKeys(c *experiment.Comparison) map[string]any {
 			o.Gaussian.Confusion, o.KNN.Confusion = nil, nil
 			keys["seconds"], keys["gaussian"], keys["knn"] = o.Seconds, metricKeys(o.Gaussian), metricKeys(o.KNN)
 			keys["filters"], keys["noise"] = o.Fits[0].Outputs(), o.Fits[0].Noise
+			if choice := o.Fits[0].Choice; choice != nil {
+				keys["auto"] = choice.Chosen.Setting
+			}
 		}
 		methods = append(methods, keys)
 	}
@@ -156,10 +161,12 @@ func comparisonTable(w io.Writer, c *experiment.Comparison) {
 	}
 	columns := []column{
 		{"Gaussian", "accuracy", func(o experiment.Outcome) float64 { return o.Gaussian.Accuracy }},
+		{"Gaussian", "by sequence", func(o experiment.Outcome) float64 { return sequenceAccuracy(o.Gaussian) }},
 		{"Gaussian", "NLL", func(o experiment.Outcome) float64 { return o.Gaussian.NLL }},
 		{"Gaussian", "MSE", func(o experiment.Outcome) float64 { return o.Gaussian.MSE }},
 		{"Gaussian", "MAE", func(o experiment.Outcome) float64 { return o.Gaussian.MAE }},
 		{"kNN", "accuracy", func(o experiment.Outcome) float64 { return o.KNN.Accuracy }},
+		{"kNN", "by sequence", func(o experiment.Outcome) float64 { return sequenceAccuracy(o.KNN) }},
 		{"kNN", "MSE", func(o experiment.Outcome) float64 { return o.KNN.MSE }},
 		{"kNN", "MAE", func(o experiment.Outcome) float64 { return o.KNN.MAE }},
 	}
@@ -188,4 +195,18 @@ func comparisonTable(w io.Writer, c *experiment.Comparison) {
 	} else {
 		line(w, "\nFitted to %d rows and scored on %d others, at a noise of %.3g.", c.Samples, done.Gaussian.Rows, done.Fits[0].Noise)
 	}
+	for _, o := range c.Methods {
+		if o.Err == nil && o.Fits[0].Choice != nil {
+			t := o.Fits[0].Choice.Chosen
+			line(w, "%s chose%s: scaling %s, distance %s, noise %g, refine steps %d.",
+				o.Method, map[bool]string{true: " in the first"}[c.Folds > 0], t.Scaling, t.Distance, t.Noise, t.RefineSteps)
+		}
+	}
+}
+
+func sequenceAccuracy(m decode.Metrics) float64 {
+	if m.Sequences == nil {
+		return math.NaN()
+	}
+	return m.Sequences.Accuracy
 }

@@ -21,9 +21,10 @@ func sqfaFitCommand() *cli.Command {
 		Usage:     "find the filters whose outputs differ most between classes",
 		ArgsUsage: "DATA... --labels L -o MODEL",
 		Description: "By default maximises the sum, over pairs of classes, of the squared affine-invariant distance between the\n" +
-			"second moments of their features. For the best classifier, use --auto.\n\n" +
+			"second moments of their features. For the best classifier, use --auto. Then 'predict' and 'evaluate'\n" +
+			"apply the model to new rows, and 'compare' cross-validates it beside other methods.\n\n" +
 			"Example:\n  lento generate speed -o speed.npz\n  lento sqfa fit speed.npz --filters 4 --noise 0.001 -o filters.npz\n" +
-			"  lento sqfa fit speed.npz --auto -o best.npz",
+			"  lento sqfa fit speed.npz --auto -o best.npz\n  lento evaluate best.npz speed.npz:X_test --labels y_test",
 		Flags: withDataFlags(append(slices.Concat(decoderFlags(), statsFlags()),
 			outputFlag("write the model to `MODEL`"),
 			&cli.IntFlag{Name: "filters", DefaultText: "4", Usage: "learn `M` filters"},

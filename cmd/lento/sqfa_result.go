@@ -75,7 +75,7 @@ func choiceTable(w io.Writer, c *sqfa.Choice) {
 		}
 		line(w, "%s\t%s\t%g\t%d\t%s", t.Scaling, t.Distance, t.Noise, t.RefineSteps, scores)
 	}
-	line(w, "\nscaling\t%s", c.Chosen.Scaling)
+	line(w, "\nheld-out accuracy\t%.4f\nscaling\t%s", c.Chosen.Accuracy, c.Chosen.Scaling)
 }
 
 func distanceTable(w io.Writer, m *sqfa.Model) {

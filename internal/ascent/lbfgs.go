@@ -111,14 +111,13 @@ func (c *Climber) Advance(value float64, gradient []float64) {
 
 func (c *Climber) accept(value float64, gradient []float64) {
 	if c.Best != nil {
-		last := curvature{s: slices.Clone(c.Point), y: c.gradient}
-		floats.Sub(last.s, c.Best)
+		last := curvature{s: floats.SubTo(c.direction, c.Point, c.Best), y: c.gradient} // both are replaced below
 		floats.Sub(last.y, gradient)
 		if last.sy = floats.Dot(last.s, last.y); last.sy > 0 {
 			c.steps = append(c.steps[max(0, len(c.steps)+1-history):], last)
 		}
 	}
-	c.Best, c.gradient, c.values = slices.Clone(c.Point), slices.Clone(gradient), append(c.values, value)
+	c.Best, c.gradient, c.values = append(c.Best[:0], c.Point...), slices.Clone(gradient), append(c.values, value)
 	c.aim()
 	c.step, c.low, c.high, c.trials = 1, 0, math.Inf(1), 0
 	if c.Converged = c.flat(); c.Converged {

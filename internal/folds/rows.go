@@ -23,11 +23,12 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/moments"
 )
 
 // Rows is the complete rows of a labelled source. It is a source itself, and must not be changed.
 type Rows struct {
-	// X has the rows in their order, and Labels the label of each.
+	// X has the rows in their order, and Labels the label of each. 1 and 1.0 are both spelled like the first of them.
 	X      *mat.Dense
 	Labels []string
 
@@ -46,7 +47,7 @@ func Load(ctx context.Context, src dataset.Source) (*Rows, error) {
 }
 
 func load(ctx context.Context, src dataset.Source, memory int64) (*Rows, error) {
-	l := &loader{width: src.Columns(), memory: float64(memory), index: map[string]int{}}
+	l := &loader{width: src.Columns(), memory: float64(memory), index: map[string]int{}, numbers: map[float64]int{}}
 	if sized, ok := src.(interface{ Rows() int }); ok {
 		if err := l.reserve(sized.Rows()); err != nil {
 			return nil, err
@@ -64,11 +65,12 @@ func load(ctx context.Context, src dataset.Source, memory int64) (*Rows, error) 
 
 type loader struct {
 	Rows
-	width  int
-	memory float64
-	data   []float64
-	index  map[string]int
-	begun  bool // a sequence has, since the last complete row
+	width   int
+	memory  float64
+	data    []float64
+	index   map[string]int
+	numbers map[float64]int
+	begun   bool // a sequence has, since the last complete row
 }
 
 func (l *loader) reserve(rows int) error {
@@ -99,12 +101,24 @@ func (l *loader) add(b dataset.Block) error {
 	for _, label := range b.Labels {
 		class, known := l.index[label]
 		if !known {
-			class, label = len(l.classes), strings.Clone(label)
-			l.index[label], l.classes = class, append(l.classes, label)
+			class = l.newLabel(strings.Clone(label))
 		}
 		l.class, l.Labels = append(l.class, class), append(l.Labels, l.classes[class])
 	}
 	return nil
+}
+
+// newLabel returns the class of a label not seen before. That is an earlier one if it spells the same number otherwise.
+func (l *loader) newLabel(label string) int {
+	v, names := moments.LabelValue(label)
+	class, known := l.numbers[v]
+	if !known {
+		if class, l.classes = len(l.classes), append(l.classes, label); names {
+			l.numbers[v] = class
+		}
+	}
+	l.index[label] = class
+	return class
 }
 
 // Columns returns the width of a row.

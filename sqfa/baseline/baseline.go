@@ -75,8 +75,9 @@ type Options struct {
 	Noise               *float64
 	Center, Standardize bool
 	Seed                uint64
-	// Distance is that of SQFA, as in [sqfa.Options]. The other methods ignore it.
+	// Distance and Auto are those of SQFA, as in [sqfa.Options]. The other methods ignore them.
 	Distance string
+	Auto     bool
 	// Shrinkage and OAS, as in [sqfa.Options], act on the classes' moments, from which LDA, GEV, GAPCA and SQFA are solved.
 	Shrinkage float64
 	OAS       bool
@@ -99,7 +100,7 @@ func (o Options) Validate() error {
 func (o Options) sqfa() sqfa.Options {
 	return sqfa.Options{
 		Filters: o.Filters, Noise: o.Noise, Center: o.Center, Standardize: o.Standardize, Seed: o.Seed,
-		Distance: o.Distance, Shrinkage: o.Shrinkage, OAS: o.OAS, Backend: o.Backend, Progress: o.Progress,
+		Distance: o.Distance, Auto: o.Auto, Shrinkage: o.Shrinkage, OAS: o.OAS, Backend: o.Backend, Progress: o.Progress,
 	}
 }
 
@@ -113,6 +114,8 @@ type Features struct {
 	// Noise is the variance that the options gave, or their default for this data.
 	Noise    float64
 	Warnings []string
+	// Choice is set for SQFA with Options.Auto.
+	Choice *sqfa.Choice
 
 	kernel *kernelMap  // of KPCA
 	model  *sqfa.Model // of SQFA
@@ -140,7 +143,7 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
 	}
 	if method != SQFA {
-		opt.Distance = ""
+		opt.Distance, opt.Auto = "", false
 	}
 	if method.pooled() || method == AMA {
 		opt.Shrinkage, opt.OAS = 0, false
@@ -154,6 +157,8 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	fit := f.fromClasses
 	if method.pooled() {
 		fit = f.fromPool
+	} else if method == SQFA {
+		fit = f.sqfa
 	}
 	rows, err := fit(ctx)
 	if err != nil {
@@ -187,14 +192,19 @@ func (f *fitter) fromClasses(ctx context.Context) (rows *mat.Dense, err error) {
 		return f.generalized(ctx, d)
 	case GAPCA:
 		return f.geometryAware(ctx, d)
-	case AMA:
-		return f.accuracyMaximising(ctx, d)
 	}
-	if f.out.model, err = d.Fit(ctx, opt); err != nil {
-		return nil, err
+	return f.accuracyMaximising(ctx, d)
+}
+
+// sqfa sets the filters itself, and returns none.
+func (f *fitter) sqfa(ctx context.Context) (*mat.Dense, error) {
+	m, err := sqfa.Fit(ctx, f.src, f.opt.sqfa())
+	if err == nil {
+		o := f.out
+		o.Filters, o.Mean, o.Scale, o.Noise = m.Filters, m.Mean, m.Scale, m.Noise
+		o.model, o.Warnings, o.Choice = m, m.Warnings, m.Choice
 	}
-	f.out.Filters, f.out.Warnings = f.out.model.Filters, f.out.model.Warnings
-	return nil, nil
+	return nil, err
 }
 
 func (f *fitter) discriminants(d *sqfa.Statistics) (*mat.Dense, error) {

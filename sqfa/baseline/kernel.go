@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -22,7 +23,7 @@ import (
 )
 
 const (
-	// DefaultKernelRows is the most rows for which KPCA is exact. Their kernel takes 800 MB, and time grows as that does.
+	// DefaultKernelRows is the most rows for which KPCA is exact. It bounds the time, which grows with their square.
 	DefaultKernelRows = 10000
 	// nystromRows is the number of random rows whose images span the approximation beyond.
 	nystromRows = 1000
@@ -118,12 +119,12 @@ func (f *fitter) kernelComponents(ctx context.Context, count int, variance float
 	need := 8 * float64(count) * float64(count+3*n+4000) // the kernel, copies of the rows, and Lanczos's vectors
 	if count > limit || need > 0.8*memory {
 		taken = min(nystromRows, limit, count)
-		if count > limit {
-			f.warn("%d rows are more than --kernel-rows, so this is Nyström's approximation from %d of them", count, taken)
-		} else {
-			f.warn("the kernel of %d rows needs %s where %s is available, so this is Nyström's approximation from %d of them",
-				count, hostmem.Format(need), hostmem.Format(memory), taken)
+		cause := fmt.Sprintf("the kernel of %d rows needs %s where %s is available", count, hostmem.Format(need), hostmem.Format(memory))
+		if need <= 0.8*memory {
+			cause = fmt.Sprintf("the exact kernel fits in memory, but its time grows with the square of the rows, so it needs "+
+				"--kernel-rows %d", count)
 		}
+		f.warn("this is Nyström's approximation from %d of the %d rows: %s", taken, count, cause)
 	}
 	src := f.out.steps().Prepared(f.s, f.src)
 	marks, err := sample(ctx, src, count, taken, f.opt.Seed)
