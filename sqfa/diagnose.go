@@ -30,6 +30,10 @@ func (m *Model) diagnose(ctx context.Context, data *Statistics) error {
 		m.warnOfOffset(data)
 		m.warnOfOppositeMeans(data)
 	}
+	if o := m.Options; m.Distance == Mahalanobis && o.Filters >= m.Classes && !o.Orthogonal && !o.Refine {
+		m.warn("the mahalanobis distance sees only the means, so with %d classes some filters tend to repeat others; "+
+			"use --filters %d, --orthogonal or another --distance", m.Classes, m.Classes-1)
+	}
 	if m.warnOfScales(data) || !data.counted() {
 		return nil
 	}

@@ -15,8 +15,7 @@ import (
 	"github.com/lento/lento/moments"
 )
 
-// ErrEqualMeans says that linear discriminant analysis has nothing to find.
-var ErrEqualMeans = errors.New("the classes' means do not differ, so LDA finds no direction")
+var errEqualMeans = errors.New("the classes' means do not differ, so LDA finds no direction")
 
 // LDA returns up to k directions of linear discriminant analysis as columns of length 1, the best first. There are fewer
 // if the classes' means span fewer. Classes count by their rows, and ridge is added to the variances within them.
@@ -84,7 +83,7 @@ func leftSingular(s *backend.Scope, z backend.Matrix, k int) (backend.Matrix, er
 	}
 	least := linalg.RankTolerance * max(floats.Max(values), linalg.RankTolerance)
 	if k = len(slices.DeleteFunc(values, func(v float64) bool { return v < least })); k == 0 {
-		return vectors, ErrEqualMeans
+		return vectors, errEqualMeans
 	}
 	if tall {
 		return s.Product(z, vectors.ColRange(0, k)), nil

@@ -69,7 +69,7 @@ type Options struct {
 	// Orthogonal keeps the filters orthogonal to each other.
 	Orthogonal bool `json:"orthogonal,omitempty"`
 	// Start, if set, replaces the starts that come from the data. Its columns are filters of the preprocessed rows.
-	// Principal components stand in for any that it lacks.
+	// Principal components stand in for any that it lacks, or that only repeat the earlier ones.
 	Start mat.Matrix `json:"-"`
 	// Optimizer is LBFGS, the default, or NAdam, which takes Steps steps at the learning rate Rate.
 	Optimizer string  `json:"optimizer,omitempty"`

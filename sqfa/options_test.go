@@ -130,6 +130,13 @@ func TestRefiningLowersTheDecodersLoss(t *testing.T) {
 	}
 }
 
+func TestStartThatRepeatsItself(t *testing.T) {
+	src, one := labelled(gaussians(3, 5)...), tm.Noise(1, 5, 1)
+	twice := tm.Build(5, 2, func(i, _ int) float64 { return one.At(i, 0) })
+	want := fit(t, sqfa.Options{Filters: 2, Start: one, Noise: new(0.0)}, src)
+	tm.NearMatrix(t, "filters", fit(t, sqfa.Options{Start: twice, Noise: new(0.0)}, src).Filters, want.Filters, 0)
+}
+
 func TestNeighboursAreSaved(t *testing.T) {
 	src, path := labelled(gaussians(3, 5)...), filepath.Join(t.TempDir(), "model.npz")
 	tm.Must(t, fit(t, sqfa.Options{Decoder: decode.KNN, Neighbours: 1}, src).Save(path))

@@ -40,7 +40,7 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 	}
 	lists := found.starts(opt.LDA)
 	if given != nil {
-		lists = [][][]float64{slices.Concat(given, found.components)}
+		lists = [][][]float64{independent(slices.Concat(given, found.components))}
 	}
 	all := peak{converged: true}
 	for from := opt.LDA; all.filters == nil || from < m; from = len(frozen) {

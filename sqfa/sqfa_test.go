@@ -66,7 +66,8 @@ func squaredLogs(t *testing.T, a, b *mat.Dense, noise float64) []float64 {
 }
 
 func scaled(x *mat.Dense, factor func(col int) float64) *mat.Dense {
-	return tm.Product(x, tm.Diagonal(x.RawMatrix().Cols, factor))
+	rows, cols := x.Dims()
+	return tm.Build(rows, cols, func(i, j int) float64 { return x.At(i, j) * factor(j) })
 }
 
 func TestTwoClassesWithoutNoise(t *testing.T) {
@@ -225,6 +226,10 @@ func TestWarnings(t *testing.T) {
 		if len(got) != min(1, len(want)) || !strings.Contains(strings.Join(got, ""), want) {
 			t.Errorf("the warnings are %q, want one that says %q", got, want)
 		}
+	}
+	if got := fit(t, sqfa.Options{Distance: sqfa.Mahalanobis}, labelled(a, moved(b, 1))).Warnings; len(got) != 1 ||
+		!strings.Contains(got[0], "--filters 1") {
+		t.Errorf("four filters for the means of two classes give %q", got)
 	}
 	if got := fit(t, sqfa.Options{}, labelled(a, tm.Noise(3, 400, 10))).Warnings; len(got) > 0 {
 		t.Errorf("classes that differ only by chance give %q", got)

@@ -45,7 +45,7 @@ func (d *Statistics) leads(ctx context.Context, noise float64, useMeans bool, pr
 // discriminants is LDA with the directions as rows, of which there may be none.
 func (d *Statistics) discriminants(k int, noise float64) ([][]float64, error) {
 	directions, err := d.LDA(k, noise)
-	if errors.Is(err, ErrEqualMeans) {
+	if errors.Is(err, errEqualMeans) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -61,6 +61,17 @@ func (l leads) starts(taken int) [][][]float64 {
 		starts = append(starts, slices.Concat(l.discriminants[taken:], l.components))
 	}
 	return starts
+}
+
+// independent returns the rows that do not lie within the span of the earlier ones. A climb could not part equal filters.
+func independent(rows [][]float64) (kept [][]float64) {
+	var span [][]float64
+	for _, row := range rows {
+		if rest := slices.Clone(row); filters.Orthonormalise(rest, span) > 1e-9 {
+			kept, span = append(kept, row), append(span, rest)
+		}
+	}
+	return kept
 }
 
 // basis returns orthonormal rows that span the leads and the further rows.

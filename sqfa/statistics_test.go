@@ -1,7 +1,6 @@
 package sqfa_test
 
 import (
-	"errors"
 	"math"
 	"path/filepath"
 	"slices"
@@ -80,7 +79,7 @@ func TestLDA(t *testing.T) {
 		}
 	}
 	x := tm.Noise(1, 30, 4)
-	if _, err := gather(t, sqfa.Options{}, x, x).LDA(1, 0); !errors.Is(err, sqfa.ErrEqualMeans) {
+	if _, err := gather(t, sqfa.Options{}, x, x).LDA(1, 0); err == nil || !strings.Contains(err.Error(), "means do not differ") {
 		t.Errorf("equal classes gave %v", err)
 	}
 }
