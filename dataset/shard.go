@@ -27,6 +27,9 @@ type Piece struct {
 // Shard returns the numbers of [Options.Shard], or 1 and 1.
 func (s *Set) Shard() (i, n int) { return s.opt.shard, s.opt.shards }
 
+// Selection returns [Options.Rows] and [Options.Where].
+func (s *Set) Selection() (rows, where string) { return s.opt.Rows, s.opt.Where }
+
 // Inputs returns a piece for each name that was opened, under that name. All shares list the same names.
 func (s *Set) Inputs() []Piece {
 	pieces := make([]Piece, len(s.inputs))

@@ -42,7 +42,7 @@ func TestRowsNeverCountTwice(t *testing.T) {
 	largeB := array(t, "a.npy", large)
 	take := func(shard string, opt dataset.Options, paths ...string) *stats.File {
 		m := sfaMethod(sfa.Options{})
-		m.data.Rows, m.data.Where, m.data.Columns = opt.Rows, opt.Where, "1-4"
+		m.data.Rows, m.data.Where, m.data.Labels, m.data.Columns = opt.Rows, opt.Where, opt.Labels, "1-4"
 		return m.share(t, nil, shard, paths...)
 	}
 	shard := func(shard string, paths ...string) *stats.File { return take(shard, dataset.Options{}, paths...) }
@@ -55,6 +55,7 @@ func TestRowsNeverCountTwice(t *testing.T) {
 		overlap bool
 	}{
 		"the same":                 {shard("", a), shard("", a), true},
+		"once with labels":         {shard("", a), take("", dataset.Options{Labels: "class"}, a), true},
 		"a copy":                   {shard("2/3", a), shard("2/3", copied), true},
 		"another format":           {shard("", a), shard("", binary), true},
 		"inside a merge":           {merged, shard("2/3", a), true},
@@ -122,7 +123,14 @@ func TestOnlyLikeFilesMerge(t *testing.T) {
 	}
 	first, second := qexp.share(t, nil, "", a), qexp.share(t, mapOf(a), "", a)
 	binary := array(t, "b.npy", tm.Drifting(2, 90, width))
+	half := func(shard, labels, sequence string) *stats.File {
+		m := linear
+		m.data = dataset.Options{Columns: "a,b", Labels: labels, Sequence: sequence, After: 1}
+		return m.share(t, nil, shard, a)
+	}
 	for want, pair := range map[string][]*stats.File{
+		"--labels is class in one": {half("1/2", "class", ""), half("2/2", "d", "")},
+		"--sequence or --time":     {half("1/2", "", "class"), half("2/2", "", "")},
 		"different methods":        {linear.share(t, nil, "", a), methods["sqfa"].share(t, nil, "", b)},
 		"lag is 1 in one and 2":    {linear.share(t, nil, "", a), sfaMethod(sfa.Options{Lag: 2}).share(t, nil, "", b)},
 		"4 and 2 of them":          {linear.share(t, nil, "", a), with(dataset.Options{Columns: "a,b"}, b)},

@@ -170,7 +170,6 @@ func (m method) of(tb testing.TB, src dataset.Source, under *stats.File) *stats.
 	tb.Helper()
 	f, err := m.gather(tb.Context(), src, under)
 	tm.Must(tb, err)
-	f.Shares[0].Rows, f.Shares[0].Where = m.data.Rows, m.data.Where
 	return f
 }
 

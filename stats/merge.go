@@ -152,6 +152,8 @@ func (a input) compatible(b input) error {
 		return fmt.Errorf("%s have %s", both, how)
 	case flag != "":
 		return fmt.Errorf("%s were made with different options: %s is %s in one and %s in the other", both, flag, inA, inB)
+	case a.keyedOtherwise(b):
+		return fmt.Errorf("%s are of the same data, with different options: their --labels, --sequence or --time", both)
 	case a.Round != b.Round || a.Rounds != b.Rounds:
 		return fmt.Errorf("%s are of different rounds, %d and %d", both, a.Round, b.Round)
 	case a.digest != b.digest:
@@ -160,6 +162,16 @@ func (a input) compatible(b input) error {
 			"with 'lento stats %[2]s DATA --map MAP'", both, a.Method)
 	}
 	return nil
+}
+
+// keyedOtherwise reports whether two files are of one set of data, and take its labels or sequences from different places.
+func (a input) keyedOtherwise(b input) bool {
+	x, y := a.Data, b.Data
+	another := func(s Share) bool { return s.Set != a.Shares[0].Set }
+	if x == nil || y == nil || slices.ContainsFunc(a.Shares, another) || slices.ContainsFunc(b.Shares, another) {
+		return false
+	}
+	return x.Sequence != y.Sequence || x.Time != y.Time || x.Labels != y.Labels && x.Labels.Name != "" && y.Labels.Name != ""
 }
 
 // mismatch says how the rows of two layouts differ in meaning, if both are known and they do.
@@ -186,6 +198,8 @@ func mismatch(a, b *dataset.Layout) string {
 	switch {
 	case a.Shape != nil && b.Shape != nil && !slices.Equal(a.Shape, b.Shape):
 		return fmt.Sprintf("different columns: rows of the shapes %v and %v; see --axes", a.Shape, b.Shape)
+	case otherLabels(a, b):
+		return fmt.Sprintf("different options: --labels is %s in one and %s in the other", keyText(a.Labels), keyText(b.Labels))
 	case a.Missing != b.Missing:
 		return fmt.Sprintf("different options: --missing is %q in one and %q in the other", a.Missing, b.Missing)
 	case a.Target != b.Target || !slices.Equal(a.ClassValues, b.ClassValues):
@@ -193,3 +207,16 @@ func mismatch(a, b *dataset.Layout) string {
 	}
 	return ""
 }
+
+// otherLabels reports whether both have their labels in a column, and not in the same one.
+func otherLabels(a, b *dataset.Layout) bool {
+	x, y := a.Labels, b.Labels
+	if x.Column == 0 || y.Column == 0 {
+		return false
+	} else if x.Name != "" && y.Name != "" {
+		return x.Name != y.Name
+	}
+	return a.Width == b.Width && x.Column != y.Column
+}
+
+func keyText(k dataset.Key) string { return cmp.Or(k.Name, strconv.Itoa(k.Column)) }

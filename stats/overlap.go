@@ -71,13 +71,12 @@ func (a taken) overlaps(b taken) bool {
 	} else if a.Piece == nil {
 		return s.sameSet(t) && s.Shards == t.Shards
 	}
-	sameRows := a.Content == b.Content && a.Rows == b.Rows
 	if a.File == "" || a.File != b.File { // it may be the same data in another format
-		return sameRows && a.From == b.From && a.To == b.To && a.To-a.From == 1
+		return a.Content == b.Content && a.Rows == b.Rows && a.From == b.From && a.To == b.To && a.To-a.From == 1
 	}
 	switch sameSelection := s.Rows == t.Rows && s.Where == t.Where; {
 	case sameSelection && a.From == b.From && a.To == b.To:
-		return sameRows // or else the files differ where their digests did not look
+		return a.values() == b.values() && a.Rows == b.Rows // or else the files differ where their digests did not look
 	case a.Runs != nil && b.Runs != nil && !sameSelection:
 		return slices.ContainsFunc(a.Runs, func(x [2]int) bool {
 			return slices.ContainsFunc(b.Runs, func(y [2]int) bool { return max(x[0], y[0]) < min(x[1], y[1]) })

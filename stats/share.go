@@ -48,6 +48,9 @@ type Piece struct {
 
 const mostRuns = 32
 
+// values returns the part of Content that does not depend on the labels.
+func (p *Piece) values() string { return p.Content[:min(len(p.Content), 16)] }
+
 func (s Share) impossible() bool { return s.Shard < 1 || s.Shard > s.Shards }
 
 func (s Share) String() string {
@@ -62,6 +65,7 @@ type files interface {
 	Inputs() []dataset.Piece
 	Pieces() []dataset.Piece
 	Shard() (i, n int)
+	Selection() (rows, where string)
 }
 
 // witness is a source that notes which rows are its own.
@@ -123,6 +127,7 @@ func (w *witness) share() (s Share, err error) {
 	if set, ok := w.Source.(files); ok {
 		all, whole, glances := set.Inputs(), sha256.New(), map[string]string{}
 		s.Shard, s.Shards = set.Shard()
+		s.Rows, s.Where = set.Selection()
 		for _, p := range set.Pieces() {
 			places[p.Name] = p
 		}

@@ -115,7 +115,6 @@ func (r *run) gatherStatistics(m method) (result, error) {
 	if err != nil {
 		return result{}, d.explain(err)
 	}
-	f.Shares[0].Rows, f.Shares[0].Where = r.String("rows"), r.String("where")
 	return r.commitStatistics(f)
 }
 

@@ -84,7 +84,7 @@ func (r *run) checkDataFlags(f *stats.File) error {
 	}
 	for _, flag := range withDataFlags() {
 		if name := flag.Names()[0]; r.IsSet(name) && !repeats[name] {
-			return usagef("--%s needs the rows, which statistics do not hold; give it to 'lento stats %s'", name, f.Method)
+			return usagef("--%s needs the rows, which statistics do not hold; give it only to 'lento stats %s'", name, f.Method)
 		}
 	}
 	return nil
