@@ -86,7 +86,7 @@ type Grouped struct {
 	seen    map[int][]int // by the first signal of a call, the rows of each group so far
 }
 
-// NewGrouped starts on empty sums, for the given number of signals: see [Moments.Signals].
+// NewGrouped starts on empty sums, for the given number of signals: see [Moments.signals].
 func NewGrouped(s *backend.Scope, sums *Temporal, graph Graph, signals int) *Grouped {
 	weights, _, _ := graph.Weights()
 	width := signals * sums.Scatter.Cols
@@ -100,7 +100,7 @@ func (g *Grouped) Add(z backend.Matrix, first int, groups []int) {
 	if g.seen[first] == nil {
 		g.seen[first] = make([]int, len(g.weights))
 	}
-	g.sums.fromOrigin(g.sums.Signals(z))
+	g.sums.fromOrigin(g.sums.signals(z))
 	shift := g.shift.ColRange(0, z.Cols)
 	for row, end := 0, 0; row < len(groups); row = end {
 		group := groups[row]
@@ -118,7 +118,7 @@ func (g *Grouped) Add(z backend.Matrix, first int, groups []int) {
 		b.Combine(run, root, run, -root, mean.Repeat(run.Rows, run.Cols))
 		b.Combine(mean, 1, mean, share-toward, shift)
 	}
-	b.Gram(g.sums.Signals(z), backend.Sum{To: g.sums.Scatter, Weight: 1})
+	b.Gram(g.sums.signals(z), backend.Sum{To: g.sums.Scatter, Weight: 1})
 }
 
 // Finish completes the sums, such that Change / Pairs is the weighted mean over the pairs.
@@ -145,7 +145,7 @@ func (g *Grouped) Finish() error {
 			roots[i] = math.Sqrt(w)
 		}
 		s.Multiply(rows, rows, s.PutRow(roots...).T().Repeat(rows.Rows, rows.Cols))
-		s.Gram(t.Signals(rows), backend.Sum{To: to, Weight: weight})
+		s.Gram(t.signals(rows), backend.Sum{To: to, Weight: weight})
 	}
 
 	_, within, between := g.graph.Weights()
@@ -155,7 +155,7 @@ func (g *Grouped) Finish() error {
 		s.Combine(steps, 1, g.means.RowRange(1, q), -1, g.means.RowRange(0, q-1))
 		addOuter(t.Change, steps, between, scale)
 	}
-	means := t.Signals(g.means)
+	means := t.signals(g.means)
 	s.Gemm(1/float64(t.Count), s.PutRow(masses...), means, 0, t.offset)
 	s.Combine(means, 1, means, -1, t.offset.Repeat(means.Rows, means.Cols))
 	addOuter(t.Scatter, g.means.Reshape(len(masses), t.width()), masses, 1)

@@ -43,9 +43,9 @@ func newBatch(s *backend.Scope, members, width int) *Moments {
 // width returns that of a row which holds a signal for each member.
 func (m *Moments) width() int { return m.Scatter.Count * m.Scatter.Cols }
 
-// Signals reads the contiguous matrix z, whose rows hold several signals side by side, as the rows that m takes. If m is
+// signals reads the contiguous matrix z, whose rows hold several signals side by side, as the rows that m takes. If m is
 // a batch, each member has one signal. Otherwise it pools them all.
-func (m *Moments) Signals(z backend.Matrix) backend.Matrix {
+func (m *Moments) signals(z backend.Matrix) backend.Matrix {
 	return z.Reshape(z.Len()/m.width(), m.width()).Abreast(m.Scatter.Count)
 }
 

@@ -51,7 +51,7 @@ func (w *Windows) allocate() {
 }
 
 // Add takes the windows that lie one below another in the contiguous matrix z, which it leaves undefined. A row may
-// hold several signals side by side: see [Moments.Signals]. They must not make more windows than the capacity.
+// hold several signals side by side: see [Moments.signals]. They must not make more windows than the capacity.
 func (w *Windows) Add(ctx context.Context, z backend.Matrix) {
 	if w.basis.Count == 0 {
 		w.allocate()
@@ -61,7 +61,7 @@ func (w *Windows) Add(ctx context.Context, z backend.Matrix) {
 	if w.filled+added > w.capacity {
 		w.Flush(ctx)
 	}
-	w.sums.fromOrigin(w.sums.Signals(z))
+	w.sums.fromOrigin(w.sums.signals(z))
 	w.s.Gemm(1, w.basis, z.Stacked(count), 0, w.coefficients.ColRange(w.filled*width, (w.filled+added)*width).Abreast(count))
 	w.filled += added
 }
@@ -73,7 +73,7 @@ func (w *Windows) Flush(ctx context.Context) {
 	}
 	sums := w.sums
 	coefficient := func(k, rows int) backend.Matrix {
-		return sums.Signals(w.coefficients.RowRange(k, k+1).Reshape(rows, sums.width()))
+		return sums.signals(w.coefficients.RowRange(k, k+1).Reshape(rows, sums.width()))
 	}
 	sums.absorb(coefficient(0, w.filled+1), w.span)
 	for k := 1; k < w.span && ctx.Err() == nil; k++ {
