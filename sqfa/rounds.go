@@ -85,6 +85,12 @@ func OptionsOf(f *stats.File) (opt Options, err error) {
 	return opt, err
 }
 
+// ValidateFor returns an error if the filters, or those to start from, do not suit rows of so many columns.
+func (o Options) ValidateFor(columns int) error {
+	_, err := o.filters(columns)
+	return err
+}
+
 // ValidateForRounds is Validate for a fit from statistics files, which unlike other statistics can have had contrast
 // normalisation.
 func (o Options) ValidateForRounds() error {

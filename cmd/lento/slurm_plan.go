@@ -145,7 +145,10 @@ func (r *run) resolveFiles(m method, d *data) (any, error) {
 		return network, err
 	}
 	opt, err := r.sqfaOptions()
-	return nil, cmp.Or(err, r.readStart(&opt, d.Columns()), r.checkDistances(d.Files()))
+	if err := cmp.Or(err, r.readStart(&opt, d.Columns()), r.checkDistances(d.Files())); err != nil {
+		return nil, err
+	}
+	return nil, opt.ValidateFor(d.Columns())
 }
 
 // machineFlags returns the flags that say where a job computes. Only one with the user's --sbatch is sure of its GPUs.
