@@ -199,7 +199,11 @@ func (s *Set) defaultKey(ctx context.Context, p *part, r role) (k keySource, err
 	case err != nil || k.exists():
 	case r == labelRole:
 		if k, err = s.memberKey(ctx, p, "y"); err == nil && !k.exists() && s.opt.NeedLabels {
-			err = fmt.Errorf("%s: %w; name them with --labels (%s)", p.Name, ErrNoLabels, p.choices())
+			hint := ""
+			if p.file.variables == nil && !p.Named {
+				hint = ", by a column's number or as --labels last"
+			}
+			err = fmt.Errorf("%s: %w; name them with --labels%s (%s)", p.Name, ErrNoLabels, hint, p.choices())
 		}
 	case known != Key{} && r != clockRole && p == s.parts[0]:
 		s.warn("%s lacks what %s named for the model, so that does not divide it into sequences", p.Name, r.flag())
