@@ -22,14 +22,14 @@ func (w *worker) Power(dst, x matrix, p float64, signed bool) {
 }
 
 func (w *worker) Damping(dst, x matrix, a, b, e float64) {
-	out := entries(dst)
+	out, data := entries(dst), entries(x)
 	// The pieces are fixed, because one extreme value sends its whole piece down the portable path of Power.
 	w.share(divideUp(x.Rows, span), x.Rows*(2*powerCost+streamCost*x.Cols), func(w *worker, task int) {
 		first := task * span
 		n := min(span, x.Rows-first)
 		base, power := w.space(scratchLeft, n), w.space(scratchRight, n)
 		for i := range n {
-			in := row(x, first+i)
+			in := data[(first+i)*x.RowStride:][:x.Cols]
 			base[i] = math.Sqrt(w.simd.Dot(in, in) / float64(x.Cols))
 		}
 		w.simd.Power(power, base, b, false)
@@ -46,12 +46,15 @@ func (w *worker) Damping(dst, x matrix, a, b, e float64) {
 func (w *worker) Monomials(dst, x matrix, terms *backend.Terms, weight matrix) {
 	const shortRun = 8 // below this a plain loop beats a call
 	w.shareRange(x.Rows, 1, streamCost*dst.Len(), func(w *worker, from, to int) {
+		// For short rows, row would cost as much as the products.
+		ins, outs, scales, step := entries(x), entries(dst), []float64{1}, 0
+		if weight.Count > 0 {
+			scales, step = entries(weight), weight.RowStride
+		}
 		for i := from; i < to; i++ {
-			in, out, scale := row(x, i), row(dst, i), 1.0
-			if weight.Count > 0 {
-				scale = row(weight, i)[0]
-			}
-			for _, run := range terms.Runs {
+			in, out, scale := ins[i*x.RowStride:][:x.Cols], outs[i*dst.RowStride:][:dst.Cols], scales[i*step]
+			for r := range terms.Runs {
+				run := &terms.Runs[r]
 				factor, last := scale, in[run.From:run.To]
 				for _, j := range run.Prefix {
 					factor *= in[j]
