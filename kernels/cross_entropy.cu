@@ -7,7 +7,7 @@ struct CrossEntropy {
 };
 
 // A thread takes one column of scores, so that a warp reads neighbouring entries and no sum crosses threads.
-KERNEL(cross_entropy, 256, 4, const CrossEntropy p) {
+KERNEL(cross_entropy, 256, 3, const CrossEntropy p) {
   for_each_entry(p.extent, [&](Int, Int, Int t) {
     const double truth = p.classes(0, t);
     double top = -INFINITY, of_truth = NAN, sum = 0;

@@ -71,7 +71,8 @@ def torch_job(work: Workload) -> Job:
     import with_torch
 
     lib = with_torch.PyTorch()
-    with_torch.finish_importing()
+    if work.name.startswith(("sqfa", "ama")):
+        with_torch.finish_importing()
     if work.name == "syrk":  # the whole product, as a measure of the library's GEMM
         z = lib.normal(work.rows, work.columns)
         lib.wait()

@@ -7,7 +7,7 @@ import (
 
 // eachOf emits a loop over count vectors, unrolled four times. It advances the pointers, and uses count up. body gets
 // the number of its copy.
-func eachOf(count gpr, pointers []gpr, body func(copy int)) {
+func eachOf(count gpr, pointers []gpr, body func(unrolled int)) {
 	for _, copies := range []int{4, 1} {
 		whileAtLeast(count, copies, func() {
 			for c := range copies {
