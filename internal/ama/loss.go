@@ -43,7 +43,7 @@ func NewLoss(s *backend.Scope, rows Rows, k int, noise float64, priors decode.Pr
 	for class, n := range rows.Groups.Counts {
 		classes = append(classes, slices.Repeat([]float64{float64(class)}, n)...)
 	}
-	piece := min(count, gauss.Samples(s, 2*(terms+q)))
+	piece := min(count, gauss.Samples(s, terms+q))
 	padded := (k + 3) / 4 * 4
 	u := s.New(padded+1, count)
 	l := &Loss{

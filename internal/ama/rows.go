@@ -89,13 +89,17 @@ func (r Rows) Whitening(s *backend.Scope, noise float64) (filters.Whitening, err
 	s.Combine(sample, 1, sample, -1, mean.Repeat(x.Rows, n))
 	s.Gram(sample, backend.Sum{To: covariance, Weight: 1 / float64(x.Rows)})
 	s.Mirror(covariance)
+	return whitening(s, covariance, noise)
+}
+
+func whitening(s *backend.Scope, covariance backend.Matrix, noise float64) (filters.Whitening, error) {
 	variances, err := backend.Values(s, covariance.Diagonal())
 	if err != nil {
 		return filters.Whitening{}, err
 	}
 	// The ridge keeps the first steps out of the quietest directions, where they would mostly fit the training rows' noise.
 	slices.Sort(variances)
-	return filters.Whiten(s, covariance, noise+max(variances[n/2], 1e-10*variances[n-1]))
+	return filters.Whiten(s, covariance, noise+max(variances[len(variances)/2], 1e-10*slices.Max(variances)))
 }
 
 func meanRow(b dataset.Block) []float64 {

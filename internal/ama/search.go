@@ -19,26 +19,36 @@ const (
 	raceRows, rowsPerFilter = 3000, 16
 	// Each start takes up to raceSteps, and the winner up to furtherSteps in each later stage.
 	raceSteps, furtherSteps = 50, 500
-	// rough is the tolerance of a descent whose result is only a start.
-	rough = 1e-4
+	// tolerance ends each descent. What it leaves is far below the sampling error of the loss.
+	tolerance = 1e-4
 )
 
-// Search returns the least minimum that the starts lead to. An evaluation costs in proportion to the rows and nearly so to
-// the columns, so most are made on less: the starts race on a sample of the rows, within the span of the orthonormal rows
-// of basis. The winner goes on with all rows, and only then with all columns. A start is a row for each filter.
-func Search(ctx context.Context, b backend.Backend, rows Rows, basis *mat.Dense, starts []*mat.Dense, opt Options,
-	report func(done float64),
-) (Result, error) {
+// Search looks for the least minimum from several starts. An evaluation costs in proportion to the rows and nearly so to
+// the columns, so most are made on less: the starts race on a sample of the rows, within a few dozen directions. The winner
+// goes on with all rows, and only then with all columns.
+type Search struct {
+	Options
+	Filters  int
+	Seed     uint64
+	Progress func(done float64)
+}
+
+// Run takes the rows and their covariance, both of whose triangles are set.
+func (o Search) Run(ctx context.Context, b backend.Backend, rows Rows, covariance backend.Matrix) (Result, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
+	opt := o.Options
+	starts, basis, err := o.starts(ctx, s, rows, covariance)
+	if err != nil {
+		return Result{}, err
+	}
 	narrow := Rows{s.Product(rows.X, s.PutDense(basis.T())), rows.Groups}
 	space, err := narrow.Whitening(s, opt.Noise)
 	if err != nil {
 		return Result{}, err
 	}
-	roughly := opt
-	roughly.Tolerance = rough
-	finishers, err := narrow.race(ctx, s, basis, starts, roughly)
+	opt.Tolerance = cmp.Or(opt.Tolerance, tolerance)
+	finishers, err := narrow.race(ctx, s, basis, starts, opt)
 	if err != nil {
 		return Result{}, err
 	}
@@ -52,17 +62,17 @@ func Search(ctx context.Context, b backend.Backend, rows Rows, basis *mat.Dense,
 			best = res
 		}
 	}
-	report(1.0 / 3)
+	o.Progress(1.0 / 3)
 	if best.Filters == nil {
 		return Result{}, ErrSingular
 	}
-	if best, err = Fit(ctx, s, narrow, space, best.Filters.T(), furtherSteps, roughly); err != nil {
+	if best, err = Fit(ctx, s, narrow, space, best.Filters.T(), furtherSteps, opt); err != nil {
 		return Result{}, err
 	}
-	report(2.0 / 3)
+	o.Progress(2.0 / 3)
 	var wide mat.Dense
 	wide.Mul(best.Filters, basis)
-	if space, err = rows.Whitening(s, opt.Noise); err != nil {
+	if space, err = whitening(s, covariance, opt.Noise); err != nil {
 		return Result{}, err
 	}
 	return Fit(ctx, s, rows, space, wide.T(), furtherSteps, opt)

@@ -155,7 +155,7 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	f.out.opt.Backend, f.out.opt.Progress = nil, nil
 	defer f.s.Release()
 	fit := f.fromClasses
-	if method.pooled() {
+	if method.pooled() || method == AMA {
 		fit = f.fromPool
 	} else if method == SQFA {
 		fit = f.sqfa
@@ -173,7 +173,7 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	return f.out, nil
 }
 
-// fromClasses returns, as rows, the filters of a method that uses the labels.
+// fromClasses returns, as rows, the filters of a method that uses each class's moments.
 func (f *fitter) fromClasses(ctx context.Context) (rows *mat.Dense, err error) {
 	opt := f.opt.sqfa()
 	opt.Center = opt.Center || f.out.Method == LDA // whose directions a large mean could only blur
@@ -190,10 +190,8 @@ func (f *fitter) fromClasses(ctx context.Context) (rows *mat.Dense, err error) {
 		return f.discriminants(d)
 	case GEV:
 		return f.generalized(ctx, d)
-	case GAPCA:
-		return f.geometryAware(ctx, d)
 	}
-	return f.accuracyMaximising(ctx, d)
+	return f.geometryAware(ctx, d)
 }
 
 // sqfa sets the filters itself, and returns none.

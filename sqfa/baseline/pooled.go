@@ -15,7 +15,7 @@ import (
 	"github.com/lento/lento/sqfa"
 )
 
-// fromPool returns, as rows, the filters of a method that ignores the labels.
+// fromPool returns, as rows, the filters of a method that needs only the moments of all rows together.
 func (f *fitter) fromPool(ctx context.Context) (*mat.Dense, error) {
 	all, err := moments.Gather(ctx, f.s, f.src)
 	if err != nil {
@@ -46,6 +46,8 @@ func (f *fitter) fromPool(ctx context.Context) (*mat.Dense, error) {
 	switch f.out.Method {
 	case KPCA:
 		return nil, f.kernelComponents(ctx, all.Count, floats.Sum(variance))
+	case AMA:
+		return f.accuracyMaximising(ctx, covariance)
 	case FA:
 		var varying []int
 		for j, factor := range standardizer {
