@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu/internal/simd"
 )
 
 // powerCost is the cost of one power, in multiply-adds.
@@ -43,18 +44,39 @@ func (w *worker) Damping(dst, x matrix, a, b, e float64) {
 	})
 }
 
+// leadingRuns lists the first runs for the kernel, as far as they have at most two common factors and leave it room. The
+// entry at one is 1. It also returns the number of their terms.
+func leadingRuns(terms *backend.Terms, one int) (runs []simd.Run, length int) {
+	room := terms.Len() - (width - 1)
+	for _, run := range terms.Runs {
+		if len(run.Prefix) > 2 || length+run.To-run.From > room {
+			break
+		}
+		r := simd.Run{one, one, run.From, run.To - run.From}
+		copy(r[:2], run.Prefix)
+		runs, length = append(runs, r), length+r[3]
+	}
+	return runs, length
+}
+
 func (w *worker) Monomials(dst, x matrix, terms *backend.Terms, weight matrix) {
 	const shortRun = 8 // below this a plain loop beats a call
+	leading, length := leadingRuns(terms, x.Cols)
 	w.shareRange(x.Rows, 1, streamCost*dst.Len(), func(w *worker, from, to int) {
 		// For short rows, row would cost as much as the products.
 		ins, outs, scales, step := entries(x), entries(dst), []float64{1}, 0
 		if weight.Count > 0 {
 			scales, step = entries(weight), weight.RowStride
 		}
+		in, rest := w.space(scratchLeft, x.Cols+width), terms.Runs[len(leading):]
+		copy(in[x.Cols:], ones[0])
 		for i := from; i < to; i++ {
-			in, out, scale := ins[i*x.RowStride:][:x.Cols], outs[i*dst.RowStride:][:dst.Cols], scales[i*step]
-			for r := range terms.Runs {
-				run := &terms.Runs[r]
+			out, scale := outs[i*dst.RowStride:][:dst.Cols], scales[i*step]
+			copy(in, ins[i*x.RowStride:][:x.Cols])
+			w.simd.Runs(out, in, leading, scale)
+			out = out[length:]
+			for r := range rest {
+				run := &rest[r]
 				factor, last := scale, in[run.From:run.To]
 				for _, j := range run.Prefix {
 					factor *= in[j]

@@ -80,7 +80,10 @@ func (w *worker) pack(kind scratchKind, m matrix) panels {
 func (w *worker) stairs(left, right panels, n int, first func(i int) int, output func(s *simd.Strip, i, j int)) {
 	type task struct{ top, bottom, from, to int }
 	var tasks []task
-	work := 0
+	work, tallest := 0, taskRows
+	if threads := w.threads(n * n * right.rows / 2); threads > 1 {
+		tallest = min(taskRows, roundUp(divideUp(n*divideUp(n, blockCols), 6*threads), width)) // a small table needs tasks too
+	}
 	// The tallest blocks, on the right, go first, so that the small ones fill the gaps at the end.
 	for from := (n - 1) / blockCols * blockCols; from >= 0; from -= blockCols {
 		to, rows := min(n, from+blockCols), 0
@@ -88,7 +91,7 @@ func (w *worker) stairs(left, right panels, n int, first func(i int) int, output
 			rows += width
 		}
 		work += rows * (to - from) * right.rows
-		height := roundUp(divideUp(rows, divideUp(rows, taskRows)), width)
+		height := roundUp(divideUp(rows, divideUp(rows, tallest)), width)
 		for top := 0; top < rows; top += height {
 			tasks = append(tasks, task{top, min(rows, top+height), from, to})
 		}

@@ -27,15 +27,23 @@ type team struct {
 	err     error // the first failure
 }
 
+// job is tasks in queues of neighbours. A worker empties its own queue first, and then helps with the others.
 type job struct {
-	tasks          int64
-	run            func(w *worker, task int)
-	next, finished atomic.Int64
+	run      func(w *worker, task int)
+	queues   []queue
+	finished atomic.Int64
+}
+
+type queue struct {
+	next atomic.Int64
+	end  int64
+	_    [48]byte // so that each has a cache line
 }
 
 // worker is one thread and its scratch memory.
 type worker struct {
 	team    *team
+	index   int
 	simd    simd.Kernels
 	running atomic.Bool // for a helper: whether its goroutine exists
 	busy    bool        // whether it is in a shared job, and so cannot share another
@@ -59,7 +67,7 @@ const (
 func newTeam(threads int, kernels simd.Kernels) *worker {
 	t := &team{workers: make([]*worker, threads)}
 	for i := range t.workers {
-		t.workers[i] = &worker{team: t, simd: kernels, busy: i > 0}
+		t.workers[i] = &worker{team: t, index: i, simd: kernels, busy: i > 0}
 	}
 	return t.workers[0]
 }
@@ -82,8 +90,10 @@ func (w *worker) threads(work int) int {
 	return max(1, min(len(w.team.workers), work/(minShared/2)))
 }
 
-// share runs the tasks, which are independent and together cost about work multiply-adds.
-func (w *worker) share(tasks, work int, run func(w *worker, task int)) {
+// share runs the tasks, which are independent and together cost about work multiply-adds. They start in order.
+func (w *worker) share(tasks, work int, run func(w *worker, task int)) { w.shareIn(1, tasks, work, run) }
+
+func (w *worker) shareIn(queues, tasks, work int, run func(w *worker, task int)) {
 	threads := min(w.threads(work), tasks)
 	if threads <= 1 {
 		for task := range tasks {
@@ -91,7 +101,11 @@ func (w *worker) share(tasks, work int, run func(w *worker, task int)) {
 		}
 		return
 	}
-	j := &job{tasks: int64(tasks), run: run}
+	j := &job{run: run, queues: make([]queue, min(queues, threads))}
+	for i := range j.queues {
+		j.queues[i].next.Store(int64(i * tasks / len(j.queues)))
+		j.queues[i].end = int64((i + 1) * tasks / len(j.queues))
+	}
 	w.team.current.Store(j)
 	for _, helper := range w.team.workers[1:threads] {
 		if !helper.running.Swap(true) {
@@ -101,12 +115,13 @@ func (w *worker) share(tasks, work int, run func(w *worker, task int)) {
 	w.busy = true
 	w.workOn(j)
 	w.busy = false
-	for j.finished.Load() < j.tasks {
+	for j.finished.Load() < int64(tasks) {
 		runtime.Gosched()
 	}
 }
 
-// shareRange splits 0..n into pieces whose bounds are multiples of unit, a few for each thread.
+// shareRange splits 0..n into pieces whose bounds are multiples of unit, a few for each thread. A thread gets the same
+// part of every range, where it can, and so finds in its own cache what it wrote in the operation before.
 func (w *worker) shareRange(n, unit, work int, run func(w *worker, from, to int)) {
 	threads := w.threads(work)
 	if threads == 1 {
@@ -114,7 +129,7 @@ func (w *worker) shareRange(n, unit, work int, run func(w *worker, from, to int)
 		return
 	}
 	piece := roundUp(divideUp(n, 4*threads), unit)
-	w.share(divideUp(n, piece), work, func(w *worker, task int) { run(w, task*piece, min(n, (task+1)*piece)) })
+	w.shareIn(threads, divideUp(n, piece), work, func(w *worker, task int) { run(w, task*piece, min(n, (task+1)*piece)) })
 }
 
 // shareBatch gives each thread whole members if that keeps all busy, and otherwise lets them share each member.
@@ -134,11 +149,13 @@ func (w *worker) shareBatch(count, work int, run func(w *worker, member int)) {
 
 // workOn takes tasks until none is left, and reports whether it got any.
 func (w *worker) workOn(j *job) (worked bool) {
-	for j.next.Load() < j.tasks {
-		if task := j.next.Add(1) - 1; task < j.tasks {
-			j.run(w, int(task))
-			j.finished.Add(1)
-			worked = true
+	for i := range j.queues {
+		for q := &j.queues[(w.index+i)%len(j.queues)]; q.next.Load() < q.end; {
+			if task := q.next.Add(1) - 1; task < q.end {
+				j.run(w, int(task))
+				j.finished.Add(1)
+				worked = true
+			}
 		}
 	}
 	return worked

@@ -42,13 +42,14 @@ func newStage(s *backend.Scope, l Layer, size Size, in Shape, frames int) *stage
 	if !l.Expansion.IsIdentity() {
 		st.plan = l.Expansion.Plan(size.Reduced)
 	}
-	least, widest := window, max(size.Inputs, size.Dim)
+	// Threads divide a piece by its windows, and a product with a node's own weights needs yet more rows.
+	least, widest := 2*window, max(size.Inputs, size.Dim)
 	if !l.Shared || size.Nodes() < thin {
-		least *= thin // a product with the weights needs more rows than one window of few nodes has
+		least = thin * window
 	}
 	most := max(1, s.Info().Block/(least*widest))
 	st.nodes = divideUp(size.Nodes(), divideUp(size.Nodes(), most))
-	st.rows = window * min(max(least, s.Info().Block/(st.nodes*widest))/window, divideUp(frames, moments.LongSpan))
+	st.rows = window * min(max(least, s.Info().Block/(st.nodes*widest))/(2*window)*2, divideUp(frames, moments.LongSpan))
 	return st
 }
 

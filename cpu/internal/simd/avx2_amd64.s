@@ -1794,6 +1794,46 @@ end94:
 	MOVSD        X0, ret+144(FP)
 	RET
 
+// func runsAVX2(dst *float64, x *float64, table *[4]int, count int, scale float64)
+// Requires: AVX
+TEXT ·runsAVX2(SB), $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	MOVQ         table+16(FP), DX
+	MOVQ         count+24(FP), BX
+	VBROADCASTSD scale+32(FP), Y0
+	CMPQ         BX, $0x01
+	JL           end98
+
+while97:
+	VMOVAPD      Y0, Y1
+	MOVQ         (DX), SI
+	VBROADCASTSD (CX)(SI*8), Y2
+	VMULPD       Y2, Y1, Y1
+	MOVQ         8(DX), SI
+	VBROADCASTSD (CX)(SI*8), Y2
+	VMULPD       Y2, Y1, Y1
+	MOVQ         16(DX), SI
+	LEAQ         (CX)(SI*8), SI
+	MOVQ         24(DX), DI
+	XORQ         R8, R8
+
+vector99:
+	VMULPD  (SI)(R8*8), Y1, Y2
+	VMOVUPD Y2, (AX)(R8*8)
+	ADDQ    $0x00000004, R8
+	CMPQ    R8, DI
+	JLT     vector99
+	LEAQ    (AX)(DI*8), AX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x01, BX
+	CMPQ    BX, $0x01
+	JGE     while97
+
+end98:
+	VZEROUPPER
+	RET
+
 // func powerAVX2(dst []float64, x []float64, p float64, sign float64, limit float64) bool
 // Requires: AVX, AVX2, FMA3
 TEXT ·powerAVX2(SB), $0-73
@@ -1804,9 +1844,9 @@ TEXT ·powerAVX2(SB), $0-73
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	CMPQ         BX, $0x08
-	JL           end98
+	JL           end101
 
-while97:
+while100:
 	VMOVUPD      (DX)(AX*1), Y2
 	VANDPD       constant1<>+0(SB), Y2, Y2
 	VPADDQ       constant2<>+0(SB), Y2, Y3
@@ -1926,13 +1966,13 @@ while97:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x08, BX
 	CMPQ         BX, $0x08
-	JGE          while97
+	JGE          while100
 
-end98:
+end101:
 	CMPQ BX, $0x04
-	JL   end100
+	JL   end103
 
-while99:
+while102:
 	VMOVUPD      (DX)(AX*1), Y2
 	VANDPD       constant1<>+0(SB), Y2, Y2
 	VPADDQ       constant2<>+0(SB), Y2, Y3
@@ -1994,11 +2034,11 @@ while99:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, BX
 	CMPQ         BX, $0x04
-	JGE          while99
+	JGE          while102
 
-end100:
+end103:
 	TESTQ        BX, BX
-	JZ           end101
+	JZ           end104
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -2063,15 +2103,15 @@ end100:
 	VMOVMSKPD    Y2, DX
 	VMOVSD       X0, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored102
+	JZ           stored105
 	VMOVHPD      X0, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored102
+	JZ           stored105
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored102:
-end101:
+stored105:
+end104:
 	VTESTPD Y1, Y1
 	SETEQ   AL
 	MOVB    AL, ret+72(FP)
@@ -2285,9 +2325,9 @@ TEXT ·logAVX2(SB), $0-49
 	MOVQ   x_base+24(FP), DX
 	MOVQ   dst_len+8(FP), BX
 	CMPQ   BX, $0x08
-	JL     end104
+	JL     end107
 
-while103:
+while106:
 	VMOVUPD     (DX)(AX*1), Y1
 	VPADDQ      constant2<>+0(SB), Y1, Y1
 	VPSRLQ      $0x34, Y1, Y2
@@ -2347,13 +2387,13 @@ while103:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         while103
+	JGE         while106
 
-end104:
+end107:
 	CMPQ BX, $0x04
-	JL   end106
+	JL   end109
 
-while105:
+while108:
 	VMOVUPD     (DX)(AX*1), Y1
 	VPADDQ      constant2<>+0(SB), Y1, Y1
 	VPSRLQ      $0x34, Y1, Y2
@@ -2385,11 +2425,11 @@ while105:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         while105
+	JGE         while108
 
-end106:
+end109:
 	TESTQ        BX, BX
-	JZ           end107
+	JZ           end110
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -2424,15 +2464,15 @@ end106:
 	VMOVMSKPD    Y1, DX
 	VMOVSD       X2, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored108
+	JZ           stored111
 	VMOVHPD      X2, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored108
+	JZ           stored111
 	VEXTRACTF128 $0x01, Y2, X1
 	VMOVSD       X1, 16(CX)(AX*1)
 
-stored108:
-end107:
+stored111:
+end110:
 	VTESTPD Y0, Y0
 	SETEQ   AL
 	MOVB    AL, ret+48(FP)
@@ -2522,13 +2562,13 @@ TEXT ·sweepAVX2(SB), $2048-41
 	VXORPD       Y1, Y1, Y1
 	MOVQ         rounds+16(FP), BX
 
-repeat109:
+repeat112:
 	MOVQ CX, SI
 	MOVQ order+8(FP), R8
 	LEAQ (SP), DI
 	SHRQ $0x01, R8
 
-repeat110:
+repeat113:
 	MOVQ   (SI), R9
 	MOVQ   8(SI), R10
 	VXORPD Y2, Y2, Y2
@@ -2537,7 +2577,7 @@ repeat110:
 	MOVQ   AX, R11
 	MOVQ   order+8(FP), R12
 
-repeat111:
+repeat114:
 	VMOVUPD     (R11)(R9*8), Y5
 	VMOVUPD     (R11)(R10*8), Y6
 	VFMADD231PD Y5, Y5, Y2
@@ -2545,7 +2585,7 @@ repeat111:
 	VFMADD231PD Y5, Y6, Y4
 	ADDQ        DX, R11
 	DECQ        R12
-	JNZ         repeat111
+	JNZ         repeat114
 	VMULPD      Y3, Y2, Y5
 	VMULPD      Y0, Y5, Y5
 	VMULPD      Y4, Y4, Y6
@@ -2572,12 +2612,12 @@ repeat111:
 	ADDQ        $0x10, SI
 	ADDQ        $0x40, DI
 	DECQ        R8
-	JNZ         repeat110
+	JNZ         repeat113
 	MOVQ        order+8(FP), DI
 	LEAQ        (SP), SI
 	SHRQ        $0x01, DI
 
-repeat112:
+repeat115:
 	MOVQ    (CX), R8
 	MOVQ    8(CX), R9
 	VMOVUPD (SI), Y2
@@ -2585,7 +2625,7 @@ repeat112:
 	MOVQ    AX, R10
 	MOVQ    order+8(FP), R11
 
-repeat113:
+repeat116:
 	VMOVUPD      (R10)(R8*8), Y4
 	VMOVUPD      (R10)(R9*8), Y5
 	VMULPD       Y4, Y2, Y6
@@ -2596,13 +2636,13 @@ repeat113:
 	VMOVUPD      Y7, (R10)(R9*8)
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          repeat113
+	JNZ          repeat116
 	ADDQ         $0x10, CX
 	ADDQ         $0x40, SI
 	DECQ         DI
-	JNZ          repeat112
+	JNZ          repeat115
 	DECQ         BX
-	JNZ          repeat109
+	JNZ          repeat112
 	VTESTPD      Y1, Y1
 	SETEQ        AL
 	MOVB         AL, ret+40(FP)
@@ -2634,34 +2674,34 @@ TEXT ·outerAVX2(SB), $0-48
 	MOVQ $0x00000000, R9
 	SHLQ $0x05, R8
 
-repeat114:
+repeat117:
 	MOVQ SI, R10
 	MOVQ R9, R11
 	MOVQ DI, R12
 
-repeat115:
+repeat118:
 	VMOVUPD (AX)(R11*1), Y0
 	VMOVUPD (CX)(R11*1), Y1
 	MOVQ    $0x00000000, R13
 
-dot116:
+dot119:
 	VMOVUPD     (SI)(R13*1), Y2
 	VMULPD      (R10)(R13*1), Y2, Y2
 	VFMADD231PD (DX)(R13*1), Y2, Y0
 	VFMADD231PD (BX)(R13*1), Y2, Y1
 	ADDQ        $0x20, R13
 	CMPQ        R13, R8
-	JL          dot116
+	JL          dot119
 	VMOVUPD     Y0, (AX)(R11*1)
 	VMOVUPD     Y1, (CX)(R11*1)
 	ADDQ        $0x20, R11
 	ADDQ        R8, R10
 	DECQ        R12
-	JNZ         repeat115
+	JNZ         repeat118
 	ADDQ        R8, SI
 	LEAQ        32(R9)(R8*1), R9
 	DECQ        DI
-	JNZ         repeat114
+	JNZ         repeat117
 	VZEROUPPER
 	RET
 
@@ -2673,14 +2713,14 @@ TEXT ·rankOneAVX2(SB), $0-32
 	MOVQ $0x00000001, DX
 	MOVQ order+24(FP), BX
 
-repeat117:
+repeat120:
 	VMOVUPD (CX), Y0
 	MOVQ    v+16(FP), SI
 	MOVQ    DX, DI
 	CMPQ    DI, $0x04
-	JL      end119
+	JL      end122
 
-while118:
+while121:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
@@ -2697,13 +2737,13 @@ while118:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         while118
+	JGE         while121
 
-end119:
+end122:
 	CMPQ DI, $0x01
-	JL   end121
+	JL   end124
 
-while120:
+while123:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
@@ -2711,13 +2751,13 @@ while120:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x01, DI
 	CMPQ        DI, $0x01
-	JGE         while120
+	JGE         while123
 
-end121:
+end124:
 	ADDQ $0x20, CX
 	INCQ DX
 	DECQ BX
-	JNZ  repeat117
+	JNZ  repeat120
 	VZEROUPPER
 	RET
 
@@ -2734,9 +2774,9 @@ TEXT ·spreadAVX2(SB), $0-88
 	MOVQ    g2_base+48(FP), BX
 	MOVQ    x_len+8(FP), SI
 	CMPQ    SI, $0x08
-	JL      end123
+	JL      end126
 
-while122:
+while125:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -2754,13 +2794,13 @@ while122:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         while122
+	JGE         while125
 
-end123:
+end126:
 	CMPQ SI, $0x04
-	JL   end125
+	JL   end128
 
-while124:
+while127:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -2771,11 +2811,11 @@ while124:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         while124
+	JGE         while127
 
-end125:
+end128:
 	TESTQ        SI, SI
-	JZ           end126
+	JZ           end129
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -2788,26 +2828,26 @@ end125:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X4, (DX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored127
+	JZ           stored130
 	VMOVHPD      X4, 8(DX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored127
+	JZ           stored130
 	VEXTRACTF128 $0x01, Y4, X0
 	VMOVSD       X0, 16(DX)(AX*1)
 
-stored127:
+stored130:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X5, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored128
+	JZ           stored131
 	VMOVHPD      X5, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored128
+	JZ           stored131
 	VEXTRACTF128 $0x01, Y5, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored128:
-end126:
+stored131:
+end129:
 	VZEROUPPER
 	RET
 
@@ -2819,9 +2859,9 @@ TEXT ·raiseAVX2(SB), $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ top_len+8(FP), BX
 	CMPQ BX, $0x10
-	JL   end130
+	JL   end133
 
-while129:
+while132:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2841,13 +2881,13 @@ while129:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, BX
 	CMPQ    BX, $0x10
-	JGE     while129
+	JGE     while132
 
-end130:
+end133:
 	CMPQ BX, $0x04
-	JL   end132
+	JL   end135
 
-while131:
+while134:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -2855,11 +2895,11 @@ while131:
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, BX
 	CMPQ    BX, $0x04
-	JGE     while131
+	JGE     while134
 
-end132:
+end135:
 	TESTQ        BX, BX
-	JZ           end133
+	JZ           end136
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -2870,15 +2910,15 @@ end132:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored134
+	JZ           stored137
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored134
+	JZ           stored137
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored134:
-end133:
+stored137:
+end136:
 	VZEROUPPER
 	RET
 
@@ -2891,9 +2931,9 @@ TEXT ·expAVX2(SB), $0-80
 	MOVQ sum_base+48(FP), BX
 	MOVQ x_len+8(FP), SI
 	CMPQ SI, $0x10
-	JL   end136
+	JL   end139
 
-while135:
+while138:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -3021,13 +3061,13 @@ while135:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, SI
 	CMPQ         SI, $0x10
-	JGE          while135
+	JGE          while138
 
-end136:
+end139:
 	CMPQ SI, $0x04
-	JL   end138
+	JL   end141
 
-while137:
+while140:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -3062,11 +3102,11 @@ while137:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, SI
 	CMPQ         SI, $0x04
-	JGE          while137
+	JGE          while140
 
-end138:
+end141:
 	TESTQ        SI, SI
-	JZ           end139
+	JZ           end142
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -3101,28 +3141,28 @@ end138:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored140
+	JZ           stored143
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored140
+	JZ           stored143
 	VEXTRACTF128 $0x01, Y1, X2
 	VMOVSD       X2, 16(CX)(AX*1)
 
-stored140:
+stored143:
 	VMASKMOVPD   (BX)(AX*1), Y0, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVMSKPD    Y0, CX
 	VMOVSD       X1, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored141
+	JZ           stored144
 	VMOVHPD      X1, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored141
+	JZ           stored144
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored141:
-end139:
+stored144:
+end142:
 	VZEROUPPER
 	RET
 
@@ -3232,7 +3272,7 @@ TEXT ·eliminateAVX2(SB), $0-48
 	MOVQ    $0x00000000, DI
 	MOVQ    order+40(FP), R8
 
-repeat142:
+repeat145:
 	VMOVUPD (DX), Y1
 	VMOVUPD Y1, (BX)
 	VMULPD  Y0, Y1, Y1
@@ -3246,20 +3286,20 @@ repeat142:
 	ADDQ    $0x20, BX
 	ADDQ    $0x20, SI
 	DECQ    R8
-	JNZ     repeat142
+	JNZ     repeat145
 	MOVQ    a+0(FP), DX
 	MOVQ    column+16(FP), BX
 	MOVQ    $0x00000001, SI
 	MOVQ    order+40(FP), DI
 
-repeat143:
+repeat146:
 	VMOVUPD (BX), Y1
 	MOVQ    scaled+24(FP), R8
 	MOVQ    SI, R9
 	CMPQ    R9, $0x04
-	JL      end145
+	JL      end148
 
-while144:
+while147:
 	VMOVUPD     (DX), Y2
 	VFMADD231PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)
@@ -3276,13 +3316,13 @@ while144:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         while144
+	JGE         while147
 
-end145:
+end148:
 	CMPQ R9, $0x01
-	JL   end147
+	JL   end150
 
-while146:
+while149:
 	VMOVUPD     (DX), Y2
 	VFMADD231PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)
@@ -3290,20 +3330,20 @@ while146:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x01, R9
 	CMPQ        R9, $0x01
-	JGE         while146
+	JGE         while149
 
-end147:
+end150:
 	ADDQ $0x20, BX
 	INCQ SI
 	DECQ DI
-	JNZ  repeat143
+	JNZ  repeat146
 	MOVQ row+8(FP), DX
 	MOVQ column+16(FP), BX
 	MOVQ scaled+24(FP), SI
 	MOVQ $0x00000000, DI
 	MOVQ order+40(FP), R8
 
-repeat148:
+repeat151:
 	VMOVUPD (SI), Y1
 	VXORPD  constant47<>+0(SB), Y1, Y1
 	VMOVUPD Y1, (DX)
@@ -3316,7 +3356,7 @@ repeat148:
 	ADDQ    $0x20, BX
 	ADDQ    $0x20, SI
 	DECQ    R8
-	JNZ     repeat148
+	JNZ     repeat151
 	VMOVUPD Y0, (CX)
 	VZEROUPPER
 	RET
@@ -3335,7 +3375,7 @@ TEXT ·symmetricAVX2(SB), $0-32
 	MOVQ $0x00000000, DX
 	MOVQ order+24(FP), BX
 
-repeat149:
+repeat152:
 	VMOVUPD (CX), Y0
 	MOVQ    y+0(FP), SI
 	MOVQ    v+16(FP), DI
@@ -3345,9 +3385,9 @@ repeat149:
 	VXORPD  Y4, Y4, Y4
 	MOVQ    DX, R8
 	CMPQ    R8, $0x04
-	JL      end151
+	JL      end154
 
-while150:
+while153:
 	VMOVUPD     (AX), Y5
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y5, Y1
@@ -3373,13 +3413,13 @@ while150:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x04, R8
 	CMPQ        R8, $0x04
-	JGE         while150
+	JGE         while153
 
-end151:
+end154:
 	CMPQ R8, $0x01
-	JL   end153
+	JL   end156
 
-while152:
+while155:
 	VMOVUPD     (AX), Y5
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y5, Y1
@@ -3390,9 +3430,9 @@ while152:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x01, R8
 	CMPQ        R8, $0x01
-	JGE         while152
+	JGE         while155
 
-end153:
+end156:
 	VFMADD231PD (AX), Y0, Y4
 	VADDPD      Y2, Y1, Y0
 	VADDPD      Y4, Y3, Y1
@@ -3402,7 +3442,7 @@ end153:
 	ADDQ        $0x20, CX
 	INCQ        DX
 	DECQ        BX
-	JNZ         repeat149
+	JNZ         repeat152
 	VZEROUPPER
 	RET
 
@@ -3414,7 +3454,7 @@ TEXT ·reflectRowsAVX2(SB), $0-32
 	SHLQ $0x05, CX
 	MOVQ order+24(FP), DX
 
-repeat154:
+repeat157:
 	MOVQ   AX, BX
 	MOVQ   v+8(FP), SI
 	VXORPD Y0, Y0, Y0
@@ -3423,9 +3463,9 @@ repeat154:
 	VXORPD Y3, Y3, Y3
 	MOVQ   length+16(FP), DI
 	CMPQ   DI, $0x04
-	JL     end156
+	JL     end159
 
-while155:
+while158:
 	VMOVUPD     (BX), Y4
 	VFMADD231PD (SI), Y4, Y0
 	VMOVUPD     32(BX), Y4
@@ -3438,22 +3478,22 @@ while155:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         while155
+	JGE         while158
 
-end156:
+end159:
 	CMPQ DI, $0x01
-	JL   end158
+	JL   end161
 
-while157:
+while160:
 	VMOVUPD     (BX), Y4
 	VFMADD231PD (SI), Y4, Y0
 	ADDQ        $0x00000020, BX
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x01, DI
 	CMPQ        DI, $0x01
-	JGE         while157
+	JGE         while160
 
-end158:
+end161:
 	VADDPD Y1, Y0, Y0
 	VADDPD Y3, Y2, Y1
 	VADDPD Y1, Y0, Y0
@@ -3461,9 +3501,9 @@ end158:
 	MOVQ   v+8(FP), SI
 	MOVQ   length+16(FP), DI
 	CMPQ   DI, $0x04
-	JL     end160
+	JL     end163
 
-while159:
+while162:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD (SI), Y0, Y1
 	VMOVUPD      Y1, (BX)
@@ -3480,13 +3520,13 @@ while159:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x04, DI
 	CMPQ         DI, $0x04
-	JGE          while159
+	JGE          while162
 
-end160:
+end163:
 	CMPQ DI, $0x01
-	JL   end162
+	JL   end165
 
-while161:
+while164:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD (SI), Y0, Y1
 	VMOVUPD      Y1, (BX)
@@ -3494,12 +3534,12 @@ while161:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x01, DI
 	CMPQ         DI, $0x01
-	JGE          while161
+	JGE          while164
 
-end162:
+end165:
 	ADDQ CX, AX
 	DECQ DX
-	JNZ  repeat154
+	JNZ  repeat157
 	VZEROUPPER
 	RET
 
@@ -3518,7 +3558,7 @@ TEXT ·shiftedQRAVX2(SB), $0-48
 	VXORPD       Y4, Y4, Y4
 	MOVQ         steps+32(FP), BX
 
-repeat163:
+repeat166:
 	VANDPD       constant47<>+0(SB), Y2, Y5
 	VORPD        Y1, Y5, Y5
 	VADDPD       Y5, Y2, Y2
@@ -3547,7 +3587,7 @@ repeat163:
 	ADDQ         $0x20, CX
 	ADDQ         $0x40, DX
 	DECQ         BX
-	JNZ          repeat163
+	JNZ          repeat166
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (AX)
 	VMULPD       Y2, Y4, Y0
@@ -3563,9 +3603,9 @@ TEXT ·turnAVX2(SB), $0-32
 	MOVQ order+24(FP), DX
 	SHLQ $0x05, CX
 	CMPQ DX, $0x03
-	JL   end165
+	JL   end168
 
-while164:
+while167:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
@@ -3578,7 +3618,7 @@ while164:
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), R9
 
-repeat166:
+repeat169:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      32(SI), Y5
@@ -3604,19 +3644,19 @@ repeat166:
 	ADDQ         $0x20, R8
 	ADDQ         $0x40, BX
 	DECQ         R9
-	JNZ          repeat166
+	JNZ          repeat169
 	VMOVUPD      Y0, (SI)
 	VMOVUPD      Y1, (DI)
 	VMOVUPD      Y2, (R8)
 	SUBQ         $0x03, DX
 	CMPQ         DX, $0x03
-	JGE          while164
+	JGE          while167
 
-end165:
+end168:
 	CMPQ DX, $0x02
-	JL   end168
+	JL   end171
 
-while167:
+while170:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
@@ -3626,7 +3666,7 @@ while167:
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), R8
 
-repeat169:
+repeat172:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      32(BX), Y3
 	VMOVUPD      32(SI), Y4
@@ -3645,25 +3685,25 @@ repeat169:
 	ADDQ         $0x20, DI
 	ADDQ         $0x40, BX
 	DECQ         R8
-	JNZ          repeat169
+	JNZ          repeat172
 	VMOVUPD      Y0, (SI)
 	VMOVUPD      Y1, (DI)
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          while167
+	JGE          while170
 
-end168:
+end171:
 	CMPQ DX, $0x01
-	JL   end171
+	JL   end174
 
-while170:
+while173:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), DI
 
-repeat172:
+repeat175:
 	VMOVUPD      (BX), Y1
 	VMOVUPD      32(BX), Y2
 	VMOVUPD      32(SI), Y3
@@ -3675,12 +3715,12 @@ repeat172:
 	ADDQ         $0x20, SI
 	ADDQ         $0x40, BX
 	DECQ         DI
-	JNZ          repeat172
+	JNZ          repeat175
 	VMOVUPD      Y0, (SI)
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          while170
+	JGE          while173
 
-end171:
+end174:
 	VZEROUPPER
 	RET

@@ -56,6 +56,12 @@ func (avx2) Combine(dst []float64, alpha float64, a []float64, beta float64, b [
 	combineAVX2(dst, a[:len(dst)], b[:len(dst)], alpha, beta)
 }
 
+func (avx2) Runs(dst, x []float64, runs []Run, scale float64) {
+	if len(runs) > 0 {
+		runsAVX2(&dst[0], &x[0], &runs[0], len(runs), scale)
+	}
+}
+
 func (avx2) Product(dst, a, b []float64) { productAVX2(dst, a[:len(dst)], b[:len(dst)]) }
 
 func (avx2) Dot(a, b []float64) float64 { return dotAVX2(a, b[:len(a)]) }

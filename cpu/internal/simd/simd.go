@@ -27,6 +27,8 @@ type Kernels interface {
 	Combine(dst []float64, alpha float64, a []float64, beta float64, b []float64)
 	// Product sets dst[i] = a[i] b[i].
 	Product(dst, a, b []float64)
+	// Runs multiplies out short runs of monomials: see [Portable.Runs].
+	Runs(dst, x []float64, runs []Run, scale float64)
 	// Dot returns the dot product.
 	Dot(a, b []float64) float64
 	// Power sets dst[i] = |x[i]|^p, with the sign of x[i] if signed. dst and x do not overlap.

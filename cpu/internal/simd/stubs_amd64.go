@@ -29,6 +29,9 @@ func dotAVX2(a []float64, b []float64) float64
 func reflectAVX2(a []float64, v []float64, w []float64, u []float64, y []float64, vi float64, wi float64, ui float64) float64
 
 //go:noescape
+func runsAVX2(dst *float64, x *float64, table *[4]int, count int, scale float64)
+
+//go:noescape
 func powerAVX2(dst []float64, x []float64, p float64, sign float64, limit float64) bool
 
 //go:noescape

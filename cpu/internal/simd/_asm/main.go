@@ -27,6 +27,7 @@ func main() {
 	packRows()
 	packProducts()
 	vectorLoops()
+	runs()
 	power()
 	logarithm()
 	sweep()
