@@ -16,9 +16,9 @@ import (
 
 const (
 	// raceRows is about the number of rows on which the starts race, as long as a class keeps rowsPerFilter for each filter.
-	raceRows, rowsPerFilter = 3000, 16
+	raceRows, rowsPerFilter = 2000, 12
 	// Each start takes up to raceSteps, and the winner up to furtherSteps in each later stage.
-	raceSteps, furtherSteps = 50, 500
+	raceSteps, furtherSteps = 35, 500
 	// tolerance ends each descent. What it leaves is far below the sampling error of the loss.
 	tolerance = 1e-4
 )
