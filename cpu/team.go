@@ -91,7 +91,9 @@ func (w *worker) threads(work int) int {
 }
 
 // share runs the tasks, which are independent and together cost about work multiply-adds. They start in order.
-func (w *worker) share(tasks, work int, run func(w *worker, task int)) { w.shareIn(1, tasks, work, run) }
+func (w *worker) share(tasks, work int, run func(w *worker, task int)) {
+	w.shareIn(1, tasks, work, run)
+}
 
 func (w *worker) shareIn(queues, tasks, work int, run func(w *worker, task int)) {
 	threads := min(w.threads(work), tasks)
