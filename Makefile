@@ -30,6 +30,8 @@ test-cuda:
 	@test -n "$(GO_TAGS)" || { echo 'no cuda.h under $(CUDA_HOME): set CUDA_HOME' >&2; exit 1; }
 	$(GO_ENV) $(GO) test -tags cuda ./gpu/... ./device
 
+# A cached finding names the checkout that made it, where its nolint comment is then looked for. So each has its own cache.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/build/lint-cache
 lint:
 	$(GO) vet ./...
 	golangci-lint run
