@@ -54,6 +54,9 @@ type Pairs struct {
 	Noise float64
 	// Squared chooses the square of the distance.
 	Squared bool
+	// Done, if set, lets the backend give up once it is closed: the largest sums take minutes on a CPU. The results are
+	// then undefined, but that is no failure of the backend.
+	Done <-chan struct{}
 
 	// Sums gets a row of one entry for each member. If a class's matrix is not positive definite or its mean is not
 	// finite, that entry is NaN and the member's other results are undefined.
@@ -64,6 +67,16 @@ type Pairs struct {
 	// Table, unless it is the zero Matrix, is a batch of q x q members. It gets each pair's term before weighting, and
 	// zeros on its diagonal.
 	Table Matrix
+}
+
+// Abandoned reports whether Done is closed.
+func (p *Pairs) Abandoned() bool {
+	select {
+	case <-p.Done:
+		return true
+	default:
+		return false
+	}
 }
 
 func (c *checked) PairDistances(sums, grad, psi Matrix, noise float64) {

@@ -75,6 +75,9 @@ func (p *pairs) method() pairMethod {
 }
 
 func (w *worker) sumPairs(p *pairs, work int) float64 {
+	if p.Abandoned() {
+		return math.NaN()
+	}
 	method, groups := p.method(), divideUp(p.classes, width)
 	length, sums := groups*p.size, make([]float64, min(maxStripes, groups))
 	space := w.space(scratchTable, (2+len(sums))*length)
@@ -86,7 +89,7 @@ func (w *worker) sumPairs(p *pairs, work int) float64 {
 	parts := space[2*length:]
 	w.share(len(sums), work, func(w *worker, stripe int) {
 		grads, own, sum := parts[stripe*length:][:length], w.space(scratchLeft, p.size), 0.0
-		for j := p.classes - 1 - stripe; j > 0; j -= len(sums) {
+		for j := p.classes - 1 - stripe; j > 0 && !p.Abandoned(); j -= len(sums) {
 			clear(own)
 			sum += method.meet(w, j, grads, own)
 			grad := p.lane(grads, j)

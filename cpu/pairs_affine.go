@@ -92,7 +92,7 @@ func (p affinePairs) meet(w *worker, j int, grads, own []float64) (sum float64) 
 		}
 		return t
 	}
-	for i := 0; i < j; i += width {
+	for i := 0; i < j && !p.Abandoned(); i += width {
 		w.leftMultiply(x, inverse, m, 1, p.group(p.data, i), m)
 		if m < minQR || !w.turnByQR(x, m) {
 			w.turnByJacobi(x, p.schedule)

@@ -105,7 +105,7 @@ func (m *Model) warnOfScales(data *Statistics) (warned bool) {
 func (m *Model) warnOfQuietDifferences(ctx context.Context, data *Statistics) (err error) {
 	objective := m.Objective
 	if m.Distance != AffineInvariant || !m.Squared || m.Priors != nil {
-		if objective, _, err = newMetric(Options{}, m.Noise, nil).measure(data.s, m); err != nil {
+		if objective, _, err = newMetric(Options{}, m.Noise, nil).measure(ctx, data.s, m); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package sqfa
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -89,13 +90,13 @@ func (c metric) pairs(s *backend.Scope, q, m, count int) backend.Pairs {
 }
 
 // sum is [geometry.Sum] for a custom distance too.
-func (c metric) sum(b backend.Backend, p backend.Pairs) error {
-	if c.custom == nil {
+func (c metric) sum(ctx context.Context, b backend.Backend, p backend.Pairs) error {
+	if p.Done = ctx.Done(); c.custom == nil {
 		geometry.Sum(b, geometry.Distance(c.name), p)
-		return nil
+		return ctx.Err()
 	}
 	for k := range p.Psi.Count {
-		if err := c.sumOnHost(b, p, k); err != nil {
+		if err := c.sumOnHost(ctx, b, p, k); err != nil {
 			return err
 		}
 	}
@@ -103,7 +104,7 @@ func (c metric) sum(b backend.Backend, p backend.Pairs) error {
 }
 
 // sumOnHost sums the custom distance for member k of the batch.
-func (c metric) sumOnHost(b backend.Backend, p backend.Pairs, k int) error {
+func (c metric) sumOnHost(ctx context.Context, b backend.Backend, p backend.Pairs, k int) error {
 	m, q := p.Means.Rows, p.Means.Cols
 	second, errSecond := backend.Values(b, p.Psi.Member(k).Abreast(q))
 	means, err := backend.Values(b, p.Means.Member(k).Abreast(q))
@@ -127,6 +128,9 @@ func (c metric) sumOnHost(b backend.Backend, p backend.Pairs, k int) error {
 	byA, byB := class(pairMeans, pairSecond, 0), class(pairMeans, pairSecond, 1)
 	for i := range q {
 		for j := range i {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			clear(pairMeans)
 			clear(pairSecond)
 			term, slope, weight := c.custom.Between(classes[i], classes[j], byA, byB), 1.0, 1.0
@@ -158,7 +162,7 @@ func (c metric) sumOnHost(b backend.Backend, p backend.Pairs, k int) error {
 
 // measure returns the sum for the model's classes, and the distance of each pair, not squared. The sum is NaN if it is
 // undefined.
-func (c metric) measure(b backend.Backend, model *Model) (sum float64, distances *mat.Dense, err error) {
+func (c metric) measure(ctx context.Context, b backend.Backend, model *Model) (sum float64, distances *mat.Dense, err error) {
 	s := backend.NewScope(b)
 	defer s.Release()
 	q, m := model.ClassMeans.Dims()
@@ -166,7 +170,7 @@ func (c metric) measure(b backend.Backend, model *Model) (sum float64, distances
 	p.Sums, p.Table = s.New(1, 1), s.New(q, q)
 	backend.Copy(s, p.Psi.Abreast(q), s.PutDense(model.ClassMoments).Stacked(q))
 	backend.Copy(s, p.Means, s.PutDense(model.ClassMeans).T())
-	if err := c.sum(s, p); err != nil {
+	if err := c.sum(ctx, s, p); err != nil {
 		return 0, nil, err
 	}
 	sums, errSums := backend.Values(s, p.Sums)

@@ -210,7 +210,7 @@ func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, erro
 	m.Converged, m.Iterations, m.Refinement, m.Choice = inside.Converged, inside.Iterations, inside.Refinement, choice
 	m.History, m.HistorySteps, m.Warnings = inside.History, inside.HistorySteps, l.warnings
 	m.warnOfNoConvergence()
-	if err := m.setFilters(data, c, product(inside.Filters.T(), basis)); err != nil {
+	if err := m.setFilters(ctx, data, c, product(inside.Filters.T(), basis)); err != nil {
 		return nil, err
 	}
 	return m, m.remember(ctx, l.s, l.rows)

@@ -1,6 +1,7 @@
 package sqfa
 
 import (
+	"context"
 	"slices"
 
 	"github.com/lento/lento/backend"
@@ -8,7 +9,7 @@ import (
 )
 
 // objective returns the sum of the distances as a function of m filters, for at most this many points at once.
-func (d *Statistics) objective(s *backend.Scope, c metric, m, most int) filters.Surface {
+func (d *Statistics) objective(ctx context.Context, s *backend.Scope, c metric, m, most int) filters.Surface {
 	q, n := d.Means.Dims()
 	// For each point: F', then F'[C_1 ... C_q], then in p [Psi_1 ... Psi_q] and the derivatives G_i by them.
 	allFilters, allHalf, p := s.New(most*m, n), s.New(most*m, q*n), c.pairs(s, q, m, most)
@@ -32,7 +33,7 @@ func (d *Statistics) objective(s *backend.Scope, c metric, m, most int) filters.
 		if c.usesMeans() {
 			s.Gemm(1, filters, means.T(), 0, p.Means)
 		}
-		if err := c.sum(s, p); err != nil {
+		if err := c.sum(ctx, s, p); err != nil {
 			return nil, nil, err
 		}
 		gradient := results.Stacked(count).Reshape(m, n)

@@ -61,5 +61,5 @@ func (d *Statistics) refine(ctx context.Context, m *Model, rows dataset.Source, 
 		return err
 	}
 	m.Refinement = &Refinement{Steps: r.Steps, LossBefore: r.History[0], LossAfter: r.Loss, History: r.History}
-	return m.setFilters(d, newMetric(opt, m.Noise, m.Priors), r.Filters)
+	return m.setFilters(ctx, d, newMetric(opt, m.Noise, m.Priors), r.Filters)
 }

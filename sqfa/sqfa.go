@@ -100,7 +100,7 @@ func (d *Statistics) learn(ctx context.Context, opt Options) (*Model, error) {
 			return nil, err
 		}
 	}
-	return m, m.setFilters(d, c, best.filters)
+	return m, m.setFilters(ctx, d, c, best.filters)
 }
 
 // Model makes a model of filters that another method found, and records that method's name. They are the columns of
@@ -119,7 +119,7 @@ func (d *Statistics) Model(ctx context.Context, method string, filters mat.Matri
 		return nil, err
 	}
 	m.Method, m.Converged = method, true
-	return m, m.setFilters(d, c, stack(rows))
+	return m, m.setFilters(ctx, d, c, stack(rows))
 }
 
 // newModel returns a model that lacks only its filters and what follows from them, and its objective.
@@ -165,12 +165,12 @@ func (d *Statistics) ordered(rows *mat.Dense, first int) (*mat.Dense, error) {
 }
 
 // setFilters describes the classes by the filters, given as rows, and measures the objective.
-func (m *Model) setFilters(d *Statistics, c metric, rows *mat.Dense) error {
+func (m *Model) setFilters(ctx context.Context, d *Statistics, c metric, rows *mat.Dense) error {
 	err := m.describe(d, rows)
 	if err != nil {
 		return err
 	}
-	if m.Objective, m.Distances, err = c.measure(d.s, m); math.IsNaN(m.Objective) {
+	if m.Objective, m.Distances, err = c.measure(ctx, d.s, m); math.IsNaN(m.Objective) {
 		m.Objective, m.Distances = 0, nil
 		m.warn("the features of a class are singular, so the distances are undefined; raise --noise")
 	}

@@ -89,10 +89,15 @@ func logEuclidean(s *backend.Scope, p backend.Pairs) {
 	p.Psi = newLike(s, psi, 0)
 	vectors, slopes := s.New(psi.Count*q*m, m).Stacked(psi.Count), s.New(psi.Count*q*m, m).Stacked(psi.Count)
 	for k := range psi.Count {
+		if p.Abandoned() {
+			return
+		}
 		s.Logarithm(p.Psi.Member(k).Abreast(q), vectors.Member(k).Stacked(q), slopes.Member(k).Stacked(q),
 			psi.Member(k).Abreast(q), p.Noise)
 	}
-	s.PairSums(backend.Euclidean, p)
+	if s.PairSums(backend.Euclidean, p); p.Abandoned() {
+		return
+	}
 	half, whole := s.New(q*m, m).Stacked(q), s.New(q*m, m).Stacked(q)
 	for k := range psi.Count {
 		g, v := p.Grad.Member(k).Abreast(q), vectors.Member(k).Stacked(q)
