@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/plural"
 )
 
 // census is what a scan learns about the data, for the summary and the warnings.
@@ -134,6 +135,8 @@ func (s *Set) checkNotEmpty(c *census) error {
 		return nil
 	case c.seen == 0:
 		return fmt.Errorf("%s: there are no rows of data", s.name())
+	case c.missing == 0 && c.seen == 1:
+		return fmt.Errorf("%s: its only row is not selected; see --rows and --where", s.name())
 	case c.missing == 0:
 		return fmt.Errorf("%s: none of its %d rows is selected; see --rows and --where", s.name(), c.seen)
 	case c.columns[k].lacks == 0:
@@ -147,24 +150,24 @@ func (s *Set) checkNotEmpty(c *census) error {
 // Summary says in one line what was read and what was left out. The counts of rows come with the first full scan.
 func (s *Set) Summary() string {
 	first, c := s.parts[0], s.census.Load()
-	size := count(s.Columns(), "column")
+	size := plural.Count(s.Columns(), "column")
 	if s.layout.Shape != nil {
 		size += " (" + ndarray.FormatShape(s.layout.Shape) + ")"
 	}
 	notes := slices.Concat(first.Notes, s.notes)
 	switch {
 	case c != nil:
-		if size = count(c.complete, "row") + " of " + size; c.sequences > 1 {
-			size += " in " + count(c.sequences, "sequence")
+		if size = plural.Count(c.complete, "row") + " of " + size; c.sequences > 1 {
+			size += " in " + plural.Count(c.sequences, "sequence")
 		}
 		if c.missing > 0 {
-			notes = append(notes, count(c.missing, "row")+" left out for missing values")
+			notes = append(notes, plural.Count(c.missing, "row")+" left out for missing values")
 		}
 		if s.opt.where != nil || s.opt.rows != nil {
 			notes = append(notes, "other rows not selected")
 		}
 	case s.Rows() > 0:
-		size = count(s.Rows(), "row") + " of " + size
+		size = plural.Count(s.Rows(), "row") + " of " + size
 	}
 	if s.opt.shards > 1 {
 		size = fmt.Sprintf("share %d of %d, %s", s.opt.shard, s.opt.shards, size)
@@ -177,7 +180,7 @@ func (s *Set) Warnings() []string {
 	const most = 10 // a fault may repeat in each of thousands of files
 	warnings := slices.Clone(s.warnings)
 	if len(warnings) > most {
-		warnings = append(warnings[:most], fmt.Sprintf("%d more warnings like these", len(warnings)-most))
+		warnings = append(warnings[:most], fmt.Sprintf("%s like these", plural.Count(len(warnings)-most, "more warning")))
 	}
 	add := func(format string, args ...any) {
 		warnings = append(warnings, s.name()+": "+fmt.Sprintf(format, args...))
@@ -206,7 +209,7 @@ func (s *Set) Warnings() []string {
 		}
 	}
 	if c.unlabelled > 0 {
-		add("%s left out for lack of a label (empty, NA, NaN or the value of --missing)", count(c.unlabelled, "row"))
+		add("%s left out for lack of a label (empty, NA, NaN or the value of --missing)", plural.Count(c.unlabelled, "row"))
 	}
 	if 5*c.jumps > rows {
 		add("--time jumps at %d of %d rows, and each jump ends a sequence; the methods assume even steps", c.jumps, rows)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/plural"
 )
 
 // findColumns settles which columns of p make a row. The first part sets the layout, and the others follow it.
@@ -92,7 +93,7 @@ func (s *Set) askedColumns(p *part, like *Layout, whose string) ([]int, error) {
 		columns = slices.Delete(columns, i, i+1)
 	}
 	if like != nil && len(columns) != like.Selected() {
-		return nil, fmt.Errorf("%s: --columns selects %s, but %s had %d", p.Name, count(len(columns), "column"), whose,
+		return nil, fmt.Errorf("%s: --columns selects %s, but %s had %d", p.Name, plural.Count(len(columns), "column"), whose,
 			like.Selected())
 	}
 	return columns, nil
@@ -105,9 +106,9 @@ func errOtherShape(p *part, like *Layout, whose string) error {
 
 // matchColumns finds the columns of p that stand for those of like.
 func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
-	widths := fmt.Sprintf("it has %s, but %s has %d", count(p.Width, "column"), whose, like.Width)
+	widths := fmt.Sprintf("it has %s, but %s has %d", plural.Count(p.Width, "column"), whose, like.Width)
 	if like.Selected() != like.Width {
-		widths += fmt.Sprintf(", of which %d are used", like.Selected())
+		widths += fmt.Sprintf(", of which it uses %d", like.Selected())
 	}
 	if p.Named && len(like.Names) > 0 {
 		columns := like.indices()
@@ -205,8 +206,8 @@ func (s *Set) setLayout(p *part) error {
 	}
 	if s.opt.shape != nil {
 		if l.Shape = s.opt.shape; shapeSize(l.Shape) != len(columns) {
-			return fmt.Errorf("%s: --shape %s takes %d columns, but its rows have %d", p.Name, s.opt.Shape,
-				shapeSize(l.Shape), len(columns))
+			return fmt.Errorf("%s: --shape %s takes %s, but its rows have %d", p.Name, s.opt.Shape,
+				plural.Count(shapeSize(l.Shape), "column"), len(columns))
 		}
 	}
 	s.layout = l

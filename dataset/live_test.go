@@ -70,7 +70,7 @@ func TestLiveDialects(t *testing.T) {
 		{timed, "2024-02-01 13:00:00,1,2\n", "|2024-02-01 13:00:00[1 2]"},
 		{dataset.Layout{Width: 1}, "1,5\n\n2\n", "|[1.5] missing |[2]"},
 		{dataset.Layout{Width: 4}, "0,1,2,3\n5,6,7,8\n", "|[5 6 7 8]"},
-		{plain, "1,2,3,4,5\n", "it has 5 columns, but the model's data has 3, of which 2 are used"},
+		{plain, "1,2,3,4,5\n", "it has 5 columns, but the model's data has 3, of which it uses 2"},
 		{named, "t,flow,T\n1,2,3\n", `no single column named "flow rate"`},
 		{plain, "a title\n", "there are no rows of data"},
 		{plain, "", "it is empty"},

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/plural"
 )
 
 // memory is the source of matrices that a caller already holds.
@@ -33,7 +34,7 @@ func (m *memory) Scan(ctx context.Context, visit func(Block) error) error {
 		}
 		switch rows, columns := x.Dims(); {
 		case columns != m.Columns():
-			return fmt.Errorf("%s has %d columns, but matrix 1 has %d", name, columns, m.Columns())
+			return fmt.Errorf("%s has %s, but matrix 1 has %d", name, plural.Count(columns, "column"), m.Columns())
 		case m.labelled && len(m.labels) != rows:
 			return fmt.Errorf("there are %d labels for %d rows", len(m.labels), rows)
 		}

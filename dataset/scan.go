@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/plural"
 )
 
 // batch is a chunk of rows, cut into blocks. Two take turns, so that one is read while the other is visited.
@@ -118,8 +119,8 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 		if c != nil && c.vector != next {
 			c.reader.Close()
 			if sc.cursors[r] = nil; c.taken < c.length && sc.opt.shards == 1 {
-				return fmt.Errorf("%s: %s has %s, but %s has %s%s", role(r).flag(), c.name, count(c.length, "value"),
-					sc.dataName(c.vector, role(r)), count(c.taken, "row"), c.headerHint(c.taken))
+				return fmt.Errorf("%s: %s has %s, but %s has %s%s", role(r).flag(), c.name, plural.Count(c.length, "value"),
+					sc.dataName(c.vector, role(r)), plural.Count(c.taken, "row"), c.headerHint(c.taken))
 			}
 		}
 		if next != nil && sc.cursors[r] == nil {

@@ -221,8 +221,13 @@ func namedColumn(info *table.Info, name string) int {
 
 // listColumns says what columns there are to choose from.
 func listColumns(info *table.Info) string {
-	if !info.Named {
-		return fmt.Sprintf("there are %s, without names", count(info.Width, "column"))
+	switch {
+	case info.Width == 1 && info.Named:
+		return "the only column is " + table.Quote(info.Columns[0].Name)
+	case info.Width == 1:
+		return "there is 1 column, without a name"
+	case !info.Named:
+		return fmt.Sprintf("there are %d columns, without names", info.Width)
 	}
 	names := make([]string, info.Width)
 	for j, c := range info.Columns {
@@ -238,11 +243,4 @@ func list(items []string) string {
 		items = slices.Concat(items[:most-2], []string{"..."}, items[len(items)-1:])
 	}
 	return strings.Join(items, ", ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

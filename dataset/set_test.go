@@ -111,7 +111,7 @@ func TestNewDataIsReadLikeAModels(t *testing.T) {
 	}
 	wantRows(t, "3 1=w", Options{Like: &like, NeedLabels: true}, csv(t, "k,c,a\nw,3,1\n"))
 	wantError(t, "no labels...--labels last", Options{NeedLabels: true}, csv(t, "1,2\n3,4\n"))
-	wantError(t, "3 columns...has 4...2 are used", Options{Like: &like}, "testdata/version3.npy")
+	wantError(t, "3 columns...has 4...it uses 2", Options{Like: &like}, "testdata/version3.npy")
 	wantError(t, `named "c"...2 columns...has 4`, Options{Like: &like}, csv(t, "a,b\n1,2\n"))
 	_, _, err = tryRead(t, Options{Like: &like, NeedLabels: true}, csv(t, "c,a\n3,1\n"))
 	if !errors.Is(err, ErrNoLabels) {

@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/plural"
 )
 
 // vector is keys that lie apart from the data, in another array or file. It may serve several parts in turn.
@@ -140,8 +141,8 @@ func (s *Set) alignVectors() error {
 			case v.length == t.sequences && t.sequences > 1:
 				v.perSequence = true
 			case !t.unknown:
-				return fmt.Errorf("%s: %s has %s, but %s has %s%s", r.flag(), v.name, count(v.length, "value"),
-					s.dataName(v, r), count(t.rows, "row"), cmp.Or(v.headerHint(t.rows), "; see --transpose and --axes"))
+				return fmt.Errorf("%s: %s has %s, but %s has %s%s", r.flag(), v.name, plural.Count(v.length, "value"),
+					s.dataName(v, r), plural.Count(t.rows, "row"), cmp.Or(v.headerHint(t.rows), "; see --transpose and --axes"))
 			}
 		}
 	}
@@ -229,7 +230,7 @@ func (c *cursor) fill(dst []string, p *part, row int) (err error) {
 	}
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s has %s, fewer than the data has rows: they run out in %s", c.name,
-			count(c.length, "value"), p.Name)
+			plural.Count(c.length, "value"), p.Name)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 )
 
 // Groups sorts labels into classes, or into ordered bins of a quantity. Labels that are numbers are compared by value.
@@ -64,8 +65,8 @@ func (g *Groups) setClassValues(labels []string, values []float64) error {
 	}
 	for _, label := range labels {
 		if _, ok := g.Value(label); !ok {
-			return fmt.Errorf("the label %q is no index into the %d class values: with --class-values, labels count from 0 or 1",
-				label, len(values))
+			return fmt.Errorf("the label %q is no index into the %s: with --class-values, labels count from 0 or 1",
+				label, plural.Count(len(values), "class value"))
 		}
 	}
 	return nil

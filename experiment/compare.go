@@ -14,6 +14,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/folds"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/baseline"
 )
@@ -55,10 +56,11 @@ func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Co
 		return nil, err
 	}
 	if opt.Test != nil && opt.Test.Columns() != src.Columns() {
-		return nil, fmt.Errorf("the test data has %d columns, and the training data %d", opt.Test.Columns(), src.Columns())
+		return nil, fmt.Errorf("the test data has %s, and the training data %d",
+			plural.Count(opt.Test.Columns(), "column"), src.Columns())
 	}
 	if opt.Filters > src.Columns() && slices.ContainsFunc(opt.methods(), baseline.Method.Linear) {
-		return nil, fmt.Errorf("the data has %d columns, too few for --filters %d", src.Columns(), opt.Filters)
+		return nil, fmt.Errorf("the data has %s, too few for --filters %d", plural.Count(src.Columns(), "column"), opt.Filters)
 	}
 	if opt.Backend == nil {
 		opt.Backend = cpu.New(cpu.Options{})

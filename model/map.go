@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/internal/plural"
 )
 
 // Map takes a row x, with its delayed rows beside it, to the features
@@ -121,7 +122,7 @@ func (m *Map) Transform(ctx context.Context, b backend.Backend, src dataset.Sour
 		return fmt.Errorf("the model is not valid: %w", err)
 	}
 	if src.Columns() != m.Inputs() {
-		return fmt.Errorf("the data has %d columns, and the model takes %d", src.Columns(), m.Inputs())
+		return fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), m.Inputs())
 	}
 	return m.stream(ctx, b, src, visit)
 }

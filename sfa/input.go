@@ -8,6 +8,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/internal/spread"
 	"github.com/lento/lento/moments"
@@ -66,9 +67,10 @@ func (m *Model) components(ctx context.Context, b backend.Backend, c slowness.Co
 		return nil, err
 	}
 	if _, k := projection.Dims(); lost {
-		m.warn("the columns' scales differ so much that only %d principal components can be told apart; use --pca-on standardized", k)
+		m.warn("the columns' scales differ so much that only %s can be told apart; use --pca-on standardized",
+			plural.Count(k, "principal component"))
 	} else if k < opt.PCA {
-		m.warn("the data has %d principal components, not the %d asked for", k, opt.PCA)
+		m.warn("the data has %s, not the %d asked for", plural.Count(k, "principal component"), opt.PCA)
 	}
 	return projection, nil
 }

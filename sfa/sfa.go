@@ -24,6 +24,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/internal/spread"
 	"github.com/lento/lento/model"
@@ -233,7 +234,8 @@ func (m *Model) countPairs(t *moments.Temporal, rows int) error {
 	} else if n > 1 {
 		m.warn("%s and %d more are too short to give a pair at lag %d", t.Unpaired[0], n-1, m.Options.Lag)
 	} else if labels := m.Options.Labels; 4*t.Pairs < rows && (labels == nil || labels.Graph == "") {
-		m.warn("the sequences are so short for lag %d that %d rows give only %d pairs", m.Options.Lag, rows, t.Pairs)
+		m.warn("the sequences are so short for lag %d that %d rows give only %s",
+			m.Options.Lag, rows, plural.Count(t.Pairs, "pair"))
 	}
 	return nil
 }
@@ -271,12 +273,13 @@ func (m *Model) warn(format string, args ...any) {
 
 func (m *Model) warnOfRank() {
 	if m.Options.Features > m.Rank {
-		m.warn("the data has rank %d, so there are %d features and not the %d asked for", m.Rank, m.Rank, m.Options.Features)
+		m.warn("the data has rank %d, so it gives %s and not the %d asked for",
+			m.Rank, plural.Count(m.Rank, "feature"), m.Options.Features)
 	}
 	switch pairs := min(m.Pairs, m.Samples); {
 	case 2*m.Rank >= pairs:
-		m.warn("%d dimensions for %d pairs of rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
-			"use more rows, --pca or a smaller expansion", m.Rank, pairs)
+		m.warn("%s for %s of rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
+			"use more rows, --pca or a smaller expansion", plural.Count(m.Rank, "dimension"), plural.Count(pairs, "pair"))
 	case 2*m.Rank < min(m.Dim, 2*DefaultFeatures) && len(m.Warnings) == 0:
 		m.warn("only %d of %d dimensions are independent; if that is a surprise, look for a row of extreme values, "+
 			"such as a code that needs --missing", m.Rank, m.Dim)

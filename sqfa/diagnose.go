@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/plural"
 )
 
 func (m *Model) warn(format string, args ...any) {
@@ -22,9 +23,9 @@ func (m *Model) diagnose(ctx context.Context, data *Statistics) error {
 	m.warnOfNoConvergence()
 	shrunk := m.Options.OAS || m.Options.Shrinkage > 0
 	if fewest := slices.Min(data.Counts); data.counted() && fewest <= data.Columns() && !shrunk {
-		m.warn("the class %q has only %d rows for %d columns, so its moments are singular and the filters overfit; "+
+		m.warn("the class %q has only %s for %d columns, so its moments are singular and the filters overfit; "+
 			"use --shrinkage oas, a larger --noise or more rows",
-			data.Labels[slices.Index(data.Counts, fewest)], fewest, data.Columns())
+			data.Labels[slices.Index(data.Counts, fewest)], plural.Count(fewest, "row"), data.Columns())
 	}
 	if m.Distance == AffineInvariant || m.Distance == LogEuclidean {
 		m.warnOfOffset(data)
@@ -43,10 +44,11 @@ func (m *Model) diagnose(ctx context.Context, data *Statistics) error {
 func (m *Model) warnOfNoConvergence() {
 	switch {
 	case !m.Converged && m.Options.Optimizer == NAdam:
-		m.warn("NAdam had not converged after %d steps; raise --steps, change --rate, or use --optimizer lbfgs", m.Iterations)
+		m.warn("NAdam had not converged after %s; raise --steps, change --rate, or use --optimizer lbfgs",
+			plural.Count(m.Iterations, "step"))
 	case !m.Converged:
-		m.warn("the filters had not converged after %d steps; a larger --noise, or --standardize, makes the problem easier",
-			m.Iterations)
+		m.warn("the filters had not converged after %s; a larger --noise, or --standardize, makes the problem easier",
+			plural.Count(m.Iterations, "step"))
 	}
 }
 

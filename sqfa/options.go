@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/geometry"
+	"github.com/lento/lento/internal/plural"
 )
 
 // Defaults and limits of [Options].
@@ -164,9 +165,10 @@ func (o Options) filters(n int) (int, error) {
 	case m > n:
 		return 0, fmt.Errorf("%d filters need as many columns, and the data has %d; lower --filters", m, n)
 	case rows != n:
-		return 0, fmt.Errorf("the filters of --start have %d entries, and the data has %d columns", rows, n)
+		return 0, fmt.Errorf("the filters of --start have %d entries, and the data has %s", rows, plural.Count(n, "column"))
 	case given > m-o.LDA:
-		return 0, fmt.Errorf("--start has %d filters, and only %d are to be learned; raise --filters", given, m-o.LDA)
+		return 0, fmt.Errorf("--start has %s, and only %d are to be learned; raise --filters",
+			plural.Count(given, "filter"), m-o.LDA)
 	}
 	return m, nil
 }

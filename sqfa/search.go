@@ -13,6 +13,7 @@ import (
 
 	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/plural"
 )
 
 const (
@@ -70,7 +71,8 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]float64, err error) {
 	if opt.LDA > 0 {
 		if lda, err = d.discriminants(opt.LDA, noise); err == nil && len(lda) < opt.LDA {
-			err = fmt.Errorf("the means of the %d classes differ in only %d directions; lower --lda", len(d.Labels), len(lda))
+			err = fmt.Errorf("the means of the %d classes differ in only %s; lower --lda",
+				len(d.Labels), plural.Count(len(lda), "direction"))
 		}
 	}
 	if err == nil && opt.Start != nil {

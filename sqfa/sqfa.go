@@ -28,6 +28,7 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/plural"
 )
 
 // Fit finds the filters for the labelled rows of src.
@@ -111,7 +112,8 @@ func (d *Statistics) Model(ctx context.Context, method string, filters mat.Matri
 		return nil, err
 	}
 	if len(rows[0]) != d.Columns() {
-		return nil, fmt.Errorf("the filters have %d entries, and the data has %d columns", len(rows[0]), d.Columns())
+		return nil, fmt.Errorf("the filters have %d entries, and the data has %s",
+			len(rows[0]), plural.Count(d.Columns(), "column"))
 	}
 	opt.Filters, opt.Decoder = len(rows), "" // there are no rows for neighbours
 	m, c, err := d.newModel(opt)

@@ -23,6 +23,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/moments"
 )
 
@@ -158,7 +159,8 @@ func difference(a, b json.RawMessage, first ...string) (flag, inA, inB string) {
 // Gather has read reduce the rows of src under the map f, and returns their statistics, with these options.
 func (f *File) Gather(src dataset.Source, options any, read func(dataset.Source) (moments.Round, error)) (*File, error) {
 	if src.Columns() != f.Columns {
-		return nil, fmt.Errorf("the data has %d columns, and %s was made for %d", src.Columns(), f.name(), f.Columns)
+		return nil, fmt.Errorf("the data has %s, and %s was made for %d",
+			plural.Count(src.Columns(), "column"), f.name(), f.Columns)
 	}
 	out := *f
 	if files, ok := src.(interface{ Layout() dataset.Layout }); ok {

@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/experiment"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/baseline"
@@ -190,10 +191,11 @@ func comparisonTable(w io.Writer, c *experiment.Comparison) {
 		tableRow(w, name, columns, func(c column) any { return number(c.value(o)) })
 	}
 	if c.Folds > 0 {
-		line(w, "\nScored on %d rows in %d folds, at a noise of %.3g in the first. Seconds are those of one fit.",
-			done.Gaussian.Rows, c.Folds, done.Fits[0].Noise)
+		line(w, "\nScored on %d rows in %s, at a noise of %.3g in the first. Seconds are those of one fit.",
+			done.Gaussian.Rows, plural.Count(c.Folds, "fold"), done.Fits[0].Noise)
 	} else {
-		line(w, "\nFitted to %d rows and scored on %d others, at a noise of %.3g.", c.Samples, done.Gaussian.Rows, done.Fits[0].Noise)
+		line(w, "\nFitted to %d rows and scored on %s, at a noise of %.3g.",
+			c.Samples, plural.Count(done.Gaussian.Rows, "other"), done.Fits[0].Noise)
 	}
 	for _, o := range c.Methods {
 		if o.Err == nil && o.Fits[0].Choice != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/sfa/monitor"
 )
 
@@ -136,7 +137,7 @@ func monitorResult(m *monitor.Model) result {
 		line(w, "samples\t%d\nrank\t%d of %d\nslow features\t%d", m.Samples, m.Rank, m.Dim, m.Slow)
 		line(w, "confidence\t%v", m.Options.Confidence)
 		if m.Calibrated() {
-			line(w, "limits\tcalibrated on %d rows", m.CalibrationRows)
+			line(w, "limits\tcalibrated on %s", plural.Count(m.CalibrationRows, "row"))
 		} else {
 			line(w, "limits\tuncalibrated")
 		}

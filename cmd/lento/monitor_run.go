@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa/monitor"
 )
@@ -64,7 +65,7 @@ func runMonitorRun(r *run) (result, error) {
 	}
 	summary, err := m.Run(r.Context.Context, d, opt, out.write)
 	if d.Live() && errors.Is(err, context.Canceled) { // the usual end of a stream that has none
-		r.notes, err = append(r.notes, fmt.Sprintf("stopped after %d rows", summary.Rows)), nil
+		r.notes, err = append(r.notes, fmt.Sprintf("stopped after %s", plural.Count(summary.Rows, "row"))), nil
 	}
 	if err = cmp.Or(err, r.release()); err == nil {
 		err = out.commit()

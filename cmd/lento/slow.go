@@ -8,6 +8,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/sfa"
 )
 
@@ -52,18 +53,18 @@ func describeLabels(res result, labels *sfa.Labels, decoder *decode.Decoder) res
 	if labels == nil || decoder == nil {
 		return res
 	}
-	groups, table := "classes", res.table
+	group, table := "class", res.table
 	if decoder.Groups.Quantity {
-		groups = "groups"
+		group = "group"
 	}
-	if res.keys[groups] = decoder.Groups.Len(); labels.Graph != "" {
+	if res.keys[plural.Noun(2, group)] = decoder.Groups.Len(); labels.Graph != "" {
 		res.keys["graph"] = labels.Graph
 	}
 	res.table = func(w io.Writer) {
 		if labels.Graph != "" {
 			line(w, "graph\t%s", labels.Graph)
 		}
-		line(w, "decoder\t%d %s, from %d features", decoder.Groups.Len(), groups, decoder.Features())
+		line(w, "decoder\t%s, from %s", plural.Count(decoder.Groups.Len(), group), plural.Count(decoder.Features(), "feature"))
 		table(w)
 	}
 	return res

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/internal/safefile"
 	"github.com/lento/lento/sqfa"
 )
@@ -54,7 +55,8 @@ func sqfaReport(m *sqfa.Model, showDistances bool) result {
 		line(w, "objective\t%.9g\nfor each pair\t%.6g", m.Objective, m.Objective/float64(m.Classes*(m.Classes-1)/2))
 		line(w, "converged\t%t", m.Converged)
 		if r := m.Refinement; r != nil {
-			line(w, "refined\t%d steps took the training NLL from %.4f to %.4f", r.Steps, r.LossBefore, r.LossAfter)
+			line(w, "refined\t%s took the training NLL from %.4f to %.4f",
+				plural.Count(r.Steps, "step"), r.LossBefore, r.LossAfter)
 		}
 		if showDistances && m.Distances != nil {
 			distanceTable(w, m)
@@ -63,7 +65,7 @@ func sqfaReport(m *sqfa.Model, showDistances bool) result {
 }
 
 func choiceTable(w io.Writer, c *sqfa.Choice) {
-	line(w, "Tried on %d held-out rows (folds: %d), in %d directions:", c.HeldOut, c.Folds, c.Directions)
+	line(w, "Tried on %d held-out rows (folds: %d), in %s:", c.HeldOut, c.Folds, plural.Count(c.Directions, "direction"))
 	line(w, "scaling\tdistance\tnoise\trefine steps\taccuracy\tBrier score")
 	for _, t := range c.Trials {
 		scores := fmt.Sprintf("%.4f\t%.4f", t.Accuracy, t.Brier)

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/internal/safefile"
 )
 
@@ -81,7 +82,7 @@ func (r *run) openRowByRow(m loaded, columns []string) (*data, *dataset.Writer, 
 func written(r *run, rows, columns int) result {
 	return result{map[string]any{"rows": rows, "columns": columns}, func(w io.Writer) {
 		if path := r.String("output"); path != "/dev/stdout" {
-			line(w, "Wrote %d rows of %d columns to %s", rows, columns, path)
+			line(w, "Wrote %s of %s to %s", plural.Count(rows, "row"), plural.Count(columns, "column"), path)
 		}
 	}}
 }

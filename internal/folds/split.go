@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 )
 
 // Split is the two sides of one fold.
@@ -50,8 +51,8 @@ func (r *Rows) Folds(k int, seed uint64) (splits []Split, warnings []string, err
 		}
 	}
 	if len(splits) < k {
-		warnings = append(warnings, fmt.Sprintf("there are %d folds and not %d, since no fold splits a sequence or a row",
-			len(splits), k))
+		warnings = append(warnings, fmt.Sprintf("the rows make %s and not %d, since no fold splits a sequence or a row",
+			plural.Count(len(splits), "fold"), k))
 	}
 	return splits, warnings, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
@@ -133,7 +134,8 @@ func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Sou
 	}
 	if lost > 0 {
 		e.Delta = slices.Repeat([]float64{math.Inf(1)}, len(e.Delta))
-		e.Warnings = append(e.Warnings, fmt.Sprintf("the features of %d frames overflow, and give no estimate", lost))
+		e.Warnings = append(e.Warnings, fmt.Sprintf("the features of %s overflow, and give no estimate",
+			plural.Count(lost, "frame")))
 	}
 	return e, nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
 )
@@ -107,7 +108,7 @@ func newModel(columns int, opt Options) (*Model, error) {
 	}
 	opt.Backend, opt.Extra, opt.Progress, opt.Cache, opt.Lag = nil, nil, nil, 0, cmp.Or(opt.Lag, 1)
 	if opt.Shape = cmp.Or(opt.Shape, Shape{Height: 1, Width: columns, Channels: 1}); opt.Shape.Len() != columns {
-		return nil, fmt.Errorf("the shape %s does not fit rows of %d columns", opt.Shape, columns)
+		return nil, fmt.Errorf("the shape %s does not fit rows of %s", opt.Shape, plural.Count(columns, "column"))
 	}
 	if opt.Network = slices.Clone(opt.Network); opt.Network == nil {
 		opt.Network = auto(opt.Shape)
@@ -117,7 +118,8 @@ func newModel(columns int, opt Options) (*Model, error) {
 	for i, size := range sizes {
 		l := opt.Network[i]
 		if m.Layers = append(m.Layers, LayerResult{Size: size}); size.Outputs < *l.last() {
-			m.warn("a node of layer %d has only %d dimensions, and so that many outputs and not %d", i+1, size.Outputs, *l.last())
+			m.warn("a node of layer %d has only %s, and so that many outputs and not %d",
+				i+1, plural.Count(size.Outputs, "dimension"), *l.last())
 		}
 	}
 	return m, err
@@ -235,15 +237,15 @@ func (m *Model) learn(i int, step lesson, nodes []node) error {
 		return moments.ErrConstant
 	case !step.last || l.short == 0:
 	case i == len(m.Layers)-1:
-		m.warn("the top node has rank %d, so there are %d features and not %d", rank, rank, outputs)
+		m.warn("the top node has rank %d, so it gives %s and not %d", rank, plural.Count(rank, "feature"), outputs)
 		l.weights = mat.DenseCopyOf(l.weights.Slice(0, len(nodes[0].mean), 0, rank))
 		*m.Options.Network[i].last(), result.Outputs = rank, rank
 		if !step.expanded {
 			result.Reduced, result.Dim = rank, rank
 		}
 	default:
-		m.warn("%d of the %d nodes of layer %d see too little variation for %d outputs; the rest of theirs are 0",
-			l.short*result.Nodes()/len(nodes), result.Nodes(), i+1, outputs)
+		m.warn("%d of the %d nodes of layer %d see too little variation for %s; the rest of theirs are 0",
+			l.short*result.Nodes()/len(nodes), result.Nodes(), i+1, plural.Count(outputs, "output"))
 	}
 	if result.Delta = l.delta; step.expanded {
 		weights.Center, weights.Weights = l.means, l.weights
@@ -272,7 +274,8 @@ func (m *Model) warnOfOverfitting() {
 		dims += divideUp(dim, l.Nodes()/m.members(i))
 	}
 	if 2*dims >= pairs {
-		m.warn("the layers have %d dimensions in all for %d pairs of frames, and overfit: this many make slow features out of "+
-			"anything; use more frames, shared weights, a reduction by pca, or a smaller expansion such as 0.8exp", dims, pairs)
+		m.warn("the layers have %s in all for %s of frames, and overfit: this many make slow features out of "+
+			"anything; use more frames, shared weights, a reduction by pca, or a smaller expansion such as 0.8exp",
+			plural.Count(dims, "dimension"), plural.Count(pairs, "pair"))
 	}
 }

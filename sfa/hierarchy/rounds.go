@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/stats"
@@ -112,7 +113,8 @@ func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, step lesson, f 
 
 // binding returns the options that the moments depend on.
 func (o Options) binding() map[string]any {
-	b := map[string]any{"shape": o.Shape.String(), "lag": o.Lag, "network": fmt.Sprintf("one of %d layers", len(o.Network))}
+	b := map[string]any{"shape": o.Shape.String(), "lag": o.Lag, "network": fmt.Sprintf("one of %s",
+		plural.Count(len(o.Network), "layer"))}
 	sizes, _ := o.Network.Sizes(o.Shape) // a model has been made of them
 	for i, l := range o.Network {
 		if i < len(sizes) {

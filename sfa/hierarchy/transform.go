@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/model"
 )
 
@@ -54,7 +55,7 @@ func (m *Model) run(ctx context.Context, b backend.Backend, src dataset.Source, 
 	}
 	width := m.Inputs()
 	if src.Columns() != width {
-		return fmt.Errorf("the data has %d columns, and the model takes %d", src.Columns(), width)
+		return fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), width)
 	}
 	s := backend.NewScope(b)
 	defer s.Release()

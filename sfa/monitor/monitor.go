@@ -25,6 +25,7 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/moments"
 )
@@ -113,11 +114,11 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 	}
 	m.Rank, m.Delta, m.Weights = all.Rank, all.Delta, all.Weights
 	if m.Rank >= m.Pairs {
-		return fmt.Errorf("%d pairs of rows are too few to learn what is normal for %d dimensions; "+
-			"use more rows, fewer --columns or fewer --delays, or see --transpose", m.Pairs, m.Dim)
+		return fmt.Errorf("%d pairs of rows are too few to learn what is normal for %s; "+
+			"use more rows, fewer --columns or fewer --delays, or see --transpose", m.Pairs, plural.Count(m.Dim, "dimension"))
 	} else if 2*m.Rank >= m.Pairs {
-		m.warn("%d dimensions for %d pairs of rows overfit, so normal rows will look unusual; use more rows or fewer --delays",
-			m.Rank, m.Pairs)
+		m.warn("%s for %d pairs of rows overfit, so normal rows will look unusual; use more rows or fewer --delays",
+			plural.Count(m.Rank, "dimension"), m.Pairs)
 	}
 	own, err := backend.Values(s, sums.Change.Diagonal())
 	if err != nil {
@@ -143,7 +144,8 @@ func (m *Model) divide(own []float64) {
 		m.Slow = max(1, floats.Count(func(delta float64) bool { return delta <= most }, m.Delta))
 	}
 	if m.Options.Slow > m.Rank {
-		m.warn("the data has rank %d, so there are %d slow features and not the %d asked for", m.Rank, m.Rank, m.Options.Slow)
+		m.warn("the data has rank %d, so it gives %s and not the %d asked for",
+			m.Rank, plural.Count(m.Rank, "slow feature"), m.Options.Slow)
 	}
 	if m.Slow == m.Rank {
 		m.warn("every feature counts as slow, so Te2 and Se2 are always 0; see --slow")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/plural"
 )
 
 // Row is the verdict on one row of data.
@@ -45,7 +46,7 @@ func (m *Model) Run(ctx context.Context, src dataset.Source, opt RunOptions, vis
 		return nil, fmt.Errorf("the model is not valid: %w", err)
 	}
 	if src.Columns() != m.Inputs() {
-		return nil, fmt.Errorf("the data has %d columns, and the model takes %d", src.Columns(), m.Inputs())
+		return nil, fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), m.Inputs())
 	}
 	summary := newSummary(m, opt.Onset)
 	err := onBackend(opt.Backend, func(s *backend.Scope) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/plural"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sqfa"
 )
@@ -243,7 +244,7 @@ func (f *Features) Transform(ctx context.Context, b backend.Backend, src dataset
 		return f.steps().Transform(ctx, b, src, visit)
 	}
 	if width := len(f.kernel.origin); src.Columns() != width {
-		return fmt.Errorf("the data has %d columns, and the model takes %d", src.Columns(), width)
+		return fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), width)
 	}
 	return f.kernel.Transform(ctx, b, similarities{f.kernel.landmarks, b, f.steps().Prepared(b, src)}, visit)
 }

@@ -76,8 +76,8 @@ func (a Array) Table(file string, names []string, transposed bool, spool *store.
 		return nil, fmt.Errorf("%s: the array is empty (%s)", v.Name, ndarray.FormatShape(a.Shape))
 	}
 	if names != nil && len(names) != len(a.Shape) {
-		return nil, fmt.Errorf("%s: --axes names %d axes (%s), but the array is %s", v.Name, len(names),
-			strings.Join(names, ","), ndarray.FormatShape(a.Shape))
+		return nil, fmt.Errorf("%s: --axes needs a name for each axis of the array, which is %s, and has %d (%s)", v.Name,
+			ndarray.FormatShape(a.Shape), len(names), strings.Join(names, ","))
 	}
 	time, trial := max(slices.Index(names, "time"), 0), slices.Index(names, "trial")
 	if transposed {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/lento/lento/dataset/internal/stamp"
+	"github.com/lento/lento/internal/plural"
 )
 
 // headerFinder tells the rows of data from the lines above them.
@@ -136,8 +137,8 @@ func (f *headerFinder) find(records []record) (first, header int) {
 		return top, top - 1
 	}
 	if last := records[max(first-1, 0)]; first > 0 && last.filled() > 1 {
-		f.warn(fmt.Sprintf("line %d was skipped: it has %d cells, so it cannot name the %d columns; see --delimiter",
-			last.line, last.filled(), f.Width))
+		f.warn(fmt.Sprintf("line %d was skipped: it has %s, so it cannot name the %s; see --delimiter",
+			last.line, plural.Count(last.filled(), "cell"), plural.Count(f.Width, "column")))
 	}
 	return top, -1
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/plural"
 )
 
 // parseRow fills row i of c. Its errors continue a message that ends in the line's number.
@@ -105,8 +106,9 @@ func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
 }
 
 func (r *reader) ragged(line []byte) error {
-	return fmt.Errorf(": the row has %d cells, but the table has %d columns; mend it, or leave it out with --rows "+
-		"(it is row %d)", len(split(line, r.delimiter, table.MaxColumns)), r.Width, r.row+1)
+	return fmt.Errorf(": the row has %s, but the table has %s; mend it, or leave it out with --rows "+
+		"(it is row %d)",
+		plural.Count(len(split(line, r.delimiter, table.MaxColumns)), "cell"), plural.Count(r.Width, "column"), r.row+1)
 }
 
 func (r *reader) notNumber(line []byte, j int, text []byte) error {

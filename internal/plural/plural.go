@@ -1,0 +1,23 @@
+// Package plural counts things in messages.
+package plural
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Count returns "1 row" or "2 rows".
+func Count[N int | int64](n N, noun string) string {
+	return strconv.FormatInt(int64(n), 10) + " " + Noun(n, noun)
+}
+
+// Noun returns the form of a regular noun that goes with n.
+func Noun[N int | int64](n N, noun string) string {
+	switch {
+	case n == 1:
+		return noun
+	case strings.HasSuffix(noun, "s"):
+		return noun + "es"
+	}
+	return noun + "s"
+}

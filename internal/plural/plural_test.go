@@ -1,0 +1,13 @@
+package plural
+
+import "testing"
+
+func TestCount(t *testing.T) {
+	for got, want := range map[string]string{
+		Count(0, "row"): "0 rows", Count(1, "class"): "1 class", Count(2, "class"): "2 classes",
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
