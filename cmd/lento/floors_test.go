@@ -15,7 +15,7 @@ import (
 // package that is not named stands on the floor of the one above it in the tree.
 var floors = []string{
 	"backend expansion dataset kernels internal/emulator internal/geometry internal/hostmem internal/ndarray internal/npy " +
-		"internal/npz internal/safefile internal/testenv internal/tridiagonal internal/version",
+		"internal/npz internal/plural internal/safefile internal/testenv internal/tridiagonal internal/version",
 	"cpu gpu",
 	"moments stats decode model device task internal/ama internal/ascent internal/filters internal/folds internal/gauss " +
 		"internal/linalg internal/slowness internal/spread internal/testmath",
