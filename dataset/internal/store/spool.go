@@ -20,10 +20,18 @@ type Spool struct {
 }
 
 // Keep returns a seekable blob of what fill writes.
-func (s *Spool) Keep(fill func(w io.Writer) error) (Blob, error) {
+func (s *Spool) Keep(fill func(w io.Writer) error) (Blob, error) { return s.keep(-1, fill) }
+
+// keep is told how many bytes to expect, or -1. It then need not grow a buffer, whose garbage is several times its size.
+func (s *Spool) keep(size int64, fill func(w io.Writer) error) (Blob, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w := &spoolWriter{spool: s, start: s.size}
+	w := &spoolWriter{spool: s, start: s.size, room: spoolMemory - s.memory}
+	if size > int64(w.room) {
+		w.room = 0
+	} else if size > 0 {
+		w.held = make([]byte, 0, size)
+	}
 	if err := fill(w); err != nil {
 		return Blob{}, err
 	}
@@ -38,12 +46,16 @@ func (s *Spool) Keep(fill func(w io.Writer) error) (Blob, error) {
 type spoolWriter struct {
 	spool *Spool
 	start int64
+	room  int // in memory
 	held  []byte
 }
 
 func (w *spoolWriter) Write(p []byte) (int, error) {
 	s := w.spool
-	if s.size == w.start && s.memory+len(w.held)+len(p) <= spoolMemory {
+	if s.size == w.start && len(w.held)+len(p) <= w.room {
+		if need := len(w.held) + len(p); need > cap(w.held) {
+			w.held = append(make([]byte, 0, min(max(need, 2*cap(w.held)), w.room)), w.held...) // append grows by a quarter
+		}
 		w.held = append(w.held, p...)
 		return len(p), nil
 	}
@@ -82,7 +94,7 @@ func (s *Spool) Seekable(ctx context.Context, b Blob) (Blob, error) {
 		b.Checked = false
 		return b, Explain(stream.Finish())
 	}
-	kept, err := s.Keep(func(w io.Writer) error {
+	kept, err := s.keep(b.Size, func(w io.Writer) error {
 		if _, err := io.Copy(w, stream); err != nil {
 			return err
 		}

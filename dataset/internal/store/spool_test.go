@@ -34,3 +34,20 @@ func TestSpoolOverflowsIntoOneUnnamedFile(t *testing.T) {
 		t.Errorf("the file is %v, and the folder holds %v", s.file, left)
 	}
 }
+
+func TestACopyOfKnownSizeAllocatesNoMore(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	const size, slack = 1 << 20, 1 << 18
+	for room, most := range map[int]uint64{size: size + slack, size - 1: slack} {
+		s, blob := Spool{memory: spoolMemory - room}, Memory(make([]byte, size))
+		blob.Seekable = false
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		kept, err := s.Seekable(t.Context(), blob)
+		runtime.ReadMemStats(&after)
+		if got := after.TotalAlloc - before.TotalAlloc; err != nil || kept.Size != size || got > most {
+			t.Errorf("with room for %d bytes, keeping %d allocated %d: %v", room, kept.Size, got, err)
+		}
+		_ = s.Close()
+	}
+}
