@@ -31,9 +31,9 @@ func runCompletion(r *run) (result, error) {
 	var script string
 	switch shell, menus := r.Args().First(), menusOf(&cli.Command{Subcommands: r.App.Commands, Flags: r.App.Flags}, "lento"); shell {
 	case "bash":
-		script = bashCompletion(menus)
+		script = choicesFunction(menus) + bashCompletion
 	case "zsh":
-		script = "autoload -Uz compinit bashcompinit\n(( $+functions[compdef] )) || compinit\nbashcompinit\n" + bashCompletion(menus)
+		script = choicesFunction(menus) + zshCompletion
 	case "fish":
 		script = fishCompletion(menus)
 	default:
@@ -46,6 +46,7 @@ func runCompletion(r *run) (result, error) {
 type menu struct {
 	path            string
 	commands, flags []string
+	valued          []string // the spellings of the flags that take a value
 }
 
 func menusOf(c *cli.Command, path string) []menu {
@@ -54,6 +55,14 @@ func menusOf(c *cli.Command, path string) []menu {
 		if name := "--" + flag.Names()[0]; name != "--help" && flag.(cli.VisibleFlag).IsVisible() {
 			all[0].flags = append(all[0].flags, name)
 		}
+		for _, name := range flag.Names() {
+			if _, isSwitch := flag.(*cli.BoolFlag); !isSwitch {
+				all[0].valued = append(all[0].valued, strings.Repeat("-", min(len(name), 2))+name)
+			}
+		}
+	}
+	if c.Name == "completion" {
+		all[0].commands = strings.Split(c.ArgsUsage, "|")
 	}
 	for _, sub := range c.VisibleCommands() {
 		if sub.Name != "help" {
@@ -67,37 +76,66 @@ func menusOf(c *cli.Command, path string) []menu {
 // flagValues holds the words that some flags take. The others are completed by file names.
 var flagValues = map[string]string{
 	"--backend": "auto cpu gpu", "--graph": "serial clustered", "--decoder": "gaussian knn", "--target": "class value",
+	"--weights": "shared separate", "--channels": "first last", "--header": "yes no", "--decimal": "point comma",
+	"--input": "standardized whitened raw", "--pca-on": "standardized given", "--optimizer": "lbfgs nadam",
 	"--network":   strings.Join(hierarchy.Presets(), " "),
+	"--format":    strings.Join(formats, " "),
+	"--methods":   "pca fa kpca lda gev gapca ama sqfa",
 	"--expansion": "identity qexp cexp qexp/q2 cexp/q3 0.8exp sexp",
 	"--distance":  "affine-invariant log-euclidean fisher-rao bhattacharyya hellinger mahalanobis",
 }
 
-func bashCompletion(menus []menu) string {
-	var paths, cases, values []string
+// choicesFunction serves bash and zsh. It takes the word at the cursor, the one before it, and all before it, and sets
+// choices.
+func choicesFunction(menus []menu) string {
+	var paths, cases, values, valued []string
 	for _, m := range menus {
-		paths = append(paths, "'"+m.path+"'")
+		paths, valued = append(paths, "'"+m.path+"'"), append(valued, m.valued...)
 		cases = append(cases, fmt.Sprintf("  '%s') choices='%s' flags='%s' ;;", m.path, strings.Join(m.commands, " "), strings.Join(m.flags, " ")))
 	}
 	for _, flag := range slices.Sorted(maps.Keys(flagValues)) {
 		values = append(values, fmt.Sprintf("  %s) choices='%s' ;;", flag, flagValues[flag]))
 	}
-	return fmt.Sprintf(`_lento() {
-  local current=${COMP_WORDS[COMP_CWORD]} command=lento choices flags i
-  for ((i = 1; i < COMP_CWORD; i++)); do
-    case "$command ${COMP_WORDS[i]}" in %s) command="$command ${COMP_WORDS[i]}" ;; esac
+	slices.Sort(valued)
+	return fmt.Sprintf(`_lento_choices() {
+  local current=$1 previous=$2 command=lento flags word
+  shift 2
+  for word in "$@"; do
+    case "$command $word" in %s) command="$command $word" ;; esac
   done
   case $command in
 %s
   esac
-  case ${COMP_WORDS[COMP_CWORD - 1]} in
-%s
-  -*) choices= ;;
-  esac
   case $current in -*) choices=$flags ;; esac
+  case $previous in
+%s
+  %s) choices= ;;
+  esac
+}
+`, strings.Join(paths, " | "), strings.Join(cases, "\n"), strings.Join(values, "\n"), strings.Join(slices.Compact(valued), " | "))
+}
+
+// bashCompletion undoes the splitting of --flag=value into three words.
+const bashCompletion = `_lento() {
+  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices
+  if [[ $current == = ]]; then
+    current=
+  elif [[ $previous == = ]]; then
+    previous=${COMP_WORDS[COMP_CWORD - 2]}
+  fi
+  _lento_choices "$current" "$previous" "${COMP_WORDS[@]:0:COMP_CWORD}"
   COMPREPLY=($(compgen -W "$choices" -- "$current"))
 }
-complete -o default -F _lento lento`, strings.Join(paths, " | "), strings.Join(cases, "\n"), strings.Join(values, "\n"))
+complete -o default -F _lento lento`
+
+const zshCompletion = `_lento() {
+  local previous=${words[CURRENT - 1]} choices
+  compset -P 1 '-*=' && previous=${IPREFIX%=}
+  _lento_choices "$PREFIX" "$previous" "${(@)words[1,CURRENT - 1]}"
+  compadd -- ${=choices} || _files
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+compdef _lento lento`
 
 func fishCompletion(menus []menu) string {
 	var paths, lines []string
@@ -110,6 +148,8 @@ func fishCompletion(menus []menu) string {
 		for _, flag := range m.flags {
 			if lines = append(lines, prefix+" -l "+flag[2:]); flagValues[flag] != "" {
 				lines[len(lines)-1] += fmt.Sprintf(" -r -a '%s'", flagValues[flag])
+			} else if slices.Contains(m.valued, flag) {
+				lines[len(lines)-1] += " -r -F"
 			}
 		}
 	}
