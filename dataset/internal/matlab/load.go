@@ -116,6 +116,11 @@ func (m *matrix) numbers(ctx context.Context) (array.Array, error) {
 	case m.class == mxSparse:
 		return m.dense(ctx)
 	}
+	if m.logical {
+		if elements, err := m.contents(ctx); err == nil && len(elements) == 3 {
+			return m.dense(ctx) // Octave gives a sparse logical matrix the class of a full one
+		}
+	}
 	vectors, _, err := m.vectors(ctx, 1)
 	if err != nil {
 		return array.Array{}, err
@@ -207,6 +212,9 @@ func (m *matrix) text(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(packed) == m.count() { // all is ASCII, or else it is from Octave, whose characters are bytes
+			return byteRows(packed, m.shape[0]), nil
+		}
 		var codes []float64
 		for _, r := range string(packed) {
 			codes = append(codes, float64(r))
@@ -220,6 +228,18 @@ func (m *matrix) text(ctx context.Context) ([]string, error) {
 		return nil, errDamaged
 	}
 	return charRows(ctx, a)
+}
+
+// byteRows returns the rows of a matrix of bytes, without the blanks that pad them.
+func byteRows(packed []byte, height int) []string {
+	rows, row := make([]string, height), make([]byte, len(packed)/height)
+	for i := range rows {
+		for j := range row {
+			row[j] = packed[j*height+i]
+		}
+		rows[i] = strings.ToValidUTF8(strings.TrimRight(string(row), " "), "\uFFFD")
+	}
+	return rows
 }
 
 // charRows returns the rows of a matrix of character codes, without the blanks that pad them.
