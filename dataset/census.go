@@ -154,7 +154,7 @@ func (s *Set) Summary() string {
 	if s.layout.Shape != nil {
 		size += " (" + ndarray.FormatShape(s.layout.Shape) + ")"
 	}
-	notes := slices.Concat(first.Notes, s.notes)
+	notes := slices.Concat(first.Notes, s.notes, s.colourNotes())
 	switch {
 	case c != nil:
 		if size = plural.Count(c.complete, "row") + " of " + size; c.sequences > 1 {
@@ -199,8 +199,9 @@ func (s *Set) Warnings() []string {
 		return warnings
 	}
 	if k := c.worst(); 5*c.columns[k].alone > rows && len(c.columns) > 1 {
-		add("missing values cost %.0f%% of the rows, above all in %s, which lacks %d of %d; leave it out with --columns",
-			100*float64(c.missing)/float64(rows), s.title(k), c.columns[k].lacks, rows)
+		add("missing values cost %.0f%% of the rows, above all in %s, which lacks %d of %d; leave it out with --columns %s",
+			100*float64(c.missing)/float64(rows), s.title(k), c.columns[k].lacks, rows,
+			formatColumns(slices.Delete(slices.Clone(s.parts[0].request.Numbers), k, k+1)))
 	}
 	for k := range c.columns {
 		if code, ok := c.columns[k].code(); ok {

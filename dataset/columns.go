@@ -100,8 +100,12 @@ func (s *Set) askedColumns(p *part, like *Layout, whose string) ([]int, error) {
 }
 
 func errOtherShape(p *part, like *Layout, whose string) error {
-	return fmt.Errorf("%s: its rows are %s, but those of %s are %s; see --axes", p.Name,
-		ndarray.FormatShape(p.Shape), whose, ndarray.FormatShape(like.Shape))
+	flag := "--axes"
+	if p.pictures() != nil && len(p.Shape) != len(like.Shape) {
+		flag = "--colour"
+	}
+	return fmt.Errorf("%s: its rows are %s, but those of %s are %s; see %s", p.Name,
+		ndarray.FormatShape(p.Shape), whose, ndarray.FormatShape(like.Shape), flag)
 }
 
 // matchColumns finds the columns of p that stand for those of like.
@@ -187,7 +191,7 @@ func (s *Set) guardUnused(p *part) {
 
 func (s *Set) setLayout(p *part) error {
 	columns := p.request.Numbers
-	l := Layout{Width: p.Width, Missing: s.opt.Missing, Table: p.Columns != nil, Target: s.opt.Target}
+	l := Layout{Width: p.Width, Missing: s.opt.Missing, Table: p.Columns != nil, Target: s.opt.Target, Colour: s.opt.Colour}
 	if len(columns) == p.Width && slices.IsSorted(columns) {
 		l.Shape = p.Shape
 	} else {

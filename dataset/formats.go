@@ -118,7 +118,7 @@ func (s *Set) loadFolder(ctx context.Context, f *file, path string) error {
 	for _, picture := range pictures {
 		s.files = append(s.files, picture.Path)
 	}
-	f.table, err = frames.New(ctx, f.name, pictures)
+	f.table, err = frames.New(ctx, f.name, pictures, s.opt.Colour)
 	return err
 }
 
@@ -161,7 +161,7 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys *str
 	case idx.Is(head):
 		return single("IDX", idx.Array)
 	case frames.Is(head):
-		f.table, err = frames.New(ctx, f.name, []frames.Frame{{Path: f.name, Blob: blob}})
+		f.table, err = frames.New(ctx, f.name, []frames.Frame{{Path: f.name, Blob: blob}}, s.opt.Colour)
 		return err
 	case starts(parquet.Magic) && bytes.ContainsAny(head, "\x00\x15"): // a table's first name could be PAR1 too
 		if blob, err = s.spool.Seekable(ctx, blob); err == nil {
@@ -170,8 +170,14 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys *str
 		return err
 	case starts("MATLAB 5.0 MAT"), starts("MATLAB 7.3 MAT"):
 		return errors.New("the MAT-file's header is damaged or cut short")
+	case starts("Octave-1-"):
+		return errOctave
+	case starts("# Created by Octave"):
+		if err := checkOctaveText(ctx, blob); err != nil {
+			return err
+		}
 	case starts("\x89HDF"):
-		return errors.New("HDF5 files cannot be read; save the array as .npy")
+		return errors.New("HDF5 files cannot be read; save the array as .npy, or from MATLAB or Octave with -v7")
 	case starts("\xd0\xcf\x11\xe0"):
 		return errors.New("it is a workbook; save it as CSV")
 	case slices.ContainsFunc([]string{"\x1f\x8b", "BZh91AY", "\xfd7zXZ", "\x28\xb5\x2f\xfd"}, starts):

@@ -132,6 +132,15 @@ func TestFramesInNaturalOrder(t *testing.T) {
 	if s := wantRows(t, "7 7, 50 50, 29.9 29.9", Options{}, dir); len(s.Files()) != 3 {
 		t.Errorf("files %v", s.Files())
 	}
+	s := wantRows(t, "7 7 7 7 7 7, 50 50 50 50 50 50, 100 0 0 100 0 0", Options{Colour: true}, dir)
+	wantText(t, s.Summary(), "red, green and blue...(1x2x3)")
+	wantRows(t, "100 0 0 100 0 0", Options{Like: new(s.Layout())}, filepath.Join(dir, "f10.png"))
+	s, _ = read(t, Options{}, dir)
+	wantText(t, s.Summary(), "colour left out...--colour")
+	wantError(t, "1x2x3...1x2...--colour", Options{Colour: true, Like: new(s.Layout())}, dir)
+	if s, _ = read(t, Options{Rows: "1-2"}, dir); strings.Contains(s.Summary(), "colour") {
+		t.Errorf("grey pictures in a colour format give %q", s.Summary())
+	}
 	save("f11.png", 3, color.Black)
 	wantError(t, "f11.png is 1x3...1x2", Options{}, dir)
 	wantError(t, "no PNG or JPEG", Options{}, t.TempDir())

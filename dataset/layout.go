@@ -21,6 +21,8 @@ type Layout struct {
 	Missing string `json:"missing,omitempty"`
 	// Shape is the shape of a row that is a picture, with the last axis varying fastest.
 	Shape []int `json:"shape,omitempty"`
+	// Colour is set if PNG and JPEG pictures are read in colour.
+	Colour bool `json:"colour,omitempty"`
 	// Table is set for a text or Parquet table, whose columns, unlike an array's, tend to have different units.
 	Table bool `json:"table,omitempty"`
 

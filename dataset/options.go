@@ -41,6 +41,8 @@ type Options struct {
 	Shape string
 	// Transpose is set if the data has one sample a column.
 	Transpose bool
+	// Colour has PNG and JPEG pictures read as height x width x 3, with red, green and blue, and not as grey.
+	Colour bool
 
 	// Shard is "I/N" for the I-th of N shares of about the same size, which together hold every row once. All have the
 	// same Layout. A share may be empty. Pipes cannot be shared out.
@@ -106,6 +108,7 @@ func parseOptions(opt Options) (*settings, error) {
 		if s.Missing == "" {
 			s.Missing = opt.Like.Missing
 		}
+		s.Colour = s.Colour || opt.Like.Colour
 	}
 	s.Missing = strings.TrimSpace(s.Missing)
 	if v, err := strconv.ParseFloat(strings.Replace(s.Missing, ",", ".", 1), 64); err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"slices"
 
 	"github.com/lento/lento/dataset/internal/frames"
 )
@@ -25,3 +26,20 @@ func Pictures(ctx context.Context, folder string) (pictures []Picture, err error
 
 // Read returns the picture's grey values.
 func (p Picture) Read(ctx context.Context) (*image.Gray, error) { return p.frame.Grey(ctx) }
+
+// pictures returns p's table if it is one of pictures, and otherwise nil.
+func (p *part) pictures() *frames.Table {
+	t, _ := p.file.table.(*frames.Table)
+	return t
+}
+
+// colourNotes tells the summary if a scan has made grey of colour.
+func (s *Set) colourNotes() []string {
+	switch {
+	case !slices.ContainsFunc(s.parts, func(p *part) bool { return p.pictures() != nil && p.pictures().DroppedColour() }):
+		return nil
+	case s.opt.Like != nil:
+		return []string{"colour left out, as for the model"}
+	}
+	return []string{"colour left out, which --colour keeps"}
+}

@@ -170,6 +170,22 @@ func selectColumns(info *table.Info, value string) ([]int, error) {
 	return columns, nil
 }
 
+// formatColumns is the inverse of selectColumns.
+func formatColumns(columns []int) string {
+	var fields []string
+	for len(columns) > 0 {
+		n, field := 1, strconv.Itoa(columns[0]+1)
+		for n < len(columns) && columns[n] == columns[0]+n {
+			n++
+		}
+		if n > 1 {
+			field += "-" + strconv.Itoa(columns[0]+n)
+		}
+		fields, columns = append(fields, field), columns[n:]
+	}
+	return strings.Join(fields, ",")
+}
+
 // firstSpan resolves the first of fields, and returns how many it took: a name may itself hold commas.
 func firstSpan(info *table.Info, fields []string) (r span, used int) {
 	if r, ok := parseSpan(fields[0]); ok && r.from < info.Width && (r.to <= info.Width || r.to == openEnd) {

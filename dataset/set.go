@@ -91,6 +91,9 @@ func (s *Set) open(ctx context.Context, names []string) error {
 		}
 		s.warnings = append(s.warnings, p.Warnings...)
 	}
+	if s.opt.Colour && s.opt.Like == nil && !slices.ContainsFunc(s.parts, func(p *part) bool { return p.pictures() != nil }) {
+		s.warn("%s: --colour is for PNG and JPEG pictures, and changes nothing here", s.name())
+	}
 	if err := s.alignVectors(); err != nil {
 		return err
 	}

@@ -113,7 +113,9 @@ func runCompare(r *run) (result, error) {
 	if opt.Backend, err = r.open(opt.Work(d.size(), float64(d.Columns()))); err != nil {
 		return result{}, err
 	}
-	r.mentionAxes(d)
+	if r.mentionAxes(d); test == nil || opt.Auto {
+		d.undivided = foldsSplit
+	}
 	c, err := experiment.Compare(r.Context.Context, d, opt)
 	if err != nil {
 		return result{}, d.explain(err)

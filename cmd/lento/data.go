@@ -44,7 +44,9 @@ func withDataFlags(flags ...cli.Flag) []cli.Flag {
 	for _, option := range dataOptions {
 		flags = append(flags, &cli.StringFlag{Category: group, Name: option.name, Usage: option.usage})
 	}
-	return append(flags, switchFlag(group, "transpose", "read one sample from each column"))
+	return append(flags, switchFlag(group, "transpose", "read one sample from each column"),
+		&cli.BoolFlag{Category: group, Name: "colour", Aliases: []string{"color"}, DisableDefaultText: true,
+			Usage: "read PNG and JPEG pictures as red, green and blue, and not as grey"})
 }
 
 // data is a data set that shows its progress.
@@ -53,6 +55,8 @@ type data struct {
 	r      *run
 	passes int  // that have read all rows
 	silent bool // whether the command shows a progress of its own
+	// undivided says what goes wrong if the ends of sequences are not known. It is empty if they do not matter.
+	undivided string
 }
 
 // openData opens the named data as the flags say. opt holds what the command itself decides.
@@ -60,15 +64,21 @@ func (r *run) openData(names []string, opt dataset.Options) (*data, error) {
 	for _, option := range dataOptions {
 		*option.field(&opt) = r.String(option.name)
 	}
-	opt.Transpose = r.Bool("transpose")
+	opt.Transpose, opt.Colour = r.Bool("transpose"), r.Bool("colour")
 	r.progress.set("opening", 0)
 	set, err := dataset.Open(r.Context.Context, names, opt)
 	if err != nil {
 		return nil, err
 	}
 	r.cleanup = append(r.cleanup, set.Close)
-	return &data{Set: set, r: r}, nil
+	d := &data{Set: set, r: r}
+	if opt.Like == nil && !opt.NeedLabels {
+		d.undivided = pairsCross
+	}
+	return d, nil
 }
+
+const pairsCross, foldsSplit = "pairs of rows cross their ends", "folds split them, which flatters the scores"
 
 // openTraining opens the data of a command that fits a model.
 func (r *run) openTraining(opt dataset.Options) (*data, error) {
@@ -101,8 +111,20 @@ func (d *data) Scan(ctx context.Context, visit func(dataset.Block) error) error 
 	}
 	if d.passes++; d.passes == 1 {
 		d.r.notes, d.r.warnings = append(d.r.notes, d.Summary()), append(d.r.warnings, d.Warnings()...)
+		d.mentionSequences(ctx)
 	}
 	return nil
+}
+
+// mentionSequences warns if an archive says where its sequences end, and was not asked.
+func (d *data) mentionSequences(ctx context.Context) {
+	if d.undivided == "" {
+		return
+	}
+	if name := d.UnusedSequence(ctx); name != "" {
+		d.r.warn(fmt.Sprintf("the array %s seems to divide the rows into sequences; without --sequence %[1]s, %s",
+			name, d.undivided))
+	}
 }
 
 // explain adds to the error of a fit what the reader saw, since that is often its cause.

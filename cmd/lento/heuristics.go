@@ -102,7 +102,7 @@ func runHeuristics(r *run) (result, error) {
 // caveatOfScore says so if the simulation is not that for which the score was made.
 func caveatOfScore(w io.Writer, opt heuristics.Options) {
 	if opt.Samples != heuristics.DefaultSamples || opt.Dim != heuristics.DefaultDim {
-		line(w, "\nThe score was made for %d samples of %d inputs. With fewer inputs it punishes an Oamp over 1 less.",
+		line(w, "\nThe score was made for %d samples of %d inputs. With fewer inputs, an Oamp over 1 costs less than it should.",
 			heuristics.DefaultSamples, heuristics.DefaultDim)
 	}
 }

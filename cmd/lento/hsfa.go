@@ -26,8 +26,9 @@ func hsfaCommand() *cli.Command {
 			Name:      "fit",
 			Usage:     "train a network of SFA nodes, layer by layer",
 			ArgsUsage: "DATA... -o MODEL",
-			Description: "Each file is a sequence of frames. A network is a preset, or a file with a line for each layer, as\n" +
-				"'lento hsfa network' prints it.\n\nExample:\n  lento generate position -o position.npz\n" +
+			Description: "Each file or folder is a sequence of frames; without --colour, pictures are read as grey. A network\n" +
+				"is a preset, or a file with a line for each layer, as 'lento hsfa network' prints it.\n\n" +
+				"Example:\n  lento generate position -o position.npz\n" +
 				"  lento hsfa fit position.npz --labels y -o network.npz\n  lento evaluate network.npz position.npz:X_test --labels y_test",
 			Flags: withLabelFlags(append(slices.Concat(networkFlags(), statsFlags()),
 				outputFlag("write the model to `MODEL`"),
@@ -65,17 +66,21 @@ func networkFlags() []cli.Flag {
 	}
 }
 
-// network returns the network that the flags describe, for frames with the given axes.
-func (r *run) network(axes []int) (hierarchy.Shape, hierarchy.Network, error) {
-	return r.networkOver(hierarchy.Options{}, axes)
+// network returns the network that the flags describe, for frames that are laid out so.
+func (r *run) network(frames dataset.Layout) (hierarchy.Shape, hierarchy.Network, error) {
+	return r.networkOver(hierarchy.Options{}, frames)
 }
 
-// frameShape returns the shape of frames with the given axes.
-func (r *run) frameShape(axes []int) (hierarchy.Shape, error) {
+// frameShape returns the shape of frames that are laid out so.
+func (r *run) frameShape(frames dataset.Layout) (hierarchy.Shape, error) {
 	if err := oneOf(r.Context, "channels", "first", "last"); err != nil {
 		return hierarchy.Shape{}, err
 	}
-	return hierarchy.ShapeOf(axes, hierarchy.Channels(r.String("channels")))
+	axes, channels := shapeOr(frames.Shape, frames.Selected()), hierarchy.Channels(r.String("channels"))
+	if channels == "" && frames.Colour && len(axes) == 3 && axes[2] == 3 {
+		channels = hierarchy.ChannelsLast // even if the pictures are less high than that
+	}
+	return hierarchy.ShapeOf(axes, channels)
 }
 
 // adjustNetwork applies the flags that change a network.
@@ -140,7 +145,7 @@ func runHSFANetwork(r *run) (result, error) {
 	if err := cmp.Or(needArgs(r.Context, 0, 0), err, r.onHost()); err != nil {
 		return result{}, err
 	}
-	shape, n, err := r.network(axes)
+	shape, n, err := r.network(dataset.Layout{Shape: axes})
 	if err != nil {
 		return result{}, err
 	}
@@ -170,7 +175,7 @@ func runHSFAFit(r *run) (result, error) {
 		return result{}, err
 	}
 	d.silent = true
-	if opt.Shape, opt.Network, err = r.network(axesOf(d.Layout())); err != nil {
+	if opt.Shape, opt.Network, err = r.network(d.Layout()); err != nil {
 		return result{}, err
 	}
 	if opt.Backend, opt.Extra, err = r.openAll(opt.Network.Work(opt.Shape, d.size())); err != nil {

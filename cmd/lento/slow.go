@@ -44,6 +44,9 @@ func (r *run) openSequences(labels *sfa.Labels) (*data, error) {
 	d, err := r.openTraining(dataset.Options{NeedLabels: labels != nil})
 	if err == nil && labels != nil {
 		labels.Target, labels.ClassValues = d.Layout().Target, d.Layout().ClassValues
+		if labels.Graph == "" {
+			d.undivided = pairsCross
+		}
 	}
 	return d, err
 }

@@ -141,7 +141,7 @@ func (r *run) resolveFiles(m method, d *data) (any, error) {
 	case sfa.Kind:
 		return expansion.Parse(r.String("expansion"))
 	case hierarchy.Kind:
-		_, network, err := r.networkOver(hierarchy.Options{}, axesOf(d.Layout()))
+		_, network, err := r.networkOver(hierarchy.Options{}, d.Layout())
 		return network, err
 	}
 	opt, err := r.sqfaOptions()

@@ -148,7 +148,9 @@ func (r *run) sqfaFromRows(opt sqfa.Options) (*sqfa.Model, error) {
 	if opt.Backend, opt.Extra, err = r.openAll(effort * n * n * d.size()); err != nil {
 		return nil, err
 	}
-	r.mentionAxes(d)
+	if r.mentionAxes(d); opt.Auto {
+		d.undivided = foldsSplit
+	}
 	m, err := sqfa.Fit(r.Context.Context, d, opt)
 	if err != nil {
 		return nil, d.explain(err)

@@ -77,7 +77,7 @@ func (r *run) sqfaFromArrays(opt sqfa.Options) (*sqfa.Model, error) {
 	case r.NArg() > 0:
 		return nil, usagef("class statistics take the place of the data, so %q is too much", r.Args().First())
 	}
-	for _, name := range []string{"sequence", "time", "columns", "rows", "where", "missing", "shape", "transpose"} {
+	for _, name := range []string{"sequence", "time", "columns", "rows", "where", "missing", "shape", "transpose", "colour"} {
 		if r.IsSet(name) {
 			return nil, usagef("--%s needs the rows, which class statistics do not hold", name)
 		}

@@ -80,7 +80,7 @@ func (r *run) checkDataFlags(f *stats.File) error {
 		"labels": labels == dataset.Key{} || r.String("labels") == "last" && labels.Column == layout.Width ||
 			strings.EqualFold(r.String("labels"), labels.Name) || r.String("labels") == strconv.Itoa(labels.Column),
 		"missing": r.String("missing") == layout.Missing, "target": r.String("target") == layout.Target,
-		"shape": shape != nil && slices.Equal(shape, layout.Shape),
+		"shape": shape != nil && slices.Equal(shape, layout.Shape), "colour": r.Bool("colour") == layout.Colour,
 	}
 	for _, flag := range withDataFlags() {
 		if name := flag.Names()[0]; r.IsSet(name) && !repeats[name] {
@@ -151,7 +151,7 @@ func runHSFAFromStatistics(r *run) (result, error) {
 		return result{}, err
 	}
 	opt := hierarchy.Options{Lag: r.Int("lag"), Labels: labels}
-	if opt.Shape, opt.Network, err = r.networkOver(made, axesOf(*cmp.Or(f.Data, &dataset.Layout{Width: f.Columns}))); err != nil {
+	if opt.Shape, opt.Network, err = r.networkOver(made, *cmp.Or(f.Data, &dataset.Layout{Width: f.Columns})); err != nil {
 		return result{}, err
 	}
 	rows, layout, size, err := r.decoderRows(f, names, labels)

@@ -157,12 +157,12 @@ func (r *run) inheritLag(f *stats.File) (made hierarchy.Options, err error) {
 }
 
 // networkOver returns what the flags make of a file's shape and network, or if it has none of those for these axes.
-func (r *run) networkOver(made hierarchy.Options, axes []int) (shape hierarchy.Shape, n hierarchy.Network, err error) {
+func (r *run) networkOver(made hierarchy.Options, frames dataset.Layout) (shape hierarchy.Shape, n hierarchy.Network, err error) {
 	if err := safefile.Distinct(r.String("output"), []string{r.String("network")}); err != nil {
 		return shape, nil, asUsage(err)
 	}
 	if shape, n = made.Shape, made.Network; n == nil || r.IsSet("channels") {
-		if shape, err = r.frameShape(axes); err != nil {
+		if shape, err = r.frameShape(frames); err != nil {
 			return shape, nil, err
 		}
 	}
@@ -175,15 +175,13 @@ func (r *run) networkOver(made hierarchy.Options, axes []int) (shape hierarchy.S
 	return shape, n, err
 }
 
-func axesOf(layout dataset.Layout) []int { return shapeOr(layout.Shape, layout.Selected()) }
-
 func (r *run) networkGathering(under *stats.File) (gathering, error) {
 	made, err := r.inheritLag(under)
 	opt := hierarchy.Options{Lag: r.Int("lag")}
 	return gathering{
 		data: dataset.Options{After: opt.Lag},
 		settle: func(d *data) (_ int, _ float64, err error) {
-			if opt.Shape, opt.Network, err = r.networkOver(made, axesOf(d.Layout())); err != nil {
+			if opt.Shape, opt.Network, err = r.networkOver(made, d.Layout()); err != nil {
 				return 0, 0, err
 			}
 			_, err = opt.Network.Sizes(opt.Shape)

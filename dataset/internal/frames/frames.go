@@ -1,4 +1,4 @@
-// Package frames reads PNG and JPEG pictures as a table, with a row of grey values for each.
+// Package frames reads PNG and JPEG pictures as a table, with a row of grey values or of colours for each.
 package frames
 
 import (
@@ -8,8 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
-	"image/color"
 	"image/jpeg"
 	"image/png"
 	"io"
@@ -17,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
@@ -96,20 +95,30 @@ func compareNatural(a, b string) int {
 // Table is a series of pictures of one size.
 type Table struct {
 	table.Info
-	frames []Frame
+	frames  []Frame
+	colour  bool
+	dropped atomic.Bool
 }
 
-// New takes the size from the first of frames.
-func New(ctx context.Context, name string, frames []Frame) (*Table, error) {
+// DroppedColour reports whether a picture with colour has been read as grey so far.
+func (t *Table) DroppedColour() bool { return t.dropped.Load() }
+
+// New takes the size from the first of frames. With colour, a row has red, green and blue for each pixel.
+func New(ctx context.Context, name string, frames []Frame, colour bool) (*Table, error) {
 	t := &Table{Info: table.Info{Name: name, Format: "pictures, as grey values", Rows: len(frames)}, frames: frames}
 	size, err := decode(ctx, frames[0], png.DecodeConfig, jpeg.DecodeConfig)
 	if err != nil {
 		return nil, err
 	}
 	t.Shape, t.Width = []int{size.Height, size.Width}, size.Height*size.Width
+	channels := 1
+	if t.colour = colour; colour {
+		channels = 3
+		t.Format, t.Shape, t.Width = "pictures, as red, green and blue", append(t.Shape, channels), t.Width*channels
+	}
 	if t.Width > table.MaxColumns || t.Width < 1 {
 		return nil, fmt.Errorf("a picture of %dx%d pixels is outside the limit of %d", size.Height, size.Width,
-			table.MaxColumns)
+			table.MaxColumns/channels)
 	}
 	return t, nil
 }
@@ -183,38 +192,13 @@ func (r *reader) load(f Frame) error {
 	if err != nil {
 		return err
 	}
-	grey := greyOf(picture)
-	for y := range size.Height {
-		for x := range size.Width {
-			r.pixels[y*size.Width+x] = grey(x, y)
-		}
+	if r.colour {
+		fillColour(r.pixels, picture)
+		return nil
 	}
+	if !r.dropped.Load() && hasColour(picture) {
+		r.dropped.Store(true)
+	}
+	fillGrey(r.pixels, picture)
 	return nil
-}
-
-// greyOf returns a picture's brightness from 0 to 255, whatever its depth, so that frames of any kind agree. Colours
-// are weighted as in ITU-R BT.601, and transparency is ignored.
-func greyOf(picture image.Image) func(x, y int) float64 {
-	const to8Bits = 257
-	luma := func(r, g, b uint16) float64 { return float64(299*int(r)+587*int(g)+114*int(b)) / 1000 }
-	switch p := picture.(type) {
-	case *image.Gray:
-		return func(x, y int) float64 { return float64(p.GrayAt(x, y).Y) }
-	case *image.Gray16:
-		return func(x, y int) float64 { return float64(p.Gray16At(x, y).Y) / to8Bits }
-	case *image.YCbCr:
-		return func(x, y int) float64 { return float64(p.Y[p.YOffset(x, y)]) }
-	case *image.RGBA: // which the decoders use only for opaque pictures
-		return func(x, y int) float64 { c := p.RGBAAt(x, y); return luma(uint16(c.R), uint16(c.G), uint16(c.B)) }
-	case *image.NRGBA:
-		return func(x, y int) float64 { c := p.NRGBAAt(x, y); return luma(uint16(c.R), uint16(c.G), uint16(c.B)) }
-	}
-	return func(x, y int) float64 {
-		at := picture.At(x, y)
-		if c, ok := at.(color.NRGBA); ok { // in a palette; converting it would lose the colour of a clear pixel
-			return luma(uint16(c.R), uint16(c.G), uint16(c.B))
-		}
-		c, _ := color.NRGBA64Model.Convert(at).(color.NRGBA64)
-		return luma(c.R, c.G, c.B) / to8Bits
-	}
 }
