@@ -71,11 +71,12 @@ func wrap(data []float64, rows, cols int) matrix {
 
 func (d *device) Info() backend.Info {
 	return backend.Info{
-		Kind:   backend.CPU,
-		Name:   processorName(),
-		Detail: fmt.Sprintf("%s, threads: %d", d.simd.Name(), len(d.team.workers)),
-		Memory: d.memory,
-		Block:  1 << 16, // half a megabyte, which stays in the second cache
+		Kind:    backend.CPU,
+		Name:    processorName(),
+		Detail:  fmt.Sprintf("%s, threads: %d", d.simd.Name(), len(d.team.workers)),
+		Memory:  d.memory,
+		Threads: len(d.team.workers),
+		Block:   1 << 16, // half a megabyte, which stays in the second cache
 	}
 }
 

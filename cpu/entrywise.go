@@ -59,11 +59,30 @@ func (w *worker) Combine(dst matrix, alpha float64, a matrix, beta float64, b ma
 	switch {
 	case alpha == 0:
 		w.eachSpan(dst, dst, dst, func(_ *worker, dst, _, _ []float64) { clear(dst) })
+	case beta == 0 && a.ColStride > 1 && dst.Cols <= thin:
+		w.scaleShortRows(dst, alpha, a)
 	case beta == 0:
 		w.eachSpan(dst, a, a, func(w *worker, dst, a, _ []float64) { w.simd.Scale(dst, alpha, a) })
 	default:
 		w.eachSpan(dst, a, b, func(w *worker, dst, a, b []float64) { w.simd.Combine(dst, alpha, a, beta, b) })
 	}
+}
+
+// scaleShortRows sets dst = alpha a, for rows so short that gathering each for a kernel would cost more than its entries.
+func (w *worker) scaleShortRows(dst matrix, alpha float64, a matrix) {
+	w.shareBatch(dst.Count, streamCost*dst.Len(), func(w *worker, s int) {
+		out, in := entries(dst.Member(s)), entries(a.Member(s))
+		w.shareRange(dst.Rows, 8, streamCost*dst.Rows*dst.Cols, func(_ *worker, from, to int) {
+			down, across, stride, cols := a.RowStride, a.ColStride, dst.RowStride, dst.Cols
+			for i := from; i < to; i++ {
+				line, at := out[i*stride:][:cols], i*down
+				for j := range line {
+					line[j] = alpha * in[at]
+					at += across
+				}
+			}
+		})
+	})
 }
 
 func (w *worker) Multiply(dst, a, b matrix) {

@@ -22,7 +22,7 @@ type Class struct {
 // backend's memory, which leaves room to solve from them.
 func GatherClasses(ctx context.Context, s *backend.Scope, src dataset.Source) ([]Class, error) {
 	labelled := checkLabels{src}
-	classes, err := gather(ctx, s, labelled, func(b dataset.Block, row int) string { return b.Labels[row] })
+	classes, err := gather(ctx, s, labelled, func(b dataset.Block, row int) string { return b.Labels[row] }, false)
 	slices.SortFunc(classes, func(a, b Class) int { return compareLabels(a.Label, b.Label) })
 	return classes, err
 }
@@ -54,15 +54,19 @@ type sorter struct {
 	waiting      [][]float64 // for each class
 	total        int         // the capacity of all that wait
 	spare        []float64
-	current, run int // the class of the last rows, and how many came in a row
+	current, run int  // the class of the last rows, and how many came in a row
+	diagonal     bool // as in Moments
 }
 
-func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label func(dataset.Block, int) string) ([]Class, error) {
+func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label func(dataset.Block, int) string, diagonal bool) (
+	[]Class, error,
+) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	width := src.Columns()
 	rows := min(BlockRows(s, width), max(minRows, maxWaiting/8/width))
 	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), index: map[string]int{}, numbers: map[float64]int{}}
+	g.diagonal = diagonal
 	err := src.Scan(ctx, func(b dataset.Block) error {
 		for row := 0; row < b.Rows && !b.Missing && !b.Context; {
 			name, end := label(b, row), row+1
@@ -98,6 +102,7 @@ func (g *sorter) add(label string, data []float64) error {
 		}
 		g.index[label] = class
 		g.classes, g.waiting = append(g.classes, Class{label, New(g.s, g.width)}), append(g.waiting, nil)
+		g.classes[class].diagonal = g.diagonal
 	}
 	if class != g.current {
 		// After a long run the rows are probably sorted by class, and waiting for more would only hold memory.

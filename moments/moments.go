@@ -30,6 +30,7 @@ type Moments struct {
 	b              backend.Backend
 	origin, offset backend.Matrix // rows whose sum is the mean
 	anchored       bool           // whether the origin is set
+	diagonal       bool           // whether only the diagonal of Scatter is wanted
 }
 
 // New returns the moments of no rows of the given width.
@@ -76,6 +77,12 @@ func (m *Moments) absorb(y backend.Matrix, weight int) {
 	s.Gemm(1/float64(n), s.PutRow(1).Repeat(1, n), rows, 0, mean)
 	s.Combine(rows, 1, rows, -1, mean.Repeat(n, y.Cols))
 	m.moveMean(mean, n*weight, float64(weight))
+	if m.diagonal {
+		s.Multiply(y, y, y)
+		squares := s.Product(s.PutRow(1).Repeat(1, y.Rows), y)
+		s.Combine(m.Scatter.Diagonal(), 1, m.Scatter.Diagonal(), float64(weight), squares.T())
+		return
+	}
 	s.Gram(y, backend.Sum{To: m.Scatter, Weight: float64(weight)})
 }
 
@@ -183,9 +190,22 @@ func (c Columns) RankScale() []float64 {
 
 // Gather reads src once and returns the moments of its rows.
 func Gather(ctx context.Context, s *backend.Scope, src dataset.Source) (*Moments, error) {
-	classes, err := gather(ctx, s, src, func(dataset.Block, int) string { return "" })
+	classes, err := gather(ctx, s, src, oneClass, false)
 	if err != nil {
 		return nil, err
 	}
 	return classes[0].Moments, nil
 }
+
+// GatherColumns reads src once and returns what [Moments.Columns] would, without the products between columns.
+func GatherColumns(ctx context.Context, b backend.Backend, src dataset.Source) (Columns, error) {
+	s := backend.NewScope(b)
+	defer s.Release()
+	classes, err := gather(ctx, s, src, oneClass, true)
+	if err != nil {
+		return Columns{}, err
+	}
+	return classes[0].Columns()
+}
+
+func oneClass(dataset.Block, int) string { return "" }

@@ -124,7 +124,9 @@ func TestRefiningLowersTheDecodersLoss(t *testing.T) {
 	tm.Must(t, err)
 	space, err := loaded.Whitening(s, m.Noise)
 	tm.Must(t, err)
-	further, err := ama.Fit(t.Context(), s, loaded, space, m.Filters, 500, ama.Options{Noise: m.Noise, Priors: opt.Priors})
+	descent, err := ama.NewDescent(s, loaded, space, m.Filters, ama.Options{Noise: m.Noise, Priors: opt.Priors})
+	tm.Must(t, err)
+	further, err := descent.Run(t.Context(), 500, nil)
 	if tm.Must(t, err); after >= before || further.Loss < after-1e-4 {
 		t.Errorf("the loss went from %g to %g, and can go on to %g", before, after, further.Loss)
 	}

@@ -3,7 +3,6 @@
 package ama
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +25,8 @@ type Options struct {
 	// Tolerance is the fall of the loss over three steps, as a share of the loss or of 0.1, at which the descent has come to
 	// rest. The default is 1e-5.
 	Tolerance float64
+
+	stretch bool // whether steps are lengthened by stretchMixing
 }
 
 // Result is where a descent stands.
@@ -62,9 +63,7 @@ func NewDescent(s *backend.Scope, rows Rows, space filters.Whitening, start mat.
 	if err != nil {
 		return nil, err
 	}
-	point, err := space.Point(mat.DenseCopyOf(start.T()).RawMatrix().Data, opt.Constraint, opt.Noise == 0)
-	climber := ascent.New(point, ascent.Options{Tolerance: cmp.Or(opt.Tolerance, 1e-5), Scale: 0.1})
-	return &Descent{loss, space, opt.Constraint, climber}, err
+	return trail{filters: mat.DenseCopyOf(start.T())}.resume(loss, space, opt)
 }
 
 // Run goes on until it has taken this many steps in all, or has stopped. report, if set, is told the share that is done.
@@ -95,17 +94,4 @@ func (d *Descent) Run(ctx context.Context, steps int, report func(done float64))
 	history := c.Values()
 	floats.Scale(-1, history)
 	return Result{mat.NewDense(len(rows)/n, n, rows), -c.Value(), c.Steps(), history, c.Stopped, c.Converged}, nil
-}
-
-// Fit takes at most this many steps of a new descent.
-func Fit(ctx context.Context, b backend.Backend, rows Rows, space filters.Whitening, start mat.Matrix, steps int, opt Options) (
-	Result, error,
-) {
-	s := backend.NewScope(b)
-	defer s.Release()
-	d, err := NewDescent(s, rows, space, start, opt)
-	if err != nil {
-		return Result{}, err
-	}
-	return d.Run(ctx, steps, nil)
 }

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/ama"
@@ -53,7 +54,9 @@ func (p problem) fit(t *testing.T, s *backend.Scope, start mat.Matrix, steps int
 	t.Helper()
 	space, err := p.rows.Whitening(s, noise)
 	tm.Must(t, err)
-	return ama.Fit(t.Context(), s, p.rows, space, start, steps, ama.Options{Noise: noise})
+	d, err := ama.NewDescent(s, p.rows, space, start, ama.Options{Noise: noise})
+	tm.Must(t, err)
+	return d.Run(t.Context(), steps, nil)
 }
 
 // decoded returns the loss that the decoder itself reports.
@@ -156,5 +159,38 @@ func TestRefusals(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("counts %v: %v", counts, err)
 		}
+	}
+}
+
+// The search takes its covariance from every other row here, and so sees nothing of the column that matters most.
+func TestSearchFindsASparseColumnOnAnyThreads(t *testing.T) {
+	const rows, columns, noise = 8000, 5, 1e-4
+	p := problem{x: tm.Noise(2, rows, columns), labels: make([]string, rows)}
+	for i := range rows {
+		class := 2 * i / rows
+		p.labels[i] = strconv.Itoa(class)
+		p.x.Set(i, 0, float64(i%2*class))
+	}
+	src := dataset.FromLabelled(p.x, p.labels)
+	groups, err := decode.Survey(t.Context(), src, decode.Grouping{Target: decode.TargetClass})
+	tm.Must(t, err)
+	var found []*mat.Dense
+	for _, threads := range []int{1, 3} {
+		s := backend.NewScope(cpu.New(cpu.Options{Threads: threads}))
+		p.rows, err = ama.Load(t.Context(), s, src, groups)
+		tm.Must(t, err)
+		search := ama.Search{Options: ama.Options{Noise: noise}, Filters: 2, Progress: func(float64) {}}
+		res, err := search.Run(t.Context(), s, p.rows, []float64{3.0 / 16, 1, 1, 1, 1})
+		tm.Must(t, err)
+		tm.Near(t, "the loss", []float64{res.Loss}, []float64{p.decoded(t, s, res.Filters.T(), noise, decode.Priors{})}, 1e-9)
+		ideal := p.decoded(t, s, mat.DenseCopyOf(tm.Identity(columns)).Slice(0, columns, 0, 2), noise, decode.Priors{})
+		if res.Loss > ideal {
+			t.Errorf("the loss is %g, and %g with the sparse column", res.Loss, ideal)
+		}
+		found = append(found, res.Filters)
+		tm.Must(t, s.Close())
+	}
+	if !mat.Equal(found[0], found[1]) {
+		t.Error("three threads found other filters than one")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/filters"
 	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/moments"
 )
 
 // Rows is training data on a backend.
@@ -78,18 +79,40 @@ func Load(ctx context.Context, s *backend.Scope, src dataset.Source, groups *dec
 // Whitening returns coordinates for a descent from afar, in which a sample of the rows, with the noise, has about the
 // covariance I. That covariance is also about the loss's curvature.
 func (r Rows) Whitening(s *backend.Scope, noise float64) (filters.Whitening, error) {
-	const rowsPerColumn = 8
-	x := r.X
-	n, skip := x.Cols, max(1, x.Rows/(rowsPerColumn*x.Cols))
-	x.Rows, x.RowStride = x.Rows/skip, skip*x.RowStride
 	temp := backend.NewScope(s)
 	defer temp.Release()
-	sample, covariance := temp.Clone(x), temp.New(n, n)
-	mean := temp.Product(temp.PutRow(1/float64(x.Rows)).Repeat(1, x.Rows), sample)
-	s.Combine(sample, 1, sample, -1, mean.Repeat(x.Rows, n))
-	s.Gram(sample, backend.Sum{To: covariance, Weight: 1 / float64(x.Rows)})
-	s.Mirror(covariance)
-	return whitening(s, covariance, noise)
+	return whitening(s, r.covariance(temp), noise)
+}
+
+// covariance returns that of evenly spaced rows, with both triangles set. It only guides descents, so a sample will do.
+func (r Rows) covariance(s *backend.Scope) backend.Matrix {
+	const rowsPerColumn, leastRows = 8, 4000
+	x := r.X
+	n, skip := x.Cols, max(1, x.Rows/max(leastRows, rowsPerColumn*x.Cols))
+	x.Rows, x.RowStride = x.Rows/skip, skip*x.RowStride
+	sample, rows := moments.New(s, n), min(x.Rows, moments.BlockRows(s, n))
+	block := s.New(rows+1, n)
+	defer s.Free(block)
+	for from := 0; from < x.Rows; from += rows {
+		part := x.RowRange(from, min(x.Rows, from+rows))
+		backend.Copy(s, block.RowRange(0, part.Rows), part)
+		sample.Add(block.RowRange(0, part.Rows+1))
+	}
+	s.Combine(sample.Scatter, 1/float64(x.Rows-1), sample.Scatter, 0, backend.Matrix{})
+	s.Mirror(sample.Scatter)
+	return sample.Scatter
+}
+
+// restore gives their own variances to the columns of which a sample's covariance missed much, as it may of a sparse one.
+func restore(s *backend.Scope, covariance backend.Matrix, variances []float64) error {
+	sampled, err := backend.Values(s, covariance.Diagonal())
+	for j, v := range variances {
+		if sampled[j] < v/2 {
+			sampled[j] = v
+		}
+	}
+	s.Upload(covariance.Diagonal(), sampled)
+	return err
 }
 
 func whitening(s *backend.Scope, covariance backend.Matrix, noise float64) (filters.Whitening, error) {

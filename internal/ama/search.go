@@ -5,20 +5,21 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/filters"
+	"github.com/lento/lento/internal/spread"
 )
 
 const (
 	// raceRows is about the number of rows on which the starts race, as long as a class keeps rowsPerFilter for each filter.
 	raceRows, rowsPerFilter = 2000, 12
 	// Each start takes up to raceSteps, and the winner up to furtherSteps in each later stage.
-	raceSteps, furtherSteps = 35, 500
+	raceSteps, furtherSteps = 30, 500
 	// tolerance ends each descent. What it leaves is far below the sampling error of the loss.
 	tolerance = 1e-4
 )
@@ -33,11 +34,14 @@ type Search struct {
 	Progress func(done float64)
 }
 
-// Run takes the rows and their covariance, both of whose triangles are set.
-func (o Search) Run(ctx context.Context, b backend.Backend, rows Rows, covariance backend.Matrix) (Result, error) {
+// Run takes the rows and the variances of their columns.
+func (o Search) Run(ctx context.Context, b backend.Backend, rows Rows, variances []float64) (Result, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
-	opt := o.Options
+	opt, covariance := o.Options, rows.covariance(s)
+	if err := restore(s, covariance, variances); err != nil {
+		return Result{}, err
+	}
 	starts, basis, err := o.starts(ctx, s, rows, covariance)
 	if err != nil {
 		return Result{}, err
@@ -47,66 +51,92 @@ func (o Search) Run(ctx context.Context, b backend.Backend, rows Rows, covarianc
 	if err != nil {
 		return Result{}, err
 	}
-	opt.Tolerance = cmp.Or(opt.Tolerance, tolerance)
+	opt.Tolerance, opt.stretch = cmp.Or(opt.Tolerance, tolerance), opt.Noise > 0
 	finishers, err := narrow.race(ctx, s, basis, starts, opt)
 	if err != nil {
 		return Result{}, err
 	}
-	var best Result
-	for _, f := range finishers {
-		res, err := Fit(ctx, s, narrow, space, f.T(), 0, opt)
-		if err != nil && !errors.Is(err, ErrSingular) {
-			return Result{}, err
-		}
-		if err == nil && (best.Filters == nil || res.Loss < best.Loss) {
-			best = res
-		}
+	winner, err := narrow.judge(ctx, s, space, finishers, opt)
+	if err != nil {
+		return Result{}, err
 	}
 	o.Progress(1.0 / 3)
-	if best.Filters == nil {
-		return Result{}, ErrSingular
-	}
-	if best, err = Fit(ctx, s, narrow, space, best.Filters.T(), furtherSteps, opt); err != nil {
+	lead, err := winner.follow(ctx, furtherSteps)
+	if err != nil {
 		return Result{}, err
 	}
 	o.Progress(2.0 / 3)
-	var wide mat.Dense
-	wide.Mul(best.Filters, basis)
 	if space, err = whitening(s, covariance, opt.Noise); err != nil {
 		return Result{}, err
 	}
-	return Fit(ctx, s, rows, space, wide.T(), furtherSteps, opt)
+	loss, err := NewLoss(s, rows, o.Filters, opt.Noise, opt.Priors)
+	if err != nil {
+		return Result{}, err
+	}
+	last, err := lead.widened(basis).resume(loss, space, opt)
+	if err != nil {
+		return Result{}, err
+	}
+	return last.Run(ctx, furtherSteps, nil)
+}
+
+// judge returns the descent, on these rows, from the trail that ends at the least loss.
+func (r Rows) judge(ctx context.Context, s *backend.Scope, space filters.Whitening, trails []trail, opt Options) (*Descent, error) {
+	loss, err := NewLoss(s, r, trails[0].filters.RawMatrix().Rows, opt.Noise, opt.Priors)
+	if err != nil {
+		return nil, err
+	}
+	var winner *Descent
+	for _, t := range trails {
+		d, err := t.resume(loss, space, opt)
+		if err == nil {
+			_, err = d.Run(ctx, 0, nil)
+		}
+		if err != nil && !errors.Is(err, ErrSingular) {
+			return nil, err
+		}
+		if err == nil && (winner == nil || d.climber.Value() > winner.climber.Value()) {
+			winner = d
+		}
+	}
+	if winner == nil {
+		return nil, ErrSingular
+	}
+	return winner, nil
 }
 
 // race returns where each start comes to on a sample of the rows, which are in the coordinates of basis. The sample is too
-// small to keep a GPU or several threads busy, so each start gets a thread of the host.
-func (r Rows) race(ctx context.Context, s *backend.Scope, basis *mat.Dense, starts []*mat.Dense, opt Options) ([]*mat.Dense, error) {
+// small to keep a GPU or several threads busy, so each start gets one of the host's threads, as many at once as s may use.
+func (r Rows) race(ctx context.Context, s *backend.Scope, basis *mat.Dense, starts []*mat.Dense, opt Options) ([]trail, error) {
 	x, groups, err := r.sample(s, rowsPerFilter*starts[0].RawMatrix().Rows)
 	if err != nil {
 		return nil, err
 	}
-	ends, errs := make([]*mat.Dense, len(starts)), make([]error, len(starts))
-	var racing sync.WaitGroup
-	for i, start := range starts {
-		racing.Go(func() {
-			host := backend.NewScope(cpu.New(cpu.Options{Threads: 1}))
-			defer func() { errs[i] = cmp.Or(errs[i], host.Close()) }()
-			ends[i] = new(mat.Dense)
-			ends[i].Mul(start, basis.T())
-			few := Rows{host.PutDense(x), groups}
-			space, err := few.Whitening(host, opt.Noise)
-			if err != nil {
-				return // only the sample may be singular, so the start stays in as it is
-			}
-			if res, err := Fit(ctx, host, few, space, ends[i].T(), raceSteps, opt); err == nil {
-				ends[i] = res.Filters
-			} else if !errors.Is(err, ErrSingular) {
-				errs[i] = err
-			}
-		})
-	}
-	racing.Wait()
-	return ends, cmp.Or(errs...)
+	ends, threads := make([]trail, len(starts)), make(chan struct{}, cmp.Or(s.Info().Threads, len(starts)))
+	return ends, spread.Each(ctx, len(starts), func(ctx context.Context, i int) (err error) {
+		threads <- struct{}{}
+		defer func() { <-threads }()
+		host := backend.NewScope(cpu.New(cpu.Options{Threads: 1}))
+		defer func() { err = cmp.Or(err, host.Close()) }()
+		ends[i].filters = new(mat.Dense)
+		ends[i].filters.Mul(starts[i], basis.T())
+		few := Rows{host.PutDense(x), groups}
+		space, err := few.Whitening(host, opt.Noise)
+		if err != nil {
+			return host.Sync() // only the sample may be singular, so the start stays in as it is
+		}
+		d, err := NewDescent(host, few, space, ends[i].filters.T(), opt)
+		if err != nil {
+			return err
+		}
+		end, err := d.follow(ctx, raceSteps)
+		if err == nil {
+			ends[i] = end
+		} else if errors.Is(err, ErrSingular) {
+			return nil
+		}
+		return err
+	})
 }
 
 // sample returns the same share of each class's rows, evenly spaced, but at least this many where there are so many.

@@ -65,6 +65,9 @@ func (r Rows) discriminants(ctx context.Context, s *backend.Scope, covariance ba
 	}
 	s.Combine(means, 1, means, -1/float64(q), s.Product(one.Repeat(1, q), means).Repeat(q, means.Cols))
 	white := s.Product(means, w)
+	if q < white.Cols { // the axes are mixtures of the means, and the eigenproblem for those is smaller
+		white, w = white.T(), s.Product(w, white.T())
+	}
 	axes, err := linalg.Principal(ctx, s, s.Product(white.T(), white), k)
 	if err != nil {
 		return nil, err

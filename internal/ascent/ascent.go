@@ -17,6 +17,8 @@ type Options struct {
 	Tolerance float64
 	// Scale, for a function whose maximum may be near 0, is the least size against which a rise is measured.
 	Scale float64
+	// Stretch, if set, multiplies v by a positive definite guess at the inverse curvature at the point, up to a factor.
+	Stretch func(v, point []float64)
 }
 
 // Function returns the value and the gradient at a point, which it must not keep. The value is NaN where the function

@@ -3,7 +3,10 @@ package ascent_test
 import (
 	"errors"
 	"math"
+	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/internal/ascent"
 	tm "github.com/lento/lento/internal/testmath"
@@ -34,5 +37,27 @@ func TestClimberBacksOffFromUndefinedPoints(t *testing.T) {
 func TestUndefinedStart(t *testing.T) {
 	if _, err := ascent.Maximize(t.Context(), valley(0), []float64{2, 0}, 100, ascent.Options{}); !errors.Is(err, ascent.ErrUndefined) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// A bowl whose curvatures span three decades is climbed in fewer steps by one who knows them, either way.
+func TestKnownCurvatureSavesSteps(t *testing.T) {
+	curvatures, start := []float64{1, 4, 15, 60, 250, 1000}, make([]float64, 6)
+	climb := func(c *ascent.Climber, top float64) *ascent.Climber {
+		tm.Must(t, c.Run(t.Context(), func(p []float64) (value float64, gradient []float64, _ error) {
+			for i, v := range p {
+				value, gradient = value-curvatures[i]*(v-top)*(v-top)/2, append(gradient, curvatures[i]*(top-v))
+			}
+			return value, gradient, nil
+		}, 200))
+		tm.Near(t, "the top", c.Best, slices.Repeat([]float64{top}, len(start)), 1e-4)
+		return c
+	}
+	opt := ascent.Options{Scale: 1}
+	first := climb(ascent.New(start, opt), 0.3)
+	afresh, resumed := climb(ascent.New(first.Best, opt), 0.6), climb(ascent.Resume(first.Memory(), len(start), opt), 0.6)
+	opt.Stretch = func(v, _ []float64) { floats.Div(v, curvatures) }
+	if stretched := climb(ascent.New(start, opt), 0.3); resumed.Steps() >= afresh.Steps() || stretched.Steps() > 5 {
+		t.Errorf("%d steps afresh, %d resumed and %d stretched", afresh.Steps(), resumed.Steps(), stretched.Steps())
 	}
 }

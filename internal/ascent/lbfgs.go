@@ -40,6 +40,8 @@ type Climber struct {
 	step      float64
 	low, high float64 // steps that are known to be too short and too long
 	trials    int
+
+	leastSteps int // before it may come to rest
 }
 
 // curvature is a step s and the fall y of the gradient over it.
@@ -134,7 +136,15 @@ func (c *Climber) flat() bool {
 	if c.size() < negligible*negligible && c.slope < negligible || !(c.slope > 0) {
 		return true
 	}
-	return c.slope < enough && c.Value()-c.values[max(0, last-patience)] < enough
+	return last >= c.leastSteps && c.slope < enough && c.Value()-c.values[max(0, last-patience)] < enough
+}
+
+func (c *Climber) stretched(v []float64) []float64 {
+	if c.opt.Stretch != nil {
+		v = slices.Clone(v)
+		c.opt.Stretch(v, c.Best)
+	}
+	return v
 }
 
 // aim sets the direction by the two-loop recursion.
@@ -144,11 +154,11 @@ func (c *Climber) aim() {
 		weights[i] = floats.Dot(step.s, d) / step.sy
 		floats.AddScaled(d, -weights[i], step.y)
 	}
-	if len(c.steps) == 0 {
+	if d = c.stretched(d); len(c.steps) == 0 {
 		floats.Scale(c.opt.FirstStep/floats.Norm(d, 2), d)
 	} else {
 		last := c.steps[len(c.steps)-1]
-		floats.Scale(last.sy/floats.Dot(last.y, last.y), d)
+		floats.Scale(last.sy/floats.Dot(last.y, c.stretched(last.y)), d)
 	}
 	for i, step := range c.steps {
 		floats.AddScaled(d, weights[i]-floats.Dot(step.y, d)/step.sy, step.s)

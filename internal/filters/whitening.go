@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/ascent"
 	"github.com/lento/lento/internal/linalg"
 )
 
@@ -77,4 +78,24 @@ func (c Whitening) Impose(f Surface) Surface {
 		all, err := c.times(slices.Concat(gradients...), c.w)
 		return values, slices.Collect(slices.Chunk(all, len(points[0]))), err
 	}
+}
+
+// Leave returns a climb's memory in terms of the filters themselves.
+func (c Whitening) Leave(m ascent.Memory) (ascent.Memory, error) {
+	moves, errMoves := c.Filters(m.Moves)
+	falls, err := c.times(m.Falls, c.inverse.T())
+	return ascent.Memory{Moves: moves, Falls: falls}, cmp.Or(errMoves, err)
+}
+
+// Enter undoes Leave for k filters, and scales the coordinates of each to length 1.
+func (c Whitening) Enter(m ascent.Memory, k int) (ascent.Memory, error) {
+	moves, errMoves := c.times(m.Moves, c.inverse)
+	falls, err := c.times(m.Falls, c.w)
+	n := c.w.Rows
+	lengths := Normalise(slices.Clone(moves[:k*n]), n)
+	for i := range moves {
+		moves[i] /= lengths[i/n%k]
+		falls[i] *= lengths[i/n%k]
+	}
+	return ascent.Memory{Moves: moves, Falls: falls}, cmp.Or(errMoves, err)
 }

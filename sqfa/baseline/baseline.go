@@ -156,9 +156,12 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	f.out.opt.Backend, f.out.opt.Progress = nil, nil
 	defer f.s.Release()
 	fit := f.fromClasses
-	if method.pooled() || method == AMA {
+	switch {
+	case method.pooled():
 		fit = f.fromPool
-	} else if method == SQFA {
+	case method == AMA:
+		fit = f.accuracyMaximising
+	case method == SQFA:
 		fit = f.sqfa
 	}
 	rows, err := fit(ctx)

@@ -25,32 +25,22 @@ func (f *fitter) fromPool(ctx context.Context) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	standardizer, variance, covariance := columns.Standardizer(), slices.Clone(columns.Variance), all.Scatter
-	if floats.Max(standardizer) == 0 {
-		return nil, moments.ErrConstant
+	variance, err := f.prepare(columns)
+	if err != nil {
+		return nil, err
 	}
+	covariance := all.Scatter
 	f.s.Combine(covariance, 1/float64(all.Count-1), covariance, 0, backend.Matrix{})
 	f.s.Mirror(covariance)
-	if f.opt.Center || f.opt.Standardize {
-		f.out.Mean = columns.Mean
-	}
 	if f.opt.Standardize {
-		f.out.Scale = standardizer
-		rescale(f.s, covariance, covariance, standardizer)
-		floats.Mul(variance, standardizer)
-		floats.Mul(variance, standardizer)
-	}
-	if f.out.Noise = sqfa.DefaultNoiseShare * floats.Sum(variance); f.opt.Noise != nil {
-		f.out.Noise = *f.opt.Noise
+		rescale(f.s, covariance, covariance, f.out.Scale)
 	}
 	switch f.out.Method {
 	case KPCA:
 		return nil, f.kernelComponents(ctx, all.Count, floats.Sum(variance))
-	case AMA:
-		return f.accuracyMaximising(ctx, covariance)
 	case FA:
 		var varying []int
-		for j, factor := range standardizer {
+		for j, factor := range columns.Standardizer() {
 			if factor > 0 {
 				varying = append(varying, j)
 			}
@@ -63,6 +53,26 @@ func (f *fitter) fromPool(ctx context.Context) (*mat.Dense, error) {
 	}
 	f.fewer(len(pairs.Values), "the rows vary in no more directions")
 	return backend.Fetch(f.s, pairs.Vectors.T())
+}
+
+// prepare sets the preprocessing and the noise, and returns the variances of the preprocessed columns.
+func (f *fitter) prepare(columns moments.Columns) ([]float64, error) {
+	standardizer, variance := columns.Standardizer(), slices.Clone(columns.Variance)
+	if floats.Max(standardizer) == 0 {
+		return nil, moments.ErrConstant
+	}
+	if f.opt.Center || f.opt.Standardize {
+		f.out.Mean = columns.Mean
+	}
+	if f.opt.Standardize {
+		f.out.Scale = standardizer
+		floats.Mul(variance, standardizer)
+		floats.Mul(variance, standardizer)
+	}
+	if f.out.Noise = sqfa.DefaultNoiseShare * floats.Sum(variance); f.opt.Noise != nil {
+		f.out.Noise = *f.opt.Noise
+	}
+	return variance, nil
 }
 
 // rescale sets dst = D a D, where D has the factors on its diagonal. dst may be a.

@@ -1,0 +1,23 @@
+package moments_test
+
+import (
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/lento/lento/dataset"
+	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/moments"
+)
+
+func TestGatherColumns(t *testing.T) {
+	x := tm.Noise(1, 700, 300) // several blocks, whose means drift
+	x.Apply(func(i, j int, v float64) float64 { return 1e4 + float64(j%2)*(v+float64(i)/100) }, x)
+	got, err := moments.GatherColumns(t.Context(), tm.Scope(t), dataset.FromMatrices(x))
+	tm.Must(t, err)
+	for j := range 300 {
+		mean, variance := stat.MeanVariance(mat.Col(nil, j, x), nil)
+		tm.Near(t, "the mean and the variance", []float64{got.Mean[j], got.Variance[j]}, []float64{mean, variance}, 1e-9)
+	}
+}
