@@ -97,6 +97,22 @@ func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Pa
 	return p
 }
 
+// dropStrays removes the rows of a sample that lie so far from all classes that the ellipses would shrink to dots beside
+// them, and returns their number.
+func (c *classes) dropStrays(d *decode.Decoder, sample *reservoir) int {
+	const reach = 5 * deviations
+	before := len(sample.rows)
+	for j := range min(d.Features(), 2*mostPairs) {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, group := range c.shown {
+			mean, spread := d.Means.At(group, j), reach*math.Sqrt(max(0, covariance(d, group).At(j, j)))
+			low, high = min(low, mean-spread), max(high, mean+spread)
+		}
+		sample.rows = slices.DeleteFunc(sample.rows, func(row []float64) bool { return row[j] < low || row[j] > high })
+	}
+	return before - len(sample.rows)
+}
+
 // densities is panel for a decoder of one feature.
 func (c *classes) densities(d *decode.Decoder) chart.Panel {
 	const points, reach = 81, 4
@@ -124,6 +140,14 @@ func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *reservoir) {
 		p.add("classes", "Classes over the feature", "Each curve is the Gaussian of one class in training."+remark, f)
 		return
 	}
+	dots := ""
+	if sample != nil {
+		strays := c.dropStrays(d, sample)
+		if dots = " The dots are " + count(len(sample.rows), "row") + " of the data"; strays > 0 {
+			dots += ", without " + whole(strays) + " more that lay far outside the picture"
+		}
+		dots += "."
+	}
 	panels := series(min(mostPairs, (k+1)/2), func(pair int) chart.Panel {
 		i := min(2*pair, k-2)
 		return c.panel(d, i, i+1, sample)
@@ -135,8 +159,5 @@ func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *reservoir) {
 	f := chart.Figure{Panels: panels, Columns: columns, Width: side, Height: side}
 	caption := "Each ellipse lies two standard deviations from the mean of one class in training. Classes can be told apart " +
 		"where their ellipses differ in place, size or tilt." + firstOf(2*mostPairs, k, "feature") + c.explain(&f)
-	if sample != nil {
-		caption += " The dots are " + count(len(sample.rows), "row") + " of the data."
-	}
-	p.add("classes", "Classes over the features", caption, f)
+	p.add("classes", "Classes over the features", caption+dots, f)
 }

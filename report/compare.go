@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/experiment"
@@ -13,7 +15,12 @@ import (
 
 type outcome = experiment.Outcome
 
-func methodName(o outcome) string { return string(o.Method) }
+func methodName(o outcome) string { return printedName(string(o.Method)) }
+
+// printedName returns a method's name as the literature has it.
+func printedName(method string) string {
+	return cmp.Or(map[string]string{"ama": "AMA-Gauss", "gapca": "gaPCA"}[method], strings.ToUpper(method))
+}
 
 func succeeded(c *experiment.Comparison) []outcome {
 	return slices.DeleteFunc(slices.Clone(c.Methods), func(o outcome) bool { return o.Err != nil })
@@ -87,8 +94,12 @@ func (p *Page) methodFilters(done []outcome, layout *dataset.Layout, picture Pic
 		own := profilesOf(o.Fits[0].Filters, methodName(o), k)
 		profiles = append(append(profiles, own...), make([]profile, k-len(own))...)
 	}
-	f, remark := in.draw(profiles, "weight", k)
-	p.add("filters", "Filters", "A row for each method that has filters. Their signs, and often their order, are arbitrary."+
+	columns, line := k, "row"
+	if n := len(linear); in.isNamed() && n > k { // bars are tall, so fewer rows of them are better
+		columns, line, profiles = n, "column", series(n*k, func(i int) profile { return profiles[i%n*k+i/n] })
+	}
+	f, remark := in.draw(profiles, "weight", columns)
+	p.add("filters", "Filters", "A "+line+" for each method that has filters. Their signs, and often their order, are arbitrary."+
 		fold+firstOf(k, all, "filter")+remark, f)
 	return nil
 }
@@ -122,6 +133,9 @@ func Speed(c *experiment.Comparison) (*Page, error) {
 		return p, err
 	}
 	p.Title = "The speed task"
+	if f, err := p.Figure("classes"); err == nil && f.chart.Scale != nil {
+		f.chart.Scale.Label = "speed"
+	}
 	done := succeeded(c)
 	var panels []chart.Panel
 	for i, label := range []string{"NLL", "MSE", "MAE", "% correct", "MSE", "MAE"} {

@@ -32,8 +32,17 @@ func matrixOfClasses(names []string, down, across string, image chart.Image) cha
 	return f
 }
 
+// isMeasured reports whether the labels measure something. A few classes that are numbers, such as digits, mostly do not.
+func isMeasured(g *decode.Groups) bool {
+	const fewClasses = 12
+	return g.Values != nil && (g.Quantity || g.ClassValues != nil || g.Len() > fewClasses)
+}
+
 // scores says in words how well a decoder did.
-func scores(m *decode.Metrics) (text string) {
+func scores(g *decode.Groups, m decode.Metrics) (text string) {
+	if !isMeasured(g) {
+		m.RMSE, m.MedianError = math.NaN(), math.NaN()
+	}
 	for _, score := range []struct {
 		name  string
 		value float64
@@ -49,7 +58,7 @@ func scores(m *decode.Metrics) (text string) {
 
 // decoded adds what a decoder made of labelled data.
 func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
-	p.fact("Decoding", "%s", scores(m))
+	p.fact("Decoding", "%s", scores(g, *m))
 	if m.Sequences != nil {
 		p.fact("By sequence", "accuracy %s over %s", percent(m.Sequences.Accuracy), count(m.Sequences.Rows, "sequence"))
 	}
@@ -84,8 +93,7 @@ func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
 
 // estimates adds the estimate against the label, if labels are numbers with more than a few values.
 func (p *Page) estimates(ctx context.Context, b backend.Backend, d *decode.Decoder, features dataset.Source) error {
-	const fewClasses = 12
-	if d.Groups.Values == nil || !d.Groups.Quantity && d.Groups.ClassValues == nil && d.Groups.Len() <= fewClasses {
+	if !isMeasured(d.Groups) {
 		return nil
 	}
 	sample := newReservoir(mostDots)

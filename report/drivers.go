@@ -59,7 +59,7 @@ func (s *slow) drivers(ctx context.Context, m *model.Map, unitless bool) error {
 	}
 	if spread := s.spreads(m, unitless); spread != nil {
 		slopes.Apply(func(i, _ int, v float64) float64 { return v * spread[i] }, slopes)
-		caption += "its standard deviation."
+		caption += "its standard deviation in " + map[bool]string{true: "this data.", false: "training."}[s.spread.rows > 1]
 	} else {
 		caption += "1. With data the step is a standard deviation, so that inputs in different units can be compared."
 	}
@@ -85,13 +85,24 @@ func throughInput(m *model.Map, slopes mat.Matrix) *mat.Dense {
 
 // spreads returns the standard deviation of each stacked column, or nil if neither the data nor the model tells it.
 func (s *slow) spreads(m *model.Map, unitless bool) []float64 {
+	if s.spread.rows > 1 {
+		return s.spread.deviations()
+	}
+	return trainingSpreads(m, unitless)
+}
+
+// trainingSpreads is spreads for what the model alone tells.
+func trainingSpreads(m *model.Map, unitless bool) []float64 {
 	const mostInverted = 500
 	n := len(m.Mean)
 	switch {
-	case s.spread.rows > 1:
-		return s.spread.deviations()
 	case unitless && m.Scale != nil:
-		return each(m.Scale, func(scale float64) float64 { return 1 / scale })
+		return each(m.Scale, func(scale float64) float64 {
+			if scale == 0 { // as that of a constant column is
+				return 0
+			}
+			return 1 / scale
+		})
 	case unitless && m.Projection != nil && m.Projection.RawMatrix().Cols == n && n <= mostInverted:
 		var inverse mat.Dense // whose Gram matrix is the covariance, since the projection whitens
 		if inverse.Inverse(m.Projection) == nil {

@@ -41,7 +41,7 @@ func (p *Page) heatMap(results []heuristics.Result, names []string) {
 	table := each(results, measuresOf)
 	image := chart.Image{
 		Values: slices.Concat(table...), Columns: len(measures),
-		Scale: &chart.Scale{Label: "best to worst", Ramp: chart.Blues, Max: 1},
+		Scale: &chart.Scale{Label: "behind the best", Ramp: chart.Blues, Max: 1},
 		Text: func(i, j int) string {
 			if v := table[i][j]; math.Abs(v) < 100 {
 				return fmt.Sprintf("%.3f", v)
@@ -60,9 +60,12 @@ func (p *Page) heatMap(results []heuristics.Result, names []string) {
 	if len(results) > 1 {
 		f.Scale = image.Scale
 	}
-	p.add("table", "The measures", "Smaller is better, and each column runs from light to dark. P1 to P7 are the errors on "+
-		"seven problems of approximation, Ov measures overfitting and Oamp the amplification of outliers; the score joins them. A "+
-		"dash marks an expansion with too many dimensions for a measure.", f)
+	caption := "Smaller is better, and the best of each column is lightest. P1 to P7 are the errors on seven problems of " +
+		"approximation, the two forms of Ov measure overfitting, and Oamp the amplification of outliers; the score joins them."
+	if slices.ContainsFunc(image.Values, math.IsNaN) {
+		caption += " A dash marks an expansion with too many dimensions for a measure."
+	}
+	p.add("table", "The measures", caption, f)
 }
 
 // richness takes names that may be empty.

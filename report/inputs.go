@@ -61,6 +61,11 @@ func (in *inputs) shapeText() string {
 
 func (in *inputs) isPicture() bool { return in.frame.Height > 0 }
 
+// isNamed reports whether inputs are drawn one by one, by name.
+func (in *inputs) isNamed() bool {
+	return !in.isPicture() && (len(in.layout.Names) > 0 || in.layout.Table || in.columns <= mostNames)
+}
+
 // number returns the number of a column in its file.
 func (in *inputs) number(column int) int {
 	if in.layout.Columns != nil {
@@ -99,7 +104,7 @@ func (in *inputs) describe(p *Page, rows int) {
 			text += fmt.Sprintf("; %s from %s", role, cmp.Or(k.Name, fmt.Sprint("column ", k.Column)))
 		}
 	}
-	p.fact("Fitted on", "%s. A model does not record the names of its training files.", text)
+	p.fact("Fitted on", "%s", text)
 	if len(in.layout.Names) > 0 {
 		rows := series(in.columns, func(j int) []string { return []string{fmt.Sprint(in.number(j)), in.name(j)} })
 		p.Tables = append(p.Tables, Table{"Columns", []string{"column", "name"}, rows})
@@ -129,7 +134,7 @@ func (in *inputs) draw(profiles []profile, quantity string, columns int) (chart.
 		return in.pictures(profiles, quantity, columns)
 	case len(profiles) > mostBarred && columns == 0:
 		return in.heatMap(profiles, quantity)
-	case len(in.layout.Names) == 0 && !in.layout.Table && in.columns > mostNames:
+	case !in.isNamed():
 		return in.curves(profiles, quantity, cmp.Or(columns, 2)), ""
 	}
 	most := mostNames
@@ -168,7 +173,7 @@ func (in *inputs) strongest(profiles []profile, most int) (shown []int, remark s
 	slices.SortStableFunc(shown, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })
 	shown = shown[:most]
 	slices.SortFunc(shown, func(i, j int) int { return cmp.Or(i%in.columns-j%in.columns, i-j) })
-	return shown, fmt.Sprintf(" Of %s, the %d that matter most are shown.", count(len(strength), "input"), most)
+	return shown, fmt.Sprintf(" Of %s, the %d with the largest values are shown.", count(len(strength), "input"), most)
 }
 
 // relative divides values by their peak.

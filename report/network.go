@@ -75,7 +75,9 @@ func (p *Page) layers(m *hierarchy.Model, test []hierarchy.LayerEvaluation) {
 	for _, l := range m.Layers {
 		all.Values = append(append(all.Values, l.Delta...), nans(all.Columns-len(l.Delta))...)
 	}
-	scale.Max = peak(all.Values)
+	if scale.Max = peak(all.Values); spansDecades(all.Values) && slices.Min(least) > 0 {
+		scale.Min, scale.Log = slices.Min(least), true
+	}
 	names := series(n, func(i int) string { return fmt.Sprintf("%d (%d × %d)", i+1, m.Layers[i].Grid[0], m.Layers[i].Grid[1]) })
 	f := chart.Figure{Columns: 2, Width: 330, Height: max(220, 14*float64(n)), Scale: scale, Panels: []chart.Panel{slowest, {
 		Title: "all outputs", X: chart.Axis{Label: "output", Min: 0.5, Max: float64(all.Columns) + 0.5, Whole: true},

@@ -124,8 +124,8 @@ func (p *Page) settings(options any, except ...string) {
 	_ = json.Unmarshal(text, &all)
 	var set []string
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		value := strings.NewReplacer(`"`, "", ":", " ", ",", ", ").Replace(string(all[name]))
-		if value == "true" || value == "{}" {
+		value := strings.NewReplacer(`"`, "", ":", " ", ",", ", ", "{", "(", "}", ")").Replace(string(all[name]))
+		if value == "true" || value == "()" {
 			set = append(set, name)
 		} else if !slices.Contains([]string{"0", "false", "null", ""}, value) && !slices.Contains(except, name) {
 			set = append(set, name+" "+value)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -77,7 +78,11 @@ func (s *slow) stimuli(ctx context.Context, m *sfa.Model) error {
 	}
 	quantity, remark := "offset", ""
 	if s.in.layout.Table && !s.in.isPicture() { // whose columns are in different units
-		if spread := s.spreads(&m.Map, isUnitless(m)); spread != nil {
+		spread := trainingSpreads(&m.Map, isUnitless(m)) // so that they belong to the model, whatever the data
+		if spread == nil {
+			spread = s.spreads(&m.Map, false)
+		}
+		if spread != nil && !slices.ContainsFunc(spread, func(v float64) bool { return !finite(v) }) {
 			m, quantity = inStandardUnits(m, spread), "standard deviations"
 		} else {
 			remark = " Distances are in the columns' own units; with data they are in standard deviations."

@@ -125,6 +125,7 @@ func (s *slow) traces() {
 			"first %d.",
 			count(s.whole.step, "row"), closeUpRows)
 	}
+	caption += " Rows are counted from the first that was selected, through one file after another."
 	var panels []chart.Panel
 	for i, name := range numbered("feature", len(s.whole.low)) {
 		for _, e := range views {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,7 +23,7 @@ import (
 func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Page, error) {
 	title := "Supervised Quadratic Feature Analysis"
 	if m.Method != "" {
-		title = "Filters found by " + m.Method
+		title = "Filters found by " + printedName(m.Method)
 	}
 	return build(title, opt, func(p *Page, opt Options) error {
 		columns, k := m.Filters.Dims()
@@ -36,8 +37,8 @@ func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Page, error) {
 		}
 		p.describeFilters(m, in, decoder.Groups)
 		f, remark := in.draw(profilesOf(m.Filters, "filter", mostProfiles), "weight", 0)
-		p.add("filters", "Filters", "A feature is the sum of a row's values, each times its weight in a filter. The filters' "+
-			"signs are arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
+		p.add("filters", "Filters", "A feature is the sum of a row's "+preprocessed(m)+"values, each times its weight in a "+
+			"filter. The filters' signs are arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
 
 		c, features := newClasses(decoder.Groups), decode.Features(m.Map(), opt.Backend, opt.Data)
 		metrics, sample, err := c.read(ctx, opt, decoder, features)
@@ -59,6 +60,19 @@ func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Page, error) {
 	})
 }
 
+// preprocessed says what is done to values before they meet the filters, ending in a blank if it is anything.
+func preprocessed(m *sqfa.Model) (words string) {
+	if m.Scale != nil {
+		words = "standardised "
+	} else if m.Mean != nil {
+		words = "centred "
+	}
+	if m.Map().Contrast != 0 {
+		words = strings.Replace(words, " ", " and ", 1) + "contrast-normalised "
+	}
+	return words
+}
+
 func (p *Page) describeFilters(m *sqfa.Model, in *inputs, g *decode.Groups) {
 	p.fact("Fit", "%s for %s, at a noise of %s", count(m.Filters.RawMatrix().Cols, "filter"), count(m.Classes, "class"),
 		number(m.Noise))
@@ -74,6 +88,9 @@ func (p *Page) describeFilters(m *sqfa.Model, in *inputs, g *decode.Groups) {
 	outcome := ""
 	if m.Method == "" {
 		outcome = map[bool]string{true: "; converged", false: "; not converged"}[m.Converged] + " after " + count(m.Iterations, "step")
+	}
+	if r := m.Refinement; r != nil && m.Method == "" {
+		outcome += ", and then refined for " + count(r.Steps, "step")
 	}
 	p.fact("Objective", "%s, the sum of the %s%s distances between classes%s", chart.Format(m.Objective, 7),
 		map[bool]string{true: "squared "}[m.Squared], m.Distance, outcome)
@@ -152,7 +169,7 @@ func affineDistances(b backend.Backend, m *sqfa.Model) (*mat.Dense, error) {
 func (p *Page) convergence(m *sqfa.Model) {
 	var panels []chart.Panel
 	course := func(title, label string, steps, values []float64) {
-		if len(values) > 0 {
+		if len(values) > 1 {
 			panels = append(panels, chart.Panel{Title: title, X: chart.Axis{Label: "step", Whole: true}, Y: chart.Axis{Label: label},
 				Marks: []chart.Mark{chart.Line{X: steps, Y: values, Dots: len(values) <= 40}}})
 		}
@@ -162,9 +179,13 @@ func (p *Page) convergence(m *sqfa.Model) {
 		course("refinement", "training NLL", series(len(r.History), func(step int) float64 { return float64(step) }), r.History)
 	}
 	if panels != nil {
-		p.add("convergence", "Convergence", "A curve that has levelled off has converged. One that still moves at its end was cut "+
-			"short.",
-			grid(panels, 2, 560-190*float64(len(panels)-1), 220))
+		caption := "A curve that has levelled off has converged. One that still moves at its end was cut short."
+		if m.Refinement != nil {
+			caption += " Refinement gives up some of the objective for a lower NLL, and stopping it early guards against overfitting."
+		}
+		p.add("convergence", "Convergence", caption, grid(panels, 2, 560-190*float64(len(panels)-1), 220))
+	} else if len(m.History) == 1 {
+		p.note("The fit took no step from its best start, so there is no course of it to show.")
 	} else if m.Method == "" {
 		p.note("This model file does not record the course of its fit; a new fit does.")
 	}

@@ -89,7 +89,7 @@ func runReport(r *run) (result, error) {
 	}
 	facts := []report.Fact{{Name: "Model", Value: fmt.Sprintf("%s, written by lento %s", path, m.meta.Lento)}}
 	if opt.Data != nil {
-		facts = append(facts, report.Fact{Name: "Data", Value: someOf(r.Args().Tail())})
+		facts = append(facts, report.Fact{Name: "Data", Value: r.withFlags(r.Args().Tail(), withDataFlags())})
 	}
 	page.Facts = slices.Concat(facts, page.Facts)
 	for _, warning := range page.Warnings {

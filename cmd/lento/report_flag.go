@@ -61,8 +61,13 @@ func (r *run) withPictures(command func(*run) (result, error)) (result, error) {
 
 // commandLine returns the command with the flags that bear on its result.
 func (r *run) commandLine() string {
-	words := []string{r.Command.HelpName, someOf(r.Args().Slice())}
-	for _, flag := range r.Command.Flags {
+	return r.Command.HelpName + " " + r.withFlags(r.Args().Slice(), r.Command.Flags)
+}
+
+// withFlags returns the arguments, and those of the flags that are set and bear on a result.
+func (r *run) withFlags(args []string, flags []cli.Flag) string {
+	words := []string{someOf(args)}
+	for _, flag := range flags {
 		name := flag.Names()[0]
 		if !r.IsSet(name) || slices.Contains([]string{"report", "figures", "figure", "format", "threads", "quiet", "json"}, name) {
 			continue
@@ -94,6 +99,9 @@ func tablesOf(res result) (tables []report.Table) {
 		var t report.Table
 		for row := range strings.SplitSeq(paragraph, "\n") {
 			t.Rows = append(t.Rows, strings.Split(row, "\t"))
+		}
+		if len(t.Rows) > 1 && len(t.Rows[0]) == 1 && len(t.Rows[1]) > 2 {
+			t.Title, t.Rows = t.Rows[0][0], t.Rows[1:]
 		}
 		if len(t.Rows[0]) > 2 {
 			t.Header, t.Rows = t.Rows[0], t.Rows[1:]

@@ -86,6 +86,8 @@ type Scale struct {
 	Label    string
 	Ramp     Ramp
 	Min, Max float64
+	// Log spaces the colours by logarithms. It needs a positive Min.
+	Log bool
 	// Undefined is the colour of NaN. The default is a pale grey.
 	Undefined Color
 }
@@ -96,6 +98,9 @@ const shades = 127
 // shade returns the index of a number's colour in the palette.
 func (s *Scale) shade(v float64) uint8 {
 	share := (v - s.Min) / (s.Max - s.Min)
+	if s.Log {
+		share = math.Log(v/s.Min) / math.Log(s.Max/s.Min)
+	}
 	switch {
 	case math.IsNaN(v):
 		return shades

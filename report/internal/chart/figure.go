@@ -178,7 +178,7 @@ func (f Figure) layOut() *layout {
 		ends := newSpan()
 		ends.add(f.Scale.Min)
 		l.bar = box{width + gap, top + ys[0], barWidth, tall}
-		l.barRuler = newRuler(Axis{Min: f.Scale.Min, Max: f.Scale.Max}, ends, tall, true)
+		l.barRuler = newRuler(Axis{Min: f.Scale.Min, Max: f.Scale.Max, Log: f.Scale.Log}, ends, tall, true)
 		l.width = max(l.width, l.bar.x+barWidth+2*tickLength+l.barRuler.widest()+line+gap)
 		l.height = max(l.height, l.bar.y+tall+2*gap)
 	}
@@ -239,7 +239,9 @@ func (l *layout) drawBar(s surface) {
 	b, r, rule := l.bar, l.barRuler, pen{stroke: Grey, width: 1}
 	values := make([]float64, shades)
 	for i := range values {
-		values[i] = r.low + (r.high-r.low)*float64(i)/(shades-1)
+		if values[i] = r.low + (r.high-r.low)*float64(i)/(shades-1); r.Log {
+			values[i] = math.Pow(10, values[i])
+		}
 	}
 	slices.Reverse(values)
 	s.cells(b, Image{Values: values, Columns: 1, Scale: l.Scale}.picture(1, shades))
