@@ -45,3 +45,12 @@ func TestAnOutlierLeavesTheEllipsesReadable(t *testing.T) {
 		}
 	}
 }
+
+func TestAKineticMapIsAsSlowOnItsOwnData(t *testing.T) {
+	src := dataset.FromMatrices(wandering(200, 3))
+	m := must(sfa.Fit(t.Context(), src, sfa.Options{TICA: &sfa.TICA{KineticMap: true}}))
+	dots := markOf[chart.Dots](t, must(SFA(t.Context(), m, Options{Data: src})), "test-deltas", 0)
+	if !floats.EqualApprox(dots.X, dots.Y, 1e-9) {
+		t.Errorf("the deltas are %v in training, and %v on the same data", dots.X, dots.Y)
+	}
+}

@@ -81,10 +81,14 @@ func newRuler(a Axis, s *span, length float64, vertical bool) *ruler {
 		spacing = 30
 	}
 	for most := max(2, length/spacing); ; most *= 0.8 {
+		crowded := r.ticks
 		if r.Log {
 			r.ticks = logTicks(r.low, r.high, most, a.Whole)
 		} else {
 			r.ticks = linearTicks(r.low, r.high, most, a.Whole)
+		}
+		if len(r.ticks) < 2 && crowded != nil { // one tick alone tells no scale
+			r.ticks = []tick{crowded[0], crowded[len(crowded)-1]}
 		}
 		if vertical || len(r.ticks) < 3 || (r.widest()+12)*float64(len(r.ticks)-1) <= length*r.covered() {
 			return r

@@ -182,3 +182,15 @@ func TestPDFIsRepeatableAndHoldsItsFont(t *testing.T) {
 		t.Error("it is no PDF with a font")
 	}
 }
+
+func TestANarrowAxisKeepsTwoTicks(t *testing.T) {
+	if r := newRuler(Axis{Min: -0.35, Max: 0.45}, newSpan(), 90, false); len(r.ticks) < 2 {
+		t.Errorf("the ticks are %v", r.ticks)
+	}
+}
+
+func TestALogarithmicScale(t *testing.T) {
+	if got := (&Scale{Min: 0.01, Max: 100, Log: true}).shade(1); got != shades/2 {
+		t.Errorf("the middle has the shade %d", got)
+	}
+}
