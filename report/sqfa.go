@@ -178,15 +178,16 @@ func (p *Page) convergence(m *sqfa.Model) {
 	if r := m.Refinement; r != nil {
 		course("refinement", "training NLL", series(len(r.History), func(step int) float64 { return float64(step) }), r.History)
 	}
-	if panels != nil {
+	switch {
+	case panels != nil:
 		caption := "A curve that has levelled off has converged. One that still moves at its end was cut short."
 		if m.Refinement != nil {
 			caption += " Refinement gives up some of the objective for a lower NLL, and stopping it early guards against overfitting."
 		}
 		p.add("convergence", "Convergence", caption, grid(panels, 2, 560-190*float64(len(panels)-1), 220))
-	} else if len(m.History) == 1 {
+	case len(m.History) == 1:
 		p.note("The fit took no step from its best start, so there is no course of it to show.")
-	} else if m.Method == "" {
+	case m.Method == "":
 		p.note("This model file does not record the course of its fit; a new fit does.")
 	}
 	if m.Choice == nil || len(m.Choice.Trials) == 0 {
