@@ -50,9 +50,12 @@ func startBrowser(t *testing.T) *browser {
 		testenv.Skip(t, "Chromium is not installed")
 	}
 	profile := must(os.MkdirTemp("", "lento-browser")) // not t.TempDir, which fails if a child process still writes to it
-	cmd := exec.Command(programs[i], "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+	cmd := exec.Command(programs[i], "--headless", "--disable-gpu", "--disable-dev-shm-usage",
 		"--remote-debugging-pipe",
 		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+profile)
+	if os.Geteuid() == 0 { // Chromium refuses to start as root otherwise
+		cmd.Args = append(cmd.Args, "--no-sandbox")
+	}
 	commands, to, errTo := os.Pipe()
 	from, answers, errFrom := os.Pipe()
 	cmd.ExtraFiles = []*os.File{commands, answers}
