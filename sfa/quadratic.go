@@ -59,8 +59,8 @@ func (m *Model) Quadratic(ctx context.Context) (*Quadratic, error) {
 			}
 		}
 	}
-	var svd mat.SVD
-	if !svd.Factorize(projection, mat.SVDThin) {
+	var svd mat.SVD // which never ends on numbers that are not finite
+	if !(mat.Norm(projection, 1) <= math.MaxFloat64) || !svd.Factorize(projection, mat.SVDThin) {
 		return nil, errors.New("the model's projection cannot be factored")
 	}
 	q := &Quadratic{basis: new(mat.Dense)}

@@ -34,6 +34,11 @@ func TestFormsGiveTheFeatures(t *testing.T) {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
+	m := fit(t, sfa.Options{}, x)
+	m.Scale = []float64{1, 1, math.Inf(1), 1, 1, 1}
+	if _, err := m.Quadratic(t.Context()); err == nil {
+		t.Error("an infinite scale gave no error")
+	}
 }
 
 func TestStimuliBeatAllOthersOfTheirNorm(t *testing.T) {

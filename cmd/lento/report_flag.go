@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/slurm"
 	"github.com/lento/lento/report"
 )
 
@@ -66,17 +67,27 @@ func (r *run) commandLine() string {
 
 // withFlags returns the arguments, and those of the flags that are set and bear on a result.
 func (r *run) withFlags(args []string, flags []cli.Flag) string {
-	words := []string{someOf(args)}
+	words := []string{someOf(shellWords(args...))}
 	for _, flag := range flags {
 		name := flag.Names()[0]
 		if !r.IsSet(name) || slices.Contains([]string{"report", "figures", "figure", "format", "threads", "quiet", "json"}, name) {
 			continue
 		}
 		for _, value := range r.valuesOf(flag) {
-			words = append(words, "--"+name, value)
+			if words = append(words, "--"+name); value != "" {
+				words = append(words, shellWords(value)...)
+			}
 		}
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
+}
+
+// shellWords quotes the texts that a shell would not take as they are.
+func shellWords(texts ...string) (words []string) {
+	for _, word := range slurm.Text(texts...) {
+		words = append(words, string(word))
+	}
+	return words
 }
 
 // valuesOf returns what a flag was set to: an empty string for a switch.

@@ -173,6 +173,10 @@ func (s *Summary) describeSpan() string {
 	for _, c := range Largest(s.Span.Contributions, len(s.Names)) {
 		names = append(names, s.Names[c.Input])
 	}
-	return fmt.Sprintf("%d of %d rows leave the span of the training data, from row %d on, in %s",
-		s.Span.After.Alarms, s.Span.After.Rows, s.Span.First, strings.Join(names, ", "))
+	counted := ""
+	if s.Span.After.Rows < s.Span.Rows {
+		counted = " since the onset"
+	}
+	return fmt.Sprintf("%d of %d rows%s leave the span of the training data, from row %d on, in %s",
+		s.Span.After.Alarms, s.Span.After.Rows, counted, s.Span.First, strings.Join(names, ", "))
 }
