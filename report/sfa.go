@@ -42,11 +42,6 @@ func SFA(ctx context.Context, m *sfa.Model, opt Options) (*Page, error) {
 			if s.test = &e; err != nil {
 				return err
 			}
-			if t := m.Options.TICA; t != nil && t.KineticMap { // the model's deltas are those of features of unit variance
-				for i, value := range m.Eigenvalues() {
-					e.Delta[i] /= value * value
-				}
-			}
 			if err := s.read(ctx); err != nil {
 				return err
 			}

@@ -14,14 +14,16 @@ import (
 type Evaluation struct {
 	// Delta is each feature's mean squared change over the Pairs. The features are not rescaled, so outliers show.
 	Delta []float64
-	Pairs int
+	// Variance is each feature's over the rows, and was 1 in training. A feature that only shrinks has a small Delta too.
+	Variance []float64
+	Pairs    int
 	// Metrics is set if the model has a decoder and the data has labels.
 	Metrics  *decode.Metrics
 	Warnings []string
 }
 
 // Evaluate reads src and measures the model on it. A model that was trained on a graph is measured on the same kind of
-// graph, if src has labels.
+// graph, if src has labels. The scaling of a kinetic map is undone, so that the deltas compare with the model's.
 func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Source) (Evaluation, error) {
 	test := slowness.Test{Lag: m.Options.Lag, Features: m.Outputs(), Decoder: m.Decoder}
 	if l := m.Options.Labels; l != nil && l.Graph != "" {
@@ -30,5 +32,11 @@ func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Sou
 	e, err := test.Run(ctx, b, dataset.Delay(src, m.Delays), func(_ *moments.Graph, visit func(dataset.Block) error) error {
 		return m.Transform(ctx, b, src, visit)
 	})
+	if t := m.Options.TICA; err == nil && t != nil && t.KineticMap {
+		for i, value := range m.Eigenvalues() {
+			e.Delta[i] /= value * value
+			e.Variance[i] /= value * value
+		}
+	}
 	return Evaluation(e), err
 }

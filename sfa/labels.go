@@ -85,8 +85,9 @@ func (l *Labels) Survey(ctx context.Context, src dataset.Source) (*decode.Groups
 	return groups, graph, err
 }
 
-// Warnings says if the graph does not suit the groups that Survey found. The options may be nil.
-func (l *Labels) Warnings(groups *decode.Groups) []string {
+// Warnings says if the graph, or time order, does not suit the groups that Survey found and the deltas that came of it. The
+// options may be nil.
+func (l *Labels) Warnings(groups *decode.Groups, delta []float64) []string {
 	if l == nil {
 		return nil
 	}
@@ -95,6 +96,9 @@ func (l *Labels) Warnings(groups *decode.Groups) []string {
 		rows += count
 	}
 	switch n := groups.Len(); {
+	case l.Graph == "" && delta[0] > 1: // halfway to white noise
+		return []string{fmt.Sprintf("the slowest delta is %.2g, where noise has 2; if the rows are in no order of time, "+
+			"pair them by their labels with --graph clustered or --graph serial", delta[0])}
 	case l.Graph == Serial && n < 4:
 		return []string{fmt.Sprintf("on a serial graph of %d groups the labels are no slower than noise, so the slowest features "+
 			"miss them; use --graph clustered, or at least 4 groups", n)}

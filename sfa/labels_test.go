@@ -104,6 +104,10 @@ func TestDecoderEstimatesWhatAGraphFinds(t *testing.T) {
 	if tm.Must(t, err); e.Metrics != nil || e.Pairs != 49 || !strings.Contains(fmt.Sprint(e.Warnings), "time order") {
 		t.Errorf("data without labels gave %+v", e)
 	}
+	unordered := fitSource(t, sfa.Options{Labels: &sfa.Labels{}}, rings(1))
+	if !strings.Contains(fmt.Sprint(unordered.Warnings), "--graph") || len(m.Warnings) > 0 {
+		t.Errorf("rows in no order gave %q, and on a graph %q", unordered.Warnings, m.Warnings)
+	}
 }
 
 func TestEvaluationRepeatsTheFit(t *testing.T) {
@@ -114,4 +118,15 @@ func TestEvaluationRepeatsTheFit(t *testing.T) {
 	if tm.Near(t, "deltas", e.Delta, m.Delta, 1e-9); e.Pairs != m.Pairs {
 		t.Errorf("%d pairs, and %d in the fit", e.Pairs, m.Pairs)
 	}
+}
+
+func TestEvaluationShowsFeaturesThatShrink(t *testing.T) {
+	x := tm.Drifting(1, 300, 3)
+	m := fitSource(t, sfa.Options{}, dataset.FromMatrices(x))
+	x.Scale(0.5, x)
+	e, err := m.Evaluate(t.Context(), tm.Scope(t), tm.Reblocked(dataset.FromMatrices(x), 7))
+	tm.Must(t, err)
+	tm.Near(t, "variances", e.Variance, []float64{0.25, 0.25, 0.25}, 1e-9)
+	floats.Div(e.Delta, e.Variance)
+	tm.Near(t, "deltas over variances", e.Delta, m.Delta, 1e-9)
 }

@@ -110,7 +110,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 			return nil, err
 		}
 		s.Release()
-		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups)...)
+		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		return m, err
 	})

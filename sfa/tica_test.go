@@ -94,6 +94,9 @@ func TestKineticMap(t *testing.T) {
 	values := plainTICA(t, 3, trajectories()...)
 	want := tm.Diagonal(3, func(i int) float64 { return float64(2*m.Pairs) * values[i] * values[i] })
 	tm.NearMatrix(t, "second moments of the ends", tm.Product(features.T(), features), want, 1e-8)
+	e, err := m.Evaluate(t.Context(), tm.Scope(t), dataset.FromMatrices(trajectories()...))
+	tm.Must(t, err)
+	tm.Near(t, "deltas on the training data", e.Delta, m.Delta, 1e-8)
 }
 
 type countedScans struct {

@@ -134,11 +134,6 @@ func loadSFA(path string) (loaded, error) {
 	l.slowness = func(r *run, b backend.Backend, src dataset.Source, decoder *decode.Decoder) (result, *decode.Metrics, error) {
 		m.Decoder = decoder
 		e, err := m.Evaluate(r.Context.Context, b, src)
-		if t := m.Options.TICA; t != nil && t.KineticMap { // deltas are those of features of unit variance
-			for i, value := range m.Eigenvalues()[:len(e.Delta)] {
-				e.Delta[i] /= value * value
-			}
-		}
 		return r.slownessResult(e, m.Delta), e.Metrics, err
 	}
 	return l, nil

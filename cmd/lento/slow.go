@@ -91,10 +91,12 @@ func numbers(values []float64) []number {
 // slownessResult sets the deltas on new data beside those of training.
 func (r *run) slownessResult(e sfa.Evaluation, training []float64) result {
 	r.warn(e.Warnings...)
-	return result{map[string]any{"delta": numbers(e.Delta), "delta_train": training, "pairs": e.Pairs}, func(w io.Writer) {
-		line(w, "feature\tdelta\tin training")
+	keys := map[string]any{"delta": numbers(e.Delta), "delta_train": training, "variance": numbers(e.Variance), "pairs": e.Pairs}
+	return result{keys, func(w io.Writer) {
+		line(w, "feature\tdelta\tin training\tvariance\tdelta / variance")
 		for i, delta := range e.Delta {
-			line(w, "%d\t%s\t%s", i+1, number(delta).digits(6), number(training[i]).digits(6))
+			line(w, "%d\t%s\t%s\t%s\t%s", i+1, number(delta).digits(6), number(training[i]).digits(6),
+				number(e.Variance[i]).digits(4), number(delta/e.Variance[i]).digits(4))
 		}
 	}}
 }

@@ -14,6 +14,7 @@ import (
 // Evaluation has the fields of sfa.Evaluation, which describes them.
 type Evaluation struct {
 	Delta    []float64
+	Variance []float64
 	Pairs    int
 	Metrics  *decode.Metrics
 	Warnings []string
@@ -52,9 +53,12 @@ func (t Test) Run(ctx context.Context, b backend.Backend, src dataset.Source, pr
 			e.Warnings = append(e.Warnings, "the model was trained on a graph, but these deltas are in time order: "+why)
 		}
 	}
-	meter := NewMeter(t.Features, max(t.Lag, 1), graph)
+	meter, spread := NewMeter(t.Features, max(t.Lag, 1), graph), newSpread(t.Features)
 	features := probed{t.Features, func(visit func(dataset.Block) error) error {
-		return probe(graph, func(b dataset.Block) error { return cmp.Or(meter.Add(b), visit(b)) })
+		return probe(graph, func(b dataset.Block) error {
+			spread.add(b)
+			return cmp.Or(meter.Add(b), visit(b))
+		})
 	}}
 	if labelled && t.Decoder != nil {
 		e.Metrics = new(decode.Metrics)
@@ -62,7 +66,7 @@ func (t Test) Run(ctx context.Context, b backend.Backend, src dataset.Source, pr
 	} else {
 		err = features.Scan(ctx, func(dataset.Block) error { return nil })
 	}
-	if e.Delta, e.Pairs = meter.Deltas(), meter.Pairs(); e.Pairs == 0 {
+	if e.Delta, e.Variance, e.Pairs = meter.Deltas(), spread.variances(), meter.Pairs(); e.Pairs == 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("the data has no pair of rows at lag %d, so it has no deltas", t.Lag))
 	}
 	return e, err

@@ -107,6 +107,32 @@ func (m *Meter) Deltas() []float64 {
 	return deltas
 }
 
+// spread measures the variance of each column, by Welford's method.
+type spread struct {
+	rows        float64
+	means, sums []float64
+}
+
+func newSpread(width int) *spread {
+	return &spread{means: make([]float64, width), sums: make([]float64, width)}
+}
+
+func (s *spread) add(b dataset.Block) {
+	for i, n := 0, len(s.sums); i < b.Rows && !b.Missing; i++ {
+		s.rows++
+		for j, v := range b.Data[i*n:][:n] {
+			step := v - s.means[j]
+			s.means[j] += step / s.rows
+			s.sums[j] += step * (v - s.means[j])
+		}
+	}
+}
+
+// variances returns NaN for fewer than two rows.
+func (s *spread) variances() []float64 {
+	return floats.ScaleTo(make([]float64, len(s.sums)), 1/max(s.rows-1, 0), s.sums)
+}
+
 // Labelled reports whether the rows of src have labels, by reading up to its first complete row.
 func Labelled(ctx context.Context, src dataset.Source) (labelled bool, err error) {
 	enough := errors.New("enough")

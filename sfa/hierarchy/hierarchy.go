@@ -71,7 +71,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		if err := m.train(ctx, s, src, graph, opt); err != nil {
 			return nil, err
 		}
-		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups)...)
+		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		return m, err
 	})
