@@ -38,7 +38,7 @@ check-kernels:
 
 EMULATOR_ROOT ?= build
 EMULATOR_KERNELS ?= kernels/all.cu
-emulator_native := internal/emulator/_native
+emulator_native := internal/test/emulator/_native
 emulator_cxx = $(CXX) -std=c++17 -O2 -g1 -Wall -Wextra -Wno-unknown-pragmas -fPIC -fvisibility=hidden \
 	-fno-exceptions -fcf-protection=none $(shell grep -qsw fma /proc/cpuinfo && echo -mfma) -I$(emulator_native) -Ikernels
 

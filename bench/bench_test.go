@@ -10,7 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/device"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 func Example() {

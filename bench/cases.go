@@ -16,7 +16,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/heuristics"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sqfa"

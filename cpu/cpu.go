@@ -14,7 +14,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu/internal/simd"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 )
 
 // Options configures the backend. The zero value is the default.

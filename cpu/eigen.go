@@ -3,7 +3,7 @@ package cpu
 import (
 	"gonum.org/v1/gonum/lapack/gonum"
 
-	"github.com/lento/lento/internal/tridiagonal"
+	"github.com/lento/lento/internal/numerics/tridiagonal"
 )
 
 // Eigen reduces a to a tridiagonal matrix, finds only the wanted eigenvectors of that, and reflects them back.

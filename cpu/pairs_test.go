@@ -7,7 +7,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
-	"github.com/lento/lento/internal/geometry"
+	"github.com/lento/lento/internal/numerics/geometry"
 )
 
 // BenchmarkDistances reports what a pair of 41 classes costs on one thread.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // lookup finds NAME or STRUCT.FIELD among variables. If there is none, it returns those that were the choice.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/files/npz"
 )
 
 const benchRows, benchWidth = 20000, 200

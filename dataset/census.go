@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // census is what a scan learns about the data, for the summary and the warnings.

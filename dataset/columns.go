@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // findColumns settles which columns of p make a row. The first part sets the layout, and the others follow it.

@@ -24,7 +24,7 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 		for to = from + 1; to < all.Rows && states[to] == state; {
 			to++
 		}
-		b := all.slice(from, to)
+		b := all.Slice(from, to)
 		b.Start = c.gap || states[from]&begins != 0
 		b.Context = state&foreign != 0
 		c.gap, c.resumes = state&^foreign != 0, c.resumes && states[from]&begins == 0
@@ -34,7 +34,7 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 			continue
 		}
 		if state&lacking != 0 {
-			b = b.missing()
+			b = asMissing(b)
 		}
 		if err := visit(b); err != nil {
 			return err
@@ -43,26 +43,8 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 	return nil
 }
 
-// slice returns the rows from one index up to another.
-func (b Block) slice(from, to int) Block {
-	width := len(b.Data) / b.Rows
-	b.Rows, b.Start, b.Offset = to-from, b.Start && from == 0, b.Offset+from
-	b.Resumes = b.Resumes && b.Start
-	b.Data = b.Data[from*width : to*width : to*width]
-	if b.Labels != nil {
-		b.Labels = b.Labels[from:to:to]
-	}
-	if b.Times != nil {
-		b.Times = b.Times[from:to:to]
-	}
-	if b.Faults != nil {
-		b.Faults = b.Faults[from:to:to]
-	}
-	return b
-}
-
-// missing returns the block that keeps the place of b's rows.
-func (b Block) missing() Block {
+// asMissing returns the block that keeps the place of b's rows.
+func asMissing(b Block) Block {
 	b.Data, b.Labels, b.Missing = nil, nil, true
 	return b
 }

@@ -58,7 +58,7 @@ func (d *delayed) Scan(ctx context.Context, visit func(Block) error) error {
 			if seen < d.delays {
 				n = min(n, d.delays-seen)
 			}
-			out := b.slice(from, from+n)
+			out := b.Slice(from, from+n)
 			stacked = table.Resize(stacked, n*wide)
 			before := past
 			for i := range n {
@@ -71,7 +71,7 @@ func (d *delayed) Scan(ctx context.Context, visit func(Block) error) error {
 			out.Data, out.Start = stacked, seen == 0 || seen == d.delays
 			out.Resumes = out.Start && (out.Resumes || seen > 0)
 			if seen < d.delays {
-				out = out.missing()
+				out = asMissing(out)
 			}
 			if err := visit(out); err != nil {
 				return err

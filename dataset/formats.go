@@ -21,7 +21,7 @@ import (
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/dataset/internal/text"
-	"github.com/lento/lento/internal/npy"
+	"github.com/lento/lento/internal/files/npy"
 )
 
 // file is an input whose format is known. One of arrays, variables and table is set.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/npy"
+	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/internal/files/npy"
 )
 
 // contents is all that a scan yields.

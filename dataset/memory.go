@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // memory is the source of matrices that a caller already holds.

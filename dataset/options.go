@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // Options says how to read data. Each string is the value of the command-line flag of the same name, which is how

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lento/lento/internal/testenv"
+	"github.com/lento/lento/internal/test/testenv"
 )
 
 // samples holds, as NumPy and SciPy read each file, its size and the sum of its values, the kth weighted by k%97 + 1.

@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // batch is a chunk of rows, cut into blocks. Two take turns, so that one is read while the other is visited.

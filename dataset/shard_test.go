@@ -17,8 +17,8 @@ import (
 	pq "github.com/parquet-go/parquet-go"
 	"pgregory.net/rapid"
 
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/npy"
+	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/internal/files/npy"
 )
 
 // ledger lists a source's own rows, after delays, each with the row that lies lag later in its sequence.

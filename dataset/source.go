@@ -1,47 +1,16 @@
 package dataset
 
 import (
-	"context"
-
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/source"
 )
 
 // Source yields a data set in blocks of rows, as many times as a method needs.
-type Source interface {
-	// Columns returns the width of a row.
-	Columns() int
-	// Scan passes every row to visit, in order. It stops at the first error, which may be visit's or the context's.
-	Scan(ctx context.Context, visit func(Block) error) error
-}
+type Source = source.Source
 
-// Block is a run of at least one consecutive row of one sequence. Its slices are valid only while it is being visited,
-// and must not be changed.
-type Block struct {
-	Rows int
-	// Data holds the rows, one after another. Every value is finite.
-	Data []float64
-	// Labels holds each row's label as it was given, if the source has labels.
-	Labels []string
-	// Times holds each row's time as it was given, if the source has a time column.
-	Times []string
-	// Start is set if the first row does not follow the last row of the block before: it begins a file or a sequence,
-	// or comes after a gap.
-	Start bool
-	// Resumes is set with Start if the gap is only one of missing or unselected rows. So Start without it marks the first
-	// block, missing or not, of a file, a trial, a value of Sequence or a stretch of time.
-	Resumes bool
-	// Missing is set if the rows lack a value. They have no Data or Labels, and only keep their place in an output.
-	Missing bool
-	// Context is set if the rows belong to a neighbouring share of the data. They only complete this share's delays, and
-	// the pairs whose earlier row is its own.
-	Context bool
-	// Name says where the rows come from, for messages: usually a file.
-	Name string
-	// Offset is the number of rows before these in their file, selected or not, if the source knows it.
-	Offset int
-	// Faults, in a live stream, holds for each row nil or why its line could not be read. Such a row is missing.
-	Faults []error
-}
+// Block is a run of consecutive rows of one sequence. [source.Block] describes its fields.
+type Block = source.Block
 
 // FromMatrices returns a source in which each matrix is a sequence and each row a sample. A row that holds a NaN is
 // missing. An infinity, or matrices of different widths, are an error of Scan.

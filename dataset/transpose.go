@@ -7,7 +7,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // readTable reads t into c and calls visit, again and again, until t ends or visit returns io.EOF.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // vector is keys that lie apart from the data, in another array or file. It may serve several parts in turn.

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/npy"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/internal/files/npy"
+	"github.com/lento/lento/internal/files/safefile"
 )
 
 // Writer writes rows of results to a file that appears whole, at Commit, or not at all.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 var knn = decode.Options{Rule: decode.Rule{Method: decode.KNN}}

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/gauss"
+	"github.com/lento/lento/internal/numerics/gauss"
 )
 
 const (

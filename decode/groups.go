@@ -11,7 +11,8 @@ import (
 	"sync"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/labels"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // Groups sorts labels into classes, or into ordered bins of a quantity. Labels that are numbers are compared by value.
@@ -32,9 +33,9 @@ type Groups struct {
 	ClassValues []float64 `json:"class_values,omitempty"`
 	FirstIndex  int       `json:"first_index,omitempty"`
 
-	once     sync.Once
-	byText   map[string]int
-	byNumber map[float64]int
+	once   sync.Once
+	byText map[string]int
+	byID   map[labels.ID]int
 }
 
 // Classes returns the groups of classes that are already known, in the order given. classValues may be nil.
@@ -55,26 +56,21 @@ func Classes(labels []string, counts []int, classValues []float64) (*Groups, err
 }
 
 // setClassValues reads the labels as indices from 0 if one of them is 0, and otherwise from 1.
-func (g *Groups) setClassValues(labels []string, values []float64) error {
+func (g *Groups) setClassValues(names []string, values []float64) error {
 	if len(values) == 0 {
 		return nil
 	}
 	g.ClassValues, g.FirstIndex = values, 1
-	if slices.ContainsFunc(labels, func(label string) bool { v, ok := number(label); return ok && v == 0 }) {
+	if slices.ContainsFunc(names, func(label string) bool { return labels.Same(label, "0") }) {
 		g.FirstIndex = 0
 	}
-	for _, label := range labels {
+	for _, label := range names {
 		if _, ok := g.Value(label); !ok {
 			return fmt.Errorf("the label %q is no index into the %s: with --class-values, labels count from 0 or 1",
 				label, plural.Count(len(values), "class value"))
 		}
 	}
 	return nil
-}
-
-func number(label string) (v float64, ok bool) {
-	v, err := strconv.ParseFloat(label, 64)
-	return v, err == nil && finite(v)
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -90,7 +86,8 @@ func (g *Groups) Len() int { return len(g.Labels) }
 
 // Value returns the number that a label stands for, if there is one.
 func (g *Groups) Value(label string) (v float64, ok bool) {
-	if v, ok = number(label); !ok || g.ClassValues == nil {
+	v, ok = labels.Number(label)
+	if !ok || g.ClassValues == nil {
 		return v, ok
 	}
 	index := v - float64(g.FirstIndex)
@@ -112,10 +109,8 @@ func (g *Groups) Index(label string) int {
 	if class, ok := g.byText[label]; ok {
 		return class
 	}
-	if v, ok := number(label); ok {
-		if class, ok := g.byNumber[v]; ok {
-			return class
-		}
+	if class, ok := g.byID[labels.Identify(label)]; ok {
+		return class
 	}
 	return -1
 }
@@ -125,12 +120,9 @@ func (g *Groups) bin(v float64) int {
 }
 
 func (g *Groups) buildIndex() {
-	g.byText, g.byNumber = map[string]int{}, map[float64]int{}
+	g.byText, g.byID = map[string]int{}, map[labels.ID]int{}
 	for class, label := range g.Labels {
-		g.byText[label] = class
-		if v, ok := number(label); ok {
-			g.byNumber[v] = class
-		}
+		g.byText[label], g.byID[labels.Identify(label)] = class, class
 	}
 }
 

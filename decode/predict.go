@@ -10,6 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/base/labels"
 )
 
 // Estimates holds a decoder's results for a block of features. A missing block has none. The slices are valid only
@@ -118,7 +119,7 @@ func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features datas
 			return visit(Estimates{Block: block})
 		}
 		for from := 0; from < block.Rows; from += w.piece() {
-			e.Block = part(block, from, min(block.Rows, from+w.piece()))
+			e.Block = block.Slice(from, min(block.Rows, from+w.piece()))
 			e.resize(d.Groups)
 			if err := cmp.Or(w.weigh(&e), ctx.Err()); err != nil {
 				return err
@@ -176,7 +177,7 @@ func (s *sequences) add(e Estimates) error {
 		floats.Add(s.sum.evidence, evidence)
 	}
 	s.sum.nearby[0] += floats.Sum(e.nearby)
-	if s.sum.Labels != nil && slices.ContainsFunc(e.Labels, func(label string) bool { return !same(label, s.sum.Labels[0]) }) {
+	if s.sum.Labels != nil && slices.ContainsFunc(e.Labels, func(label string) bool { return !labels.Same(label, s.sum.Labels[0]) }) {
 		s.sum.Labels = nil
 	}
 	return nil
@@ -197,13 +198,4 @@ func first(texts []string) []string {
 		return nil
 	}
 	return []string{texts[0]}
-}
-
-func same(a, b string) bool {
-	if a == b {
-		return true
-	}
-	x, okA := number(a)
-	y, okB := number(b)
-	return okA && okB && x == y
 }

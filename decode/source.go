@@ -56,17 +56,3 @@ func leading(src dataset.Source, k int) (dataset.Source, error) {
 		})
 	}}, nil
 }
-
-// part returns rows from to to-1 of a block that is not missing.
-func part(b dataset.Block, from, to int) dataset.Block {
-	width := len(b.Data) / b.Rows
-	b.Rows, b.Data, b.Start = to-from, b.Data[from*width:to*width], b.Start && from == 0
-	b.Resumes = b.Resumes && b.Start
-	if b.Labels != nil {
-		b.Labels = b.Labels[from:to]
-	}
-	if b.Times != nil {
-		b.Times = b.Times[from:to]
-	}
-	return b
-}

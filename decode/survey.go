@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/internal/base/labels"
 	"github.com/lento/lento/moments"
 )
 
@@ -55,7 +55,7 @@ func Survey(ctx context.Context, src dataset.Source, how Grouping) (*Groups, err
 	if how.Bins < 0 || how.Bins == 1 || !slices.Contains([]string{"", TargetClass, TargetValue}, how.Target) {
 		return nil, fmt.Errorf("the target must be class or value and the bins at least 2, not %q and %d", how.Target, how.Bins)
 	}
-	c := census{texts: map[string]int{}, spellings: map[float64]string{}}
+	var c census
 	err := src.Scan(ctx, func(b dataset.Block) error {
 		for from, to := 0, 0; from < len(b.Labels); from = to {
 			for to < len(b.Labels) && b.Labels[to] == b.Labels[from] {
@@ -77,55 +77,66 @@ func Survey(ctx context.Context, src dataset.Source, how Grouping) (*Groups, err
 	return g, err
 }
 
-// census counts labels.
+// census counts labels, both as classes and as values of a quantity, since it is not yet known which they are.
 type census struct {
-	texts     map[string]int
-	numbers   tally
-	spellings map[float64]string // of the first maxClasses numbers
+	numbers tally
+	hasText bool
+	index   labels.Index // numbers the classes
+	classes []classCount // no more are added once there are over maxClasses
+}
+
+type classCount struct {
+	label string // as it was first spelled
+	rows  int
 }
 
 var errManyClasses = fmt.Errorf("over %d different labels are too many for classes; check --labels and --target", maxClasses)
 
 func (c *census) add(label string, count int, target string) error {
-	v, ok := number(label)
+	v, isNumber := labels.Number(label)
 	switch {
-	case ok:
-		if c.numbers.add(v, count) && len(c.spellings) < maxClasses {
-			c.spellings[v] = strings.Clone(label)
-		}
+	case isNumber:
+		c.numbers.add(v, count)
 	case target == TargetValue:
 		return fmt.Errorf("the label %q is not a number, so it is no value of a quantity; use --target class or --graph clustered", label)
-	case len(c.texts) > maxClasses:
-		return errManyClasses
 	default:
-		c.texts[strings.Clone(label)] += count
+		c.hasText = true
 	}
+	if len(c.classes) > maxClasses {
+		if c.hasText {
+			return errManyClasses
+		}
+		return nil
+	}
+	class, isNew := c.index.Add(label)
+	if isNew {
+		c.classes = append(c.classes, classCount{label: strings.Clone(label)})
+	}
+	c.classes[class].rows += count
 	return nil
 }
 
 func (c *census) groups(how Grouping) (*Groups, error) {
 	cells := c.numbers.sorted()
-	if len(cells)+len(c.texts) == 0 {
+	if len(c.classes) == 0 {
 		return nil, moments.ErrNoRows
 	}
 	indices := len(how.ClassValues) > 0
-	few := len(cells) <= fewClasses && !slices.ContainsFunc(cells, func(c cell) bool { return c.least != math.Trunc(c.least) })
-	quantity := how.Target == TargetValue || how.Target == "" && len(c.texts) == 0 && !indices && !few
+	few := len(c.classes) <= fewClasses && !slices.ContainsFunc(cells, func(c cell) bool { return c.least != math.Trunc(c.least) })
+	quantity := how.Target == TargetValue || how.Target == "" && !c.hasText && !indices && !few
 	if quantity && !indices {
 		return new(Groups).cut(cells, how.Bins), nil
 	}
-	if len(cells)+len(c.texts) > maxClasses {
+	if len(c.classes) > maxClasses {
 		return nil, errManyClasses
 	}
-	var labels []string
+	slices.SortFunc(c.classes, func(a, b classCount) int { return labels.Compare(a.label, b.label) })
+	var names []string
 	var counts []int
-	for _, cell := range cells {
-		labels, counts = append(labels, c.spellings[cell.least]), append(counts, cell.count)
+	for _, class := range c.classes {
+		names, counts = append(names, class.label), append(counts, class.rows)
 	}
-	for _, label := range slices.Sorted(maps.Keys(c.texts)) {
-		labels, counts = append(labels, label), append(counts, c.texts[label])
-	}
-	g, err := Classes(labels, counts, how.ClassValues)
+	g, err := Classes(names, counts, how.ClassValues)
 	if err != nil || !quantity {
 		return g, err
 	}
@@ -140,7 +151,8 @@ func (c *census) groups(how Grouping) (*Groups, error) {
 func (g *Groups) cut(cells []cell, bins int) *Groups {
 	rows := total(cells)
 	bins = min(max(2, min(cmp.Or(bins, min(DefaultBins, rows/rowsPerBin)), rows/2)), len(cells))
-	for g.Quantity = true; bins > 0; bins-- {
+	g.Quantity = true
+	for ; bins > 0; bins-- {
 		bin, share := cells[0], float64(rows)/float64(bins)
 		for cells = cells[1:]; len(cells) >= bins && float64(bin.count)+float64(cells[0].count)/2 < share; cells = cells[1:] {
 			bin = bin.with(cells[0])

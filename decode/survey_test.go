@@ -13,7 +13,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 func survey(ctx context.Context, labels []string, how decode.Grouping) (*decode.Groups, error) {

@@ -34,8 +34,8 @@ func (c cell) with(other cell) cell {
 	return cell{count, min(c.least, other.least), c.mean}
 }
 
-// add counts v count times, and reports whether it is known to be a new number.
-func (t *tally) add(v float64, count int) (first bool) {
+// add counts v count times.
+func (t *tally) add(v float64, count int) {
 	key := int64(math.Float64bits(math.Abs(v))) // in the order of the numbers
 	if v < 0 {
 		key = -key
@@ -48,7 +48,6 @@ func (t *tally) add(v float64, count int) (first bool) {
 	if len(t.cells) > maxCells {
 		t.coarsen()
 	}
-	return old.count == 0 && t.dropped == 0
 }
 
 // coarsen drops the fewest bits that free a quarter of the cells.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/device"
-	"github.com/lento/lento/internal/emulator"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/test/emulator"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 func Example() {

@@ -13,8 +13,8 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/folds"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/folds"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/baseline"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/folds"
-	"github.com/lento/lento/internal/testenv"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/fitting/folds"
+	"github.com/lento/lento/internal/test/testenv"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sqfa/baseline"
 	"github.com/lento/lento/task"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lento/lento/expansion"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 func ExampleTableII() {

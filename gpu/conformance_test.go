@@ -7,7 +7,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/backend/backendtest"
-	"github.com/lento/lento/internal/emulator"
+	"github.com/lento/lento/internal/test/emulator"
 )
 
 // emulate shapes the emulated machine by settings such as "CAPABILITY=7.5".

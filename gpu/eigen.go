@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/tridiagonal"
+	"github.com/lento/lento/internal/numerics/tridiagonal"
 )
 
 const (

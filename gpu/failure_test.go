@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/emulator"
-	"github.com/lento/lento/internal/tridiagonal"
+	"github.com/lento/lento/internal/numerics/tridiagonal"
+	"github.com/lento/lento/internal/test/emulator"
 )
 
 func wantError(t *testing.T, err error, parts ...string) {

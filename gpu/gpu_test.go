@@ -9,7 +9,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/backend/backendtest"
-	"github.com/lento/lento/internal/emulator"
+	"github.com/lento/lento/internal/test/emulator"
 )
 
 // withSystemDriver runs test in a process of its own, since this one may have loaded the emulator.

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
 )
 

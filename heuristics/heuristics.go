@@ -24,8 +24,8 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/spread"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/fitting/spread"
 )
 
 // The size of the paper's experiment.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 )
 
 // maxDegree is that of the monomials that a design chooses from. A problem has as many signals at most.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/model"
 )
 

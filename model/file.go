@@ -17,9 +17,9 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/npz"
-	"github.com/lento/lento/internal/safefile"
-	"github.com/lento/lento/internal/version"
+	"github.com/lento/lento/internal/base/version"
+	"github.com/lento/lento/internal/files/npz"
+	"github.com/lento/lento/internal/files/safefile"
 )
 
 // FormatVersion is the version of the files that this lento writes.

@@ -13,7 +13,7 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sfa/monitor"

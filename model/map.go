@@ -12,7 +12,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // Map takes a row x, with its delayed rows beside it, to the features

@@ -15,7 +15,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sfa"
 )

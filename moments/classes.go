@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/base/labels"
+	"github.com/lento/lento/source"
 )
 
 // Class is the moments of the rows with one label.
@@ -20,19 +21,19 @@ type Class struct {
 // GatherClasses reads src once and returns the moments of each class: numeric labels in their order, then the others
 // in that of their text. 1 and 1.0 are one class, under the label that comes first. The classes may take half of the
 // backend's memory, which leaves room to solve from them.
-func GatherClasses(ctx context.Context, s *backend.Scope, src dataset.Source) ([]Class, error) {
+func GatherClasses(ctx context.Context, s *backend.Scope, src source.Source) ([]Class, error) {
 	labelled := checkLabels{src}
-	classes, err := gather(ctx, s, labelled, func(b dataset.Block, row int) string { return b.Labels[row] }, false)
-	slices.SortFunc(classes, func(a, b Class) int { return compareLabels(a.Label, b.Label) })
+	classes, err := gather(ctx, s, labelled, func(b source.Block, row int) string { return b.Labels[row] }, false)
+	slices.SortFunc(classes, func(a, b Class) int { return labels.Compare(a.Label, b.Label) })
 	return classes, err
 }
 
 var errNoLabels = errors.New("the rows have no labels")
 
-type checkLabels struct{ dataset.Source }
+type checkLabels struct{ source.Source }
 
-func (c checkLabels) Scan(ctx context.Context, visit func(dataset.Block) error) error {
-	return c.Source.Scan(ctx, func(b dataset.Block) error {
+func (c checkLabels) Scan(ctx context.Context, visit func(source.Block) error) error {
+	return c.Source.Scan(ctx, func(b source.Block) error {
 		if !b.Missing && !b.Context && len(b.Labels) != b.Rows {
 			return errNoLabels
 		}
@@ -49,8 +50,7 @@ type sorter struct {
 	width, rows  int
 	block        backend.Matrix
 	classes      []Class
-	index        map[string]int
-	numbers      map[float64]int
+	index        labels.Index
 	waiting      [][]float64 // for each class
 	total        int         // the capacity of all that wait
 	spare        []float64
@@ -58,16 +58,15 @@ type sorter struct {
 	diagonal     bool // as in Moments
 }
 
-func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label func(dataset.Block, int) string, diagonal bool) (
+func gather(ctx context.Context, s *backend.Scope, src source.Source, label func(source.Block, int) string, diagonal bool) (
 	[]Class, error,
 ) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	width := src.Columns()
 	rows := min(BlockRows(s, width), max(minRows, maxWaiting/8/width))
-	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), index: map[string]int{}, numbers: map[float64]int{}}
-	g.diagonal = diagonal
-	err := src.Scan(ctx, func(b dataset.Block) error {
+	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), diagonal: diagonal}
+	err := src.Scan(ctx, func(b source.Block) error {
 		for row := 0; row < b.Rows && !b.Missing && !b.Context; {
 			name, end := label(b, row), row+1
 			for end < b.Rows && label(b, end) == name {
@@ -91,16 +90,11 @@ func gather(ctx context.Context, s *backend.Scope, src dataset.Source, label fun
 }
 
 func (g *sorter) add(label string, data []float64) error {
-	class, known := g.index[label]
-	if !known {
-		class, known = g.sameNumber(label)
-	}
-	if !known {
-		class = len(g.classes)
+	class, isNew := g.index.Add(label)
+	if isNew {
 		if err := g.checkMemory(class + 1); err != nil {
 			return err
 		}
-		g.index[label] = class
 		g.classes, g.waiting = append(g.classes, Class{label, New(g.s, g.width)}), append(g.waiting, nil)
 		g.classes[class].diagonal = g.diagonal
 	}
@@ -120,25 +114,14 @@ func (g *sorter) add(label string, data []float64) error {
 		}
 		n := min(len(data), g.rows*g.width-len(waiting))
 		g.waiting[class], data = append(waiting, data[:n]...), data[n:]
-		if g.total += cap(g.waiting[class]); g.total > maxWaiting {
+		g.total += cap(g.waiting[class])
+		if g.total > maxWaiting {
 			g.flushAll()
 		} else if len(g.waiting[class]) == g.rows*g.width {
 			g.flush(class)
 		}
 	}
 	return nil
-}
-
-// sameNumber finds the class of a new label among those that spell its number otherwise. If there is none, the number
-// stands for the next class from now on.
-func (g *sorter) sameNumber(label string) (class int, found bool) {
-	v, names := LabelValue(label)
-	if class, found = g.numbers[v]; found {
-		g.index[label] = class
-	} else if names {
-		g.numbers[v] = len(g.classes)
-	}
-	return class, found
 }
 
 func (g *sorter) checkMemory(classes int) error {

@@ -3,21 +3,21 @@ package moments
 import (
 	"context"
 
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/source"
 )
 
 // Paired returns src with only those rows of context that are the later row of one of its pairs, or lie before such a
 // row: at most lag of them, at the end of a sequence. A pair belongs to the share of the data that has its earlier row.
-func Paired(src dataset.Source, lag int) dataset.Source { return trimmed{src, lag} }
+func Paired(src source.Source, lag int) source.Source { return trimmed{src, lag} }
 
 type trimmed struct {
-	dataset.Source
+	source.Source
 	lag int
 }
 
-func (p trimmed) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+func (p trimmed) Scan(ctx context.Context, visit func(source.Block) error) error {
 	wanted, afterContext := 0, false
-	return p.Source.Scan(ctx, func(b dataset.Block) error {
+	return p.Source.Scan(ctx, func(b source.Block) error {
 		if !b.Context {
 			b.Start, wanted, afterContext = b.Start || afterContext, p.lag, false
 			if b.Missing {
@@ -32,6 +32,6 @@ func (p trimmed) Scan(ctx context.Context, visit func(dataset.Block) error) erro
 		if wanted -= rows; rows == 0 {
 			return nil
 		}
-		return visit(dataset.Block{Rows: rows, Data: b.Data[:rows*p.Columns()], Context: true, Name: b.Name})
+		return visit(source.Block{Rows: rows, Data: b.Data[:rows*p.Columns()], Context: true, Name: b.Name})
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/source"
 )
 
 // Ends is a [Temporal] whose mean and scatter are taken over both ends of every pair, as TICA needs them. So its Count is
@@ -25,7 +25,7 @@ func (e *Ends) Merge(other *Ends) {
 //
 // The windows gather the earlier ends. The later ends are the same rows, less the first and plus the last of each
 // chain. What is taken away is at most half of the sum, so no more than a bit of precision is lost.
-func GatherEnds(ctx context.Context, s *backend.Scope, src dataset.Source, lag int, features Features) (*Ends, error) {
+func GatherEnds(ctx context.Context, s *backend.Scope, src source.Source, lag int, features Features) (*Ends, error) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	c := &chains{lag: lag, firsts: newPile(temp, src.Columns(), features), lasts: newPile(temp, src.Columns(), features)}

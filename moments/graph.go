@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/source"
 )
 
 // Graph pairs rows by the groups that their labels put them in, and not by time.
@@ -62,7 +62,7 @@ func (g Graph) Pairs() (pairs float64) {
 }
 
 // Groups appends the group of each row of b to dst.
-func (g Graph) Groups(dst []int, b dataset.Block) ([]int, error) {
+func (g Graph) Groups(dst []int, b source.Block) ([]int, error) {
 	if len(b.Labels) != b.Rows {
 		return nil, errNoLabels
 	}
@@ -173,7 +173,7 @@ func ByGroup(groups []int) (order, sorted []int) {
 }
 
 // GatherGraph is [GatherTemporal] for the pairs of a graph.
-func GatherGraph(ctx context.Context, s *backend.Scope, src dataset.Source, graph Graph, features Features) (*Temporal, error) {
+func GatherGraph(ctx context.Context, s *backend.Scope, src source.Source, graph Graph, features Features) (*Temporal, error) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	width := src.Columns()
@@ -191,7 +191,7 @@ func GatherGraph(ctx context.Context, s *backend.Scope, src dataset.Source, grap
 		grouped.Add(up.upload(ordered), 0, sorted)
 		waiting, groups = slices.Delete(waiting, 0, rows*width), slices.Delete(groups, 0, rows)
 	}
-	err := src.Scan(ctx, func(b dataset.Block) (err error) {
+	err := src.Scan(ctx, func(b source.Block) (err error) {
 		if b.Missing {
 			return nil
 		}

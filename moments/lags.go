@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/source"
 )
 
 // GatherLags is [GatherEnds] for each of several lags, which must rise, in one reading.
@@ -16,7 +16,7 @@ import (
 // The lags share the features of each row, and nearly all of the scatter: a row is an end of two pairs at every lag
 // unless it lies within a lag of its sequence's start or finish. So m lags take m + 1 outer products a row, and not 2m.
 // The features of at most twice the longest lag's rows, and a block more, are held at once.
-func GatherLags(ctx context.Context, s *backend.Scope, src dataset.Source, lags []int, features Features) ([]*Ends, error) {
+func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags []int, features Features) ([]*Ends, error) {
 	if len(lags) == 0 || lags[0] < 1 || !slices.IsSorted(lags) {
 		return nil, errors.New("the lags must be positive, and in rising order")
 	}
@@ -29,7 +29,7 @@ func GatherLags(ctx context.Context, s *backend.Scope, src dataset.Source, lags 
 	w := newLagWindow(ctx, s, temp, lags, src.Columns(), features)
 	var names []string
 	longest := map[string]int{} // of each file's sequences
-	err := src.Scan(ctx, func(b dataset.Block) error {
+	err := src.Scan(ctx, func(b source.Block) error {
 		if b.Start || b.Missing {
 			w.endSequence()
 		}

@@ -14,7 +14,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/source"
 )
 
 // minRows is the least number of rows for which a Gram product runs at full speed, less the row that merging adds.
@@ -189,7 +189,7 @@ func (c Columns) RankScale() []float64 {
 }
 
 // Gather reads src once and returns the moments of its rows.
-func Gather(ctx context.Context, s *backend.Scope, src dataset.Source) (*Moments, error) {
+func Gather(ctx context.Context, s *backend.Scope, src source.Source) (*Moments, error) {
 	classes, err := gather(ctx, s, src, oneClass, false)
 	if err != nil {
 		return nil, err
@@ -198,7 +198,7 @@ func Gather(ctx context.Context, s *backend.Scope, src dataset.Source) (*Moments
 }
 
 // GatherColumns reads src once and returns what [Moments.Columns] would, without the products between columns.
-func GatherColumns(ctx context.Context, b backend.Backend, src dataset.Source) (Columns, error) {
+func GatherColumns(ctx context.Context, b backend.Backend, src source.Source) (Columns, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
 	classes, err := gather(ctx, s, src, oneClass, true)
@@ -208,4 +208,4 @@ func GatherColumns(ctx context.Context, b backend.Backend, src dataset.Source) (
 	return classes[0].Columns()
 }
 
-func oneClass(dataset.Block, int) string { return "" }
+func oneClass(source.Block, int) string { return "" }

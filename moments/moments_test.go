@@ -16,7 +16,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/moments"
 )
 

@@ -1,12 +1,12 @@
 package moments
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/base/labels"
 )
 
 // Round is all that one reading of the data gathers for a fit, on a backend.
@@ -113,7 +113,7 @@ func (sums *Sums) Merge(other Sums) {
 		return
 	}
 	for i, label := range other.Labels {
-		at, found := slices.BinarySearchFunc(sums.Labels, label, compareLabels)
+		at, found := slices.BinarySearchFunc(sums.Labels, label, labels.Compare)
 		if !found {
 			sums.Labels, sums.Records = slices.Insert(sums.Labels, at, label), slices.Insert(sums.Records, at, Record{})
 		}
@@ -122,21 +122,12 @@ func (sums *Sums) Merge(other Sums) {
 }
 
 // LabelValue returns a label's number, or infinity if it is none, and whether that number alone names its class.
+//
+// Deprecated: it is plumbing that lento no longer uses. To match labels, use decode.Groups.Index.
 func LabelValue(label string) (v float64, names bool) {
 	v, err := strconv.ParseFloat(label, 64)
 	if err != nil {
 		return math.Inf(1), false
 	}
 	return v, math.Abs(v) < 1<<53 // beyond which different integers have one value
-}
-
-// compareLabels orders numbers by their value, and then the others by their text.
-func compareLabels(a, b string) int {
-	x, names := LabelValue(a)
-	if y, _ := LabelValue(b); names {
-		return cmp.Compare(x, y)
-	} else if order := cmp.Compare(x, y); order != 0 {
-		return order
-	}
-	return cmp.Compare(a, b)
 }

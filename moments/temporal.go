@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/source"
 )
 
 // Temporal holds the moments of some sequences, and of their changes over a lag.
@@ -44,11 +44,11 @@ const maxChained = 4 << 20
 // GatherTemporal reads src once and returns the moments of the features of its rows, or of the rows themselves if
 // features is nil. No pair crosses the start of a sequence or a missing row. The features are never held whole.
 // Rows of context count only as the later row of a pair.
-func GatherTemporal(ctx context.Context, s *backend.Scope, src dataset.Source, lag int, features Features) (*Temporal, error) {
+func GatherTemporal(ctx context.Context, s *backend.Scope, src source.Source, lag int, features Features) (*Temporal, error) {
 	return (&chains{lag: lag}).gather(ctx, s, src, features)
 }
 
-func (c *chains) gather(ctx context.Context, s *backend.Scope, src dataset.Source, features Features) (*Temporal, error) {
+func (c *chains) gather(ctx context.Context, s *backend.Scope, src source.Source, features Features) (*Temporal, error) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	width := src.Columns()
@@ -60,7 +60,7 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src dataset.Sourc
 
 	var names []string
 	paired := map[string]bool{}
-	err := Paired(src, c.lag).Scan(ctx, func(b dataset.Block) error {
+	err := Paired(src, c.lag).Scan(ctx, func(b source.Block) error {
 		if _, seen := paired[b.Name]; !seen {
 			names, paired[b.Name] = append(names, b.Name), false
 		}

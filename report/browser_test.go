@@ -19,7 +19,7 @@ import (
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/heuristics"
-	"github.com/lento/lento/internal/testenv"
+	"github.com/lento/lento/internal/test/testenv"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sfa/monitor"

@@ -13,7 +13,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 )
 

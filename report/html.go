@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lento/lento/internal/version"
+	"github.com/lento/lento/internal/base/version"
 	"github.com/lento/lento/report/internal/chart"
 )
 

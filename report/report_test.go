@@ -16,7 +16,7 @@ import (
 	"github.com/lento/lento/bench"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/report/internal/chart"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/monitor"

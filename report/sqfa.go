@@ -12,9 +12,9 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/geometry"
-	"github.com/lento/lento/internal/slowness"
+	"github.com/lento/lento/internal/numerics/geometry"
 	"github.com/lento/lento/report/internal/chart"
+	"github.com/lento/lento/source"
 	"github.com/lento/lento/sqfa"
 )
 
@@ -105,7 +105,7 @@ func (c *classes) read(ctx context.Context, opt Options, d *decode.Decoder, feat
 	if opt.Data == nil {
 		return nil, nil, nil
 	}
-	if labelled, err := slowness.Labelled(ctx, opt.Data); !labelled {
+	if labelled, err := source.Labelled(ctx, opt.Data); !labelled {
 		return nil, nil, err
 	}
 	sample := newReservoir(mostDots / min(2, (d.Features()+1)/2))

@@ -6,8 +6,8 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // Evaluation says how a model does on some data. A number that is undefined is NaN.

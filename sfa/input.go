@@ -8,10 +8,10 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/plural"
-	"github.com/lento/lento/internal/slowness"
-	"github.com/lento/lento/internal/spread"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // Rounds returns how many readings gather moments: 2 if the input of an expansion is scaled first, and otherwise 1.

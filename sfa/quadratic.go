@@ -12,7 +12,7 @@ import (
 
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 )
 

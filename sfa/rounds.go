@@ -11,7 +11,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/spread"
+	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/stats"
 )

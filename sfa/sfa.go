@@ -23,12 +23,12 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/plural"
-	"github.com/lento/lento/internal/slowness"
-	"github.com/lento/lento/internal/spread"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // DefaultFeatures is the number of features that a fit keeps unless it is told otherwise.

@@ -11,7 +11,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/moments"
 )
 

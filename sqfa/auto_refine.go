@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/ama"
+	"github.com/lento/lento/sqfa/internal/ama"
 )
 
 // checkpoints are the numbers of steps after which a refinement is scored.

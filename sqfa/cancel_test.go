@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/lento/lento/backend"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sqfa"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/filters"
-	"github.com/lento/lento/internal/spread"
+	"github.com/lento/lento/internal/fitting/spread"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // sharedObjective is objective with the points divided among the backend of s and the extra ones, each of which holds a

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 func (m *Model) warn(format string, args ...any) {

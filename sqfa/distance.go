@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/geometry"
+	"github.com/lento/lento/internal/numerics/geometry"
 )
 
 // The values of [Options.Distance]. The first two compare the classes' second moments, and the others their means and

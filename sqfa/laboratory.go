@@ -12,9 +12,9 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/ama"
-	"github.com/lento/lento/internal/folds"
+	"github.com/lento/lento/internal/fitting/folds"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sqfa/internal/ama"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/filters"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 var errEqualMeans = errors.New("the classes' means do not differ, so LDA finds no direction")

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/ascent"
+	"github.com/lento/lento/sqfa/internal/ascent"
 )
 
 // stride moves each of the peaks by NAdam's steps, and leaves it at the highest point on its way. It counts as converged

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/filters"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // objective returns the sum of the distances as a function of m filters, for at most this many points at once.

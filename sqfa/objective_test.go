@@ -13,8 +13,8 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/filters"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // skewed is a custom distance that no rotation of the features leaves alone, with a gradient that is not symmetric.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/geometry"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/numerics/geometry"
 )
 
 // Defaults and limits of [Options].

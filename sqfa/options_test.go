@@ -13,9 +13,9 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/ama"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sqfa/internal/ama"
 )
 
 func firstFilters(m *sqfa.Model, k int) mat.Matrix {

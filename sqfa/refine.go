@@ -7,8 +7,8 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/ama"
-	"github.com/lento/lento/internal/filters"
+	"github.com/lento/lento/sqfa/internal/ama"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // Refinement describes the steps that were taken on AMA-Gauss's loss: the Gaussian decoder's mean negative log posterior

@@ -11,9 +11,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/internal/filters"
-	"github.com/lento/lento/internal/linalg"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/numerics/linalg"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 const (

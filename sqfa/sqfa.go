@@ -27,8 +27,8 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/linalg"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/numerics/linalg"
 )
 
 // Fit finds the filters for the labelled rows of src.

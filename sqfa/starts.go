@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/internal/filters"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // The compressed space holds at least this many principal directions, and directions of class differences.

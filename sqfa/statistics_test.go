@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sqfa"
 )
 

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/ndarray"
-	"github.com/lento/lento/internal/npz"
-	"github.com/lento/lento/internal/safefile"
-	"github.com/lento/lento/internal/version"
+	"github.com/lento/lento/internal/base/version"
+	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/internal/files/npz"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/moments"
 )
 

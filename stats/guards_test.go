@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/stats"

@@ -15,7 +15,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"

@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/files/npz"
 	"github.com/lento/lento/moments"
 )
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // Share says which rows one reading took, so that none is merged twice.

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 )
 
 // ReadFaces reads the pictures of at least two people, and scales the middle square of each to 64 x 64 pixels. The name

@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/lento/lento/internal/npz"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/files/npz"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/task"
 )
 

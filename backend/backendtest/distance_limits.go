@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/internal/geometry"
+	"github.com/lento/lento/internal/numerics/geometry"
 )
 
 // pairLimits covers classes that are equal, invalid, very near, very far, or multiples of the identity.

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/geometry"
+	"github.com/lento/lento/internal/numerics/geometry"
 )
 
 // This file tests PairSums through package geometry, so that each distance meets its own definition.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/npz"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/files/npz"
+	"github.com/lento/lento/internal/files/safefile"
 )
 
 // writeArchive writes the output as a .npz archive. fill runs on the host, and holds about this many entries in memory.

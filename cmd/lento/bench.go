@@ -11,7 +11,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/bench"
 	"github.com/lento/lento/device"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/report"
 )
 

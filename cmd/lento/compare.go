@@ -13,7 +13,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/experiment"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/baseline"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lento/lento/internal/emulator"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/test/emulator"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // scores returns the numbers under a key of the Gaussian decoder, for each method of a comparison.

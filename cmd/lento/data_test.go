@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 func TestANetworkRemembersColour(t *testing.T) {

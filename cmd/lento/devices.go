@@ -13,7 +13,7 @@ import (
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/device"
 	"github.com/lento/lento/gpu"
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 )
 
 func devicesCommand() *cli.Command {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lento/lento/internal/testenv"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/test/testenv"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // The commands of a page's example run from the repository's root, and print the indented lines that follow them.

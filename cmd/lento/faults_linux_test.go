@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lento/lento/internal/emulator"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/test/emulator"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // untouched checks that an older output is whole, and alone in its folder.

@@ -14,13 +14,11 @@ import (
 // floors is the table of packages in docs/architecture.md, from the bottom, with the small internal ones filled in. A
 // package that is not named stands on the floor of the one above it in the tree.
 var floors = []string{
-	"backend expansion dataset kernels internal/emulator internal/geometry internal/hostmem internal/ndarray internal/npy " +
-		"internal/npz internal/plural internal/safefile internal/testenv internal/tridiagonal internal/version",
+	"backend source option expansion dataset kernels internal/base internal/files internal/numerics",
 	"cpu gpu",
-	"moments stats decode model device task internal/ama internal/ascent internal/filters internal/folds internal/gauss " +
-		"internal/linalg internal/slowness internal/spread internal/testmath",
+	"moments stats decode model device task internal/fitting internal/test",
 	"sfa sqfa heuristics",
-	"bench experiment report internal/slurm",
+	"bench experiment report",
 	"cmd",
 }
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/heuristics"
-	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/files/npz"
 	"github.com/lento/lento/task"
 )
 

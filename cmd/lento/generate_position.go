@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/files/npz"
 	"github.com/lento/lento/task"
 )
 

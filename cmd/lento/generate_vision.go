@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/files/npz"
 	"github.com/lento/lento/task"
 )
 

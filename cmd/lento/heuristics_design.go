@@ -10,7 +10,7 @@ import (
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/heuristics"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/report"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/version"
+	"github.com/lento/lento/internal/base/version"
 	"github.com/lento/lento/stats"
 )
 

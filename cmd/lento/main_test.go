@@ -16,8 +16,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lento/lento/internal/emulator"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/test/emulator"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // TestMain puts this program on the PATH under the name lento.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated part of docs/commands.md")

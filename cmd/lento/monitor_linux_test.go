@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // A named pipe that nobody reads yet stands for a slow disk.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/sfa/monitor"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/report"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/slurm"
+	"github.com/lento/lento/cmd/lento/internal/slurm"
 	"github.com/lento/lento/report"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/device"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/report"
 )
 

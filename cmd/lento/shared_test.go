@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/testenv"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/internal/test/testenv"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sfa"
 )
 

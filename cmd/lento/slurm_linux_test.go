@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lento/lento/internal/slurm/slurmtest"
-	tm "github.com/lento/lento/internal/testmath"
+	"github.com/lento/lento/cmd/lento/internal/slurm/slurmtest"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // stallVariable names a task of a job array that hangs in place of its work, so that a test can kill it.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/lento/lento/cmd/lento/internal/slurm"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
-	"github.com/lento/lento/internal/slurm"
-	"github.com/lento/lento/internal/version"
+	"github.com/lento/lento/internal/base/version"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sqfa"

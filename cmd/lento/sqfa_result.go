@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/plural"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/sqfa"
 )
 

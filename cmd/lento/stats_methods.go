@@ -10,7 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sqfa"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 // The values are deeptime's.

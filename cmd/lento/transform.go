@@ -8,8 +8,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/plural"
-	"github.com/lento/lento/internal/safefile"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/files/safefile"
 )
 
 func transformCommand() *cli.Command {

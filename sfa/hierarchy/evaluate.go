@@ -10,10 +10,10 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/plural"
-	"github.com/lento/lento/internal/slowness"
+	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // The size of a frame at a layer is the largest root mean square of a node's outputs: the scaled norm of the paper. On the

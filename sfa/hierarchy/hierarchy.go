@@ -20,8 +20,8 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
 )

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sfa/hierarchy"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
-	"github.com/lento/lento/internal/slowness"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // hostOrder is the largest node that the host solves, one to a thread. A GPU would spend its time on launches.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/lento/lento/dataset"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sfa/hierarchy"
 )
 

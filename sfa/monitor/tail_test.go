@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 )
 
 func TestTailKeepsHighQuantilesExact(t *testing.T) {

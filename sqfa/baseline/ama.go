@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/ama"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/sqfa/internal/ama"
 )
 
 // accuracyMaximising owes nothing to SQFA, so that their times can be compared.

@@ -18,11 +18,11 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/filters"
-	"github.com/lento/lento/internal/linalg"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // Method names a way to find features.

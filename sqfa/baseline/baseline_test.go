@@ -15,9 +15,9 @@ import (
 	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/filters"
-	tm "github.com/lento/lento/internal/testmath"
+	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 // classes returns rows of q classes with different covariances and means, and each class's second moments.

@@ -10,10 +10,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/ascent"
-	"github.com/lento/lento/internal/filters"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sqfa/internal/ascent"
+	"github.com/lento/lento/sqfa/internal/filters"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sqfa"
 )

@@ -16,8 +16,8 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/hostmem"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 )

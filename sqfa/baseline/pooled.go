@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/internal/ascent"
-	"github.com/lento/lento/internal/linalg"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sqfa"
+	"github.com/lento/lento/sqfa/internal/ascent"
 )
 
 // fromPool returns, as rows, the filters of a method that needs only the moments of all rows together.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // Each element holds its own place in the file, so the rows must list the places that index arithmetic gives.

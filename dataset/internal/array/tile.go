@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // tileValues bounds the memory of a tile. It is a variable so that tests can cross tile edges with small arrays.

@@ -7,7 +7,7 @@ import (
 	"image/jpeg"
 	"image/png"
 
-	"github.com/lento/lento/internal/hostmem"
+	"github.com/lento/lento/internal/base/hostmem"
 )
 
 // Grey returns the frame as a picture of its own, which may be too large for a row of a table.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/store"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // elementType decodes the third byte of a file. The size is 0 for an unknown code.

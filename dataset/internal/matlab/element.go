@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/store"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // Kinds of data element and classes of array, under the format's names for them.

@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 
 	"github.com/lento/lento/dataset/internal/array"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // A version 4 file is a series of matrices, each with five 32-bit numbers and a name before its elements.

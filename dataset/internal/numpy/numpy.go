@@ -12,8 +12,8 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/store"
-	"github.com/lento/lento/internal/npy"
-	"github.com/lento/lento/internal/npz"
+	"github.com/lento/lento/internal/files/npy"
+	"github.com/lento/lento/internal/files/npz"
 )
 
 // Array returns the array of a .npy file.

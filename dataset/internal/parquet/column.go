@@ -13,7 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // decoder turns the values of a column into numbers or text, as its physical and logical types say.

@@ -15,7 +15,7 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/lento/lento/internal/ndarray"
+	"github.com/lento/lento/internal/files/ndarray"
 )
 
 // Blob is a run of bytes that can be read any number of times.

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/lento/lento/dataset/internal/stamp"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // headerFinder tells the rows of data from the lines above them.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/lento/lento/dataset/internal/table"
-	"github.com/lento/lento/internal/plural"
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // parseRow fills row i of c. Its errors continue a message that ends in the line's number.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lento/lento/internal/emulator"
+	"github.com/lento/lento/internal/test/emulator"
 	"github.com/lento/lento/kernels"
 )
 

@@ -1,0 +1,82 @@
+package slowness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/moments"
+	"github.com/lento/lento/source"
+)
+
+// Evaluation has the fields of sfa.Evaluation, which describes them.
+type Evaluation struct {
+	Delta    []float64
+	Variance []float64
+	Pairs    int
+	Metrics  *decode.Metrics
+	Warnings []string
+}
+
+// Probe is a model's part in an evaluation: it passes the features of the data to visit. The rows pair up by the graph,
+// or in time if that is nil.
+type Probe func(graph *moments.Graph, visit func(source.Block) error) error
+
+// Test is what an evaluation needs to know of any model of slow features.
+type Test struct {
+	Lag, Features int
+	Decoder       *decode.Decoder
+	// Survey finds the graph of some data. It is nil for a model that was trained in time order.
+	Survey func(context.Context, source.Source) (*decode.Groups, *moments.Graph, error)
+}
+
+// Run evaluates the features that the probe gives for the rows of src.
+func (t Test) Run(ctx context.Context, b backend.Backend, src source.Source, probe Probe) (e Evaluation, err error) {
+	labelled := false
+	if t.Decoder != nil || t.Survey != nil {
+		if labelled, err = source.Labelled(ctx, src); err != nil {
+			return e, err
+		}
+	}
+	var graph *moments.Graph
+	if t.Survey != nil {
+		why := "the data has no labels"
+		if labelled {
+			if _, graph, err = t.Survey(ctx, src); err != nil {
+				why = err.Error() // if reading failed, it will again
+				graph = nil
+			}
+		}
+		if graph == nil {
+			e.Warnings = append(e.Warnings, "the model was trained on a graph, but these deltas are in time order: "+why)
+		}
+	}
+	meter, spread := NewMeter(t.Features, max(t.Lag, 1), graph), newSpread(t.Features)
+	features := probed{t.Features, func(visit func(source.Block) error) error {
+		return probe(graph, func(b source.Block) error {
+			spread.add(b)
+			return cmp.Or(meter.Add(b), visit(b))
+		})
+	}}
+	if labelled && t.Decoder != nil {
+		e.Metrics = new(decode.Metrics)
+		*e.Metrics, err = t.Decoder.Evaluate(ctx, b, features)
+	} else {
+		err = features.Scan(ctx, func(source.Block) error { return nil })
+	}
+	if e.Delta, e.Variance, e.Pairs = meter.Deltas(), spread.variances(), meter.Pairs(); e.Pairs == 0 {
+		e.Warnings = append(e.Warnings, fmt.Sprintf("the data has no pair of rows at lag %d, so it has no deltas", t.Lag))
+	}
+	return e, err
+}
+
+type probed struct {
+	columns int
+	scan    func(visit func(source.Block) error) error
+}
+
+func (p probed) Columns() int { return p.columns }
+
+func (p probed) Scan(_ context.Context, visit func(source.Block) error) error { return p.scan(visit) }
