@@ -21,6 +21,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // Decoder estimates labels from features. It is safe for concurrent use.
@@ -59,7 +60,7 @@ func (d *Decoder) WithClassValues(values []float64) (*Decoder, error) {
 	if slices.Equal(values, d.Groups.ClassValues) {
 		return d, nil
 	} else if d.Groups.Quantity {
-		return nil, errors.New("the decoder estimates a quantity, whose values the fit has settled; drop --class-values")
+		return nil, option.Errorf("the decoder estimates a quantity, whose values the fit has settled; drop {class-values}")
 	}
 	groups, err := Classes(d.Groups.Labels, d.Groups.Counts, values)
 	if err != nil {
@@ -93,7 +94,7 @@ func (d *Decoder) Check() error {
 	case cols != d.Features() || len(d.Targets) != rows || !d.Groups.Quantity && slices.ContainsFunc(d.Targets, noClass):
 		return errors.New("the decoder's training rows do not fit its classes")
 	case d.Method == KNN && d.neighbours() > rows:
-		return fmt.Errorf("%d training rows are too few for %d neighbours; lower --neighbours", rows, d.neighbours())
+		return option.Errorf("%d training rows are too few for %d neighbours; lower {neighbours}", rows, d.neighbours())
 	}
 	return nil
 }

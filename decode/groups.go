@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/labels"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/option"
 )
 
 // Groups sorts labels into classes, or into ordered bins of a quantity. Labels that are numbers are compared by value.
@@ -66,7 +67,7 @@ func (g *Groups) setClassValues(names []string, values []float64) error {
 	}
 	for _, label := range names {
 		if _, ok := g.Value(label); !ok {
-			return fmt.Errorf("the label %q is no index into the %s: with --class-values, labels count from 0 or 1",
+			return option.Errorf("the label %q is no index into the %s: with {class-values}, labels count from 0 or 1",
 				label, plural.Count(len(values), "class value"))
 		}
 	}
@@ -146,7 +147,7 @@ func (g *Groups) Indices(dst []int, b dataset.Block) ([]int, error) {
 
 func needLabels(b dataset.Block) error {
 	if !b.Missing && len(b.Labels) != b.Rows {
-		return fmt.Errorf("%s: the rows have %w; name them with --labels", b.Name, dataset.ErrNoLabels)
+		return option.Errorf("%s: the rows have %w; name them with {labels}", b.Name, dataset.ErrNoLabels)
 	}
 	return nil
 }

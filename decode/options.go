@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/option"
 )
 
 // Method is a way to estimate labels.
@@ -87,7 +88,7 @@ func (p Priors) Log(counts []int) ([]float64, error) {
 	case err != nil:
 		return nil, err
 	case p.Given != nil && len(p.Given) != len(counts):
-		return nil, fmt.Errorf("--priors gives %s for %s",
+		return nil, option.Errorf("{priors} gives %s for %s",
 			plural.Count(len(p.Given), "prior"), plural.Count(len(counts), "class"))
 	case p.Empirical && slices.Contains(counts, 0):
 		return nil, errors.New("empirical priors need the number of rows in each class; give the priors as numbers")

@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/labels"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // The two kinds of label, as [dataset.Layout] names them.
@@ -72,7 +73,7 @@ func Survey(ctx context.Context, src dataset.Source, how Grouping) (*Groups, err
 	}
 	g, err := c.groups(how)
 	if err == nil && g.Len() == 1 {
-		return nil, fmt.Errorf("every row has the label %s, and two different ones are needed; check --labels", g.Labels[0])
+		return nil, option.Errorf("every row has the label %s, and two different ones are needed; check {labels}", g.Labels[0])
 	}
 	return g, err
 }
@@ -90,7 +91,7 @@ type classCount struct {
 	rows  int
 }
 
-var errManyClasses = fmt.Errorf("over %d different labels are too many for classes; check --labels and --target", maxClasses)
+var errManyClasses = option.Errorf("over %d different labels are too many for classes; check {labels} and {target}", maxClasses)
 
 func (c *census) add(label string, count int, target string) error {
 	v, isNumber := labels.Number(label)
@@ -98,7 +99,7 @@ func (c *census) add(label string, count int, target string) error {
 	case isNumber:
 		c.numbers.add(v, count)
 	case target == TargetValue:
-		return fmt.Errorf("the label %q is not a number, so it is no value of a quantity; use --target class or --graph clustered", label)
+		return option.Errorf("the label %q is not a number, so it is no value of a quantity; use {target} class or {graph} clustered", label)
 	default:
 		c.hasText = true
 	}

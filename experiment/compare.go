@@ -15,6 +15,7 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/fitting/folds"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/baseline"
 )
@@ -60,7 +61,7 @@ func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Co
 			plural.Count(opt.Test.Columns(), "column"), src.Columns())
 	}
 	if opt.Filters > src.Columns() && slices.ContainsFunc(opt.methods(), baseline.Method.Linear) {
-		return nil, fmt.Errorf("the data has %s, too few for --filters %d", plural.Count(src.Columns(), "column"), opt.Filters)
+		return nil, option.Errorf("the data has %s, too few for {filters} %d", plural.Count(src.Columns(), "column"), opt.Filters)
 	}
 	if opt.Backend == nil {
 		opt.Backend = cpu.New(cpu.Options{})
@@ -80,7 +81,7 @@ func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Co
 		return nil, err
 	}
 	if c.Classes, c.Samples = groups.Len(), all.Rows(); 2*c.Classes > c.Samples {
-		return nil, fmt.Errorf("%d rows have %d different labels, too many for classes; check --labels, or give --target value "+
+		return nil, option.Errorf("%d rows have %d different labels, too many for classes; check {labels}, or give {target} value "+
 			"to cut a quantity into bins", c.Samples, c.Classes)
 	}
 	if opt.Test != nil {
@@ -109,7 +110,7 @@ type comparer struct {
 func (c *comparer) crossValidate(ctx context.Context, all *folds.Rows) error {
 	splits, warnings, err := all.Folds(cmp.Or(c.opt.Folds, DefaultFolds), c.opt.Seed)
 	if err != nil {
-		return fmt.Errorf("%w; give --test", err)
+		return option.Errorf("%w; give {test}", err)
 	}
 	c.Folds, c.Warnings = len(splits), warnings
 	for i, split := range splits {

@@ -2,12 +2,12 @@ package experiment
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/baseline"
 )
 
@@ -58,7 +58,7 @@ func (o CompareOptions) Validate() error {
 	case o.Save != "" && !slices.Contains(o.methods(), o.Save):
 		return fmt.Errorf("the method to save, %q, is not among those compared", string(o.Save))
 	case o.Auto && !slices.Contains(o.methods(), baseline.SQFA):
-		return errors.New("--auto acts on sqfa, which is not among the methods compared")
+		return option.Errorf("{auto} acts on sqfa, which is not among the methods compared")
 	case !o.Save.Linear():
 		return fmt.Errorf("%s has no linear filters to save", o.Save)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/task"
@@ -90,7 +91,7 @@ func Position(ctx context.Context, opt PositionOptions) (results []PositionResul
 	}
 	need := 8 * (float64(opt.Images) + float64(opt.TestImages)) * task.PositionSide * task.PositionSide
 	if memory := float64(hostmem.Available()); need > memory {
-		return nil, fmt.Errorf("out of memory: the images need %s where %s is available; lower --images or --test-images",
+		return nil, option.Errorf("out of memory: the images need %s where %s is available; lower {images} or {test-images}",
 			hostmem.Format(need), hostmem.Format(memory))
 	}
 	if opt.Backend == nil {

@@ -26,6 +26,7 @@ import (
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/fitting/spread"
+	"github.com/lento/lento/option"
 )
 
 // The size of the paper's experiment.
@@ -222,8 +223,8 @@ func (o Options) checkMemory(levels int) error {
 		need, memory = data, host
 	}
 	if need > memory {
-		return fmt.Errorf("out of memory: %d samples of %d inputs, expanded to dimension %d, need %s where %s is available; "+
-			"lower --samples or --dim", o.Samples, o.Dim, dim, hostmem.Format(need), hostmem.Format(memory))
+		return option.Errorf("out of memory: %d samples of %d inputs, expanded to dimension %d, need %s where %s is available; "+
+			"lower {samples} or {dim}", o.Samples, o.Dim, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

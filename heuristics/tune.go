@@ -14,6 +14,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // DefaultTrials is the most members of a family that are evaluated in full.
@@ -113,7 +114,7 @@ func Tune(ctx context.Context, f expansion.Family, opt TuneOptions) (*Tuned, err
 	if err != nil {
 		return nil, err
 	} else if t.trials == nil || math.IsInf(objective(t.best().Result), 1) {
-		return nil, errors.New("every trial overflows or has too many dimensions; narrow the ranges, or raise --samples")
+		return nil, option.Errorf("every trial overflows or has too many dimensions; narrow the ranges, or raise {samples}")
 	}
 	out.Best, out.Trials, out.Screened = t.best(), t.trials, len(t.screened)
 	return out, nil

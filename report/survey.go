@@ -2,7 +2,6 @@ package report
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/report/internal/chart"
 )
 
@@ -151,4 +151,4 @@ func eachRow(b dataset.Block, visit func(i int, row []float64)) {
 	}
 }
 
-var errNoRows = errors.New("the data has no complete row that the model can use; check --rows, --where and the missing values")
+var errNoRows = option.Errorf("the data has no complete row that the model can use; check {rows}, {where} and the missing values")

@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // Graph is a way to pair rows by their labels, in place of time order.
@@ -80,7 +81,7 @@ func (l *Labels) Survey(ctx context.Context, src dataset.Source) (*decode.Groups
 		graph, err = serial(groups)
 	}
 	if err == nil && graph.Pairs() == 0 {
-		err = errors.New("no two rows have the same label, so a clustered graph has no pairs; for a quantity use --graph serial")
+		err = option.Errorf("no two rows have the same label, so a clustered graph has no pairs; for a quantity use {graph} serial")
 	}
 	return groups, graph, err
 }
@@ -112,7 +113,7 @@ func (l *Labels) Warnings(groups *decode.Groups, delta []float64) []string {
 // serial puts the groups in the order of their values.
 func serial(groups *decode.Groups) (*moments.Graph, error) {
 	if groups.Values == nil {
-		return nil, fmt.Errorf("a serial graph sorts rows by their labels, and %q is no number; for classes use --graph clustered",
+		return nil, option.Errorf("a serial graph sorts rows by their labels, and %q is no number; for classes use {graph} clustered",
 			groups.Labels[groups.Len()-1])
 	}
 	order, places := make([]int, groups.Len()), map[int]int{-1: -1}

@@ -14,6 +14,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
+	"github.com/lento/lento/option"
 )
 
 // Form is a feature as a function of a row x, with its delayed rows beside it: d'Hd/2 + F'd + C, where d = x - Mean.
@@ -145,7 +146,7 @@ func (m *Model) expandedForms(ctx context.Context) (forms []Form, err error) {
 		}
 		for i := range checks {
 			if math.Abs(f.At(points.RawRowView(i))-y[i]) > 1e-11*float64(k*k)*floats.Norm(y, math.Inf(1)) {
-				return nil, fmt.Errorf("%w: the expansion is %s; fit with --expansion qexp", ErrNotQuadratic, m.Expansion.Label())
+				return nil, option.Errorf("%w: the expansion is %s; fit with {expansion} qexp", ErrNotQuadratic, m.Expansion.Label())
 			}
 		}
 		forms = append(forms, f)

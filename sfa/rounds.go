@@ -13,11 +13,12 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/stats"
 )
 
 // ErrGraph is the error for statistics of a label graph.
-var ErrGraph = errors.New("--graph needs the labels of all rows at once, so statistics cannot serve it; fit from the data itself")
+var ErrGraph = option.Errorf("{graph} needs the labels of all rows at once, so statistics cannot serve it; fit from the data itself")
 
 // GatherRound reduces a share of the data to the statistics of one round: the first if under is nil, and otherwise the
 // one that this map is for. A share of a longer sequence needs Delays rows of context before it, and Lag rows after.

@@ -28,6 +28,7 @@ import (
 	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa/internal/slowness"
 )
 
@@ -226,7 +227,7 @@ func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Pr
 // countPairs records how many pairs the rows gave, and objects to none or few.
 func (m *Model) countPairs(t *moments.Temporal, rows int) error {
 	if m.Samples, m.Pairs = rows, t.Pairs; t.Pairs == 0 {
-		return fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --lag %d and --delays %d",
+		return option.Errorf("no sequence has the %d complete rows in a row that a pair needs with {lag} %d and {delays} %d",
 			uint(m.Options.Lag)+uint(m.Delays)+1, m.Options.Lag, m.Delays)
 	}
 	if n := len(t.Unpaired); n == 1 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // Timescales holds what TICA finds at each of several lags. Each list has an entry for each lag.
@@ -87,7 +87,7 @@ func checkLags(b backend.Backend, columns int, opt Options, lags int) error {
 	}
 	each := 2 * max(dim*(dim+trayRows), float64(b.Info().Block)/4)
 	if need, memory := 8*(each*float64(lags)+solving*dim*dim), float64(b.Info().Memory); need > memory {
-		return fmt.Errorf("out of memory: %d lags in %.0f dimensions take %s, where %s is available; use fewer --lags at a time",
+		return option.Errorf("out of memory: %d lags in %.0f dimensions take %s, where %s is available; use fewer {lags} at a time",
 			lags, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // Arrays holds class statistics that were computed elsewhere. All but Matrices may be left out.
@@ -37,7 +38,7 @@ func FromArrays(b backend.Backend, a Arrays, opt Options) (*Statistics, error) {
 		return nil, err
 	}
 	if opt.OAS && a.Counts == nil {
-		return nil, errors.New("--shrinkage oas needs each class's number of rows; give --counts, or a share as the shrinkage")
+		return nil, option.Errorf("{shrinkage} oas needs each class's number of rows; give {counts}, or a share as the shrinkage")
 	}
 	if err := a.complete(); err != nil {
 		return nil, err
@@ -128,7 +129,7 @@ func (a *Arrays) check(b backend.Backend, i int) error {
 		return err
 	}
 	if ok, _ := definite(s.PutDense(c)); ok { // a failure of the backend sticks, and shows later
-		return errors.New("is too small to be the second moments about that class's mean; if it is a covariance, use --covariances")
+		return option.Errorf("is too small to be the second moments about that class's mean; if it is a covariance, use {covariances}")
 	}
 	return errors.New("is not positive semidefinite, as second moments and covariances are")
 }

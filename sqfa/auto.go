@@ -3,7 +3,6 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/option"
 )
 
 // usualTrials is about how many there are, which is all that a report of progress can go by.
@@ -43,7 +43,7 @@ func auto(ctx context.Context, src dataset.Source, opt Options) (*Model, error) 
 	for {
 		chosen := c.best(c.eligible)
 		if chosen.Failure != "" {
-			return nil, fmt.Errorf("--auto found nothing that can be fitted: %s", chosen.Failure)
+			return nil, option.Errorf("{auto} found nothing that can be fitted: %s", chosen.Failure)
 		}
 		m, err := lab.conclude(ctx, &Choice{Chosen: chosen, Trials: c.trials, Folds: len(lab.splits), HeldOut: lab.heldOut})
 		if err == nil || chosen.Noise > 0 || ctx.Err() != nil || s.Sync() != nil {

@@ -3,7 +3,6 @@ package sqfa
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // Gather reads the labelled rows of src into statistics on b. Of the options it takes the preprocessing and the
@@ -114,12 +114,12 @@ func checkClasses(labels []string, counts []int) error {
 	case 0:
 		return errors.New("there are no classes")
 	case 1:
-		return fmt.Errorf("all rows are of the class %q, and SQFA needs at least two; check --labels", labels[0])
+		return option.Errorf("all rows are of the class %q, and SQFA needs at least two; check {labels}", labels[0])
 	}
 	for i, count := range counts {
 		if count < 2 {
-			return fmt.Errorf("the class %q, one of %d, has only one row, and each needs at least two; check --labels, "+
-				"or leave it out with --where", labels[i], len(labels))
+			return option.Errorf("the class %q, one of %d, has only one row, and each needs at least two; check {labels}, "+
+				"or leave it out with {where}", labels[i], len(labels))
 		}
 	}
 	return nil

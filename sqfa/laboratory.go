@@ -3,7 +3,6 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +13,7 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/fitting/folds"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/ama"
 )
 
@@ -51,7 +51,7 @@ func newLaboratory(ctx context.Context, s *backend.Scope, src dataset.Source, op
 		return nil, err
 	}
 	if l.splits, l.warnings, err = l.rows.Folds(autoFolds, opt.Seed); err != nil {
-		return nil, fmt.Errorf("--auto: %w", err)
+		return nil, option.Errorf("{auto}: %w", err)
 	}
 	units := l.rows.Rows()
 	if l.rows.Sequences() > 1 {
@@ -75,8 +75,8 @@ func checkRows(labels []string) error {
 		counts[label]++
 	}
 	if i := slices.IndexFunc(labels, func(label string) bool { return counts[label] < 3 }); i >= 0 {
-		return fmt.Errorf("--auto needs three rows of each class, and the class %q, one of %d, has %d; check --labels, "+
-			"or leave it out with --where", labels[i], len(counts), counts[labels[i]])
+		return option.Errorf("{auto} needs three rows of each class, and the class %q, one of %d, has %d; check {labels}, "+
+			"or leave it out with {where}", labels[i], len(counts), counts[labels[i]])
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func (l *laboratory) addFolds(ctx context.Context, split folds.Split, last bool)
 	for _, scaling := range l.scalings() {
 		data, err := l.statistics(ctx, split.Train, classes, scaling)
 		if err != nil {
-			return fmt.Errorf("with rows held out for --auto, %w", err)
+			return option.Errorf("with rows held out for {auto}, %w", err)
 		}
 		f, err := l.newFold(ctx, data, split)
 		if data.Release(); err != nil {
@@ -137,7 +137,7 @@ func (l *laboratory) addFolds(ctx context.Context, split folds.Split, last bool)
 	for _, part := range held {
 		i := slices.IndexFunc(classes, func(c moments.Class) bool { return c.Label == part.Label })
 		if i < 0 {
-			return fmt.Errorf("--auto holds out every row of the class %q; it needs more rows or sequences", part.Label)
+			return option.Errorf("{auto} holds out every row of the class %q; it needs more rows or sequences", part.Label)
 		}
 		classes[i].Merge(part.Moments)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
 
@@ -43,7 +44,7 @@ func (d *Statistics) LDA(k int, ridge float64) (*mat.Dense, error) {
 	s.Gram(rows, backend.Sum{To: within, Weight: -1})
 	span, err := linalg.Factor(s, 1, within, moments.Columns{Mean: make([]float64, n), Variance: squares}.RankScale())
 	if err != nil || span.Rank() == 0 {
-		return nil, cmp.Or(err, errors.New("no column varies within the classes, so LDA needs some --noise"))
+		return nil, cmp.Or(err, option.Errorf("no column varies within the classes, so LDA needs some {noise}"))
 	}
 
 	// With R'R the covariance within the classes, and ZZ' that between them after whitening, the directions are R^-1

@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/numerics/geometry"
+	"github.com/lento/lento/option"
 )
 
 // Defaults and limits of [Options].
@@ -163,11 +164,11 @@ func (o Options) filters(n int) (int, error) {
 	m := cmp.Or(o.Filters, max(o.LDA, min(o.LDA+cmp.Or(given, DefaultFilters), n, MaxFilters)))
 	switch {
 	case m > n:
-		return 0, fmt.Errorf("%d filters need as many columns, and the data has %d; lower --filters", m, n)
+		return 0, option.Errorf("%d filters need as many columns, and the data has %d; lower {filters}", m, n)
 	case rows != n:
-		return 0, fmt.Errorf("the filters of --start have %d entries, and the data has %s", rows, plural.Count(n, "column"))
+		return 0, option.Errorf("the filters of {start} have %d entries, and the data has %s", rows, plural.Count(n, "column"))
 	case given > m-o.LDA:
-		return 0, fmt.Errorf("--start has %s, and only %d are to be learned; raise --filters",
+		return 0, option.Errorf("{start} has %s, and only %d are to be learned; raise {filters}",
 			plural.Count(given, "filter"), m-o.LDA)
 	}
 	return m, nil

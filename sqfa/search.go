@@ -3,8 +3,6 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/numerics/linalg"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
 
@@ -71,7 +70,7 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]float64, err error) {
 	if opt.LDA > 0 {
 		if lda, err = d.discriminants(opt.LDA, noise); err == nil && len(lda) < opt.LDA {
-			err = fmt.Errorf("the means of the %d classes differ in only %s; lower --lda",
+			err = option.Errorf("the means of the %d classes differ in only %s; lower {lda}",
 				len(d.Labels), plural.Count(len(lda), "direction"))
 		}
 	}
@@ -137,7 +136,7 @@ func (l landscape) finish(ctx context.Context, leaders []peak) ([]peak, error) {
 	return peaks, err
 }
 
-var errUndefined = errors.New("the features of a class are singular at every start; raise --noise")
+var errUndefined = option.Errorf("the features of a class are singular at every start; raise {noise}")
 
 // explore climbs from the given starts and from random ones, and returns the leading maxima.
 func (l landscape) explore(ctx context.Context, starts []*mat.Dense, opt Options) (leaders []peak, err error) {

@@ -1,8 +1,6 @@
 package sqfa
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // Statistics is all that a fit knows of the data, after preprocessing and shrinkage. It comes from [Gather] or
@@ -118,11 +117,11 @@ func (d *Statistics) checkDefinite(c metric) error {
 		offset = max(offset, floats.Dot(mean, mean))
 	}
 	if c.name == Mahalanobis && offset == 0 {
-		return errors.New("every class has the mean 0, and the mahalanobis distance sees only the means; choose another --distance")
+		return option.Errorf("every class has the mean 0, and the mahalanobis distance sees only the means; choose another {distance}")
 	}
 	total := floats.Sum(d.variance)
 	if total < 1e-10*offset {
-		return fmt.Errorf("the means are %.0e times the deviations, and second moments that hold both lose the latter; use --center",
+		return option.Errorf("the means are %.0e times the deviations, and second moments that hold both lose the latter; use {center}",
 			math.Sqrt(offset/total))
 	}
 	if noise > linalg.RankTolerance*(total/slices.Min(d.shares())+offset) {
@@ -134,8 +133,8 @@ func (d *Statistics) checkDefinite(c metric) error {
 			return err
 		}
 		if rank < n {
-			return fmt.Errorf("the class %q is singular (rank %d of %d), so at --noise %g the objective is unbounded; "+
-				"raise --noise, leave it out for the default, or use --shrinkage", label, rank, n, noise)
+			return option.Errorf("the class %q is singular (rank %d of %d), so at {noise} %g the objective is unbounded; "+
+				"raise {noise}, leave it out for the default, or use {shrinkage}", label, rank, n, noise)
 		}
 	}
 	return nil

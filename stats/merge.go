@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // MergeFiles is [Merge] for saved statistics. It checks all their descriptions first, and then holds the arrays of one at
@@ -147,13 +148,13 @@ func (a input) compatible(b input) error {
 	case a.Method != b.Method:
 		return fmt.Errorf("%s were made for different methods, %s and %s", both, a.Method, b.Method)
 	case a.Columns != b.Columns:
-		return fmt.Errorf("%s have different columns: %d and %d of them; see --columns", both, a.Columns, b.Columns)
+		return option.Errorf("%s have different columns: %d and %d of them; see {columns}", both, a.Columns, b.Columns)
 	case how != "":
 		return fmt.Errorf("%s have %s", both, how)
 	case flag != "":
 		return fmt.Errorf("%s were made with different options: %s is %s in one and %s in the other", both, flag, inA, inB)
 	case a.keyedOtherwise(b):
-		return fmt.Errorf("%s are of the same data, with different options: their --labels, --sequence or --time", both)
+		return option.Errorf("%s are of the same data, with different options: their {labels}, {sequence} or {time}", both)
 	case a.Round != b.Round || a.Rounds != b.Rounds:
 		return fmt.Errorf("%s are of different rounds, %d and %d", both, a.Round, b.Round)
 	case a.digest != b.digest:

@@ -18,6 +18,7 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/version"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/stats"
 )
 
@@ -72,7 +73,7 @@ func exitStatus(stderr io.Writer, err error) int {
 	switch {
 	case errors.Is(err, context.Canceled):
 		status, message = exitInterrupted, "interrupted"
-	case errors.As(err, new(usageError)), errors.As(err, new(*dataset.OptionError)), errors.As(err, new(*stats.ConflictError)):
+	case option.IsInvalid(err), errors.As(err, new(usageError)), errors.As(err, new(*dataset.OptionError)), errors.As(err, new(*stats.ConflictError)):
 		status = exitUsage
 	}
 	_, _ = fmt.Fprintln(stderr, "lento:", message) // there is nowhere else to say it

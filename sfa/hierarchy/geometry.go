@@ -2,11 +2,12 @@ package hierarchy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/lento/lento/option"
 )
 
 // Shape says how a row is laid out as a picture. A signal along one axis has a Height of 1.
@@ -43,10 +44,10 @@ func ShapeOf(axes []int, channels Channels) (Shape, error) {
 	case channels != "" && channels != ChannelsFirst && channels != ChannelsLast:
 		return s, fmt.Errorf("the channels come %s or %s, not %q", ChannelsFirst, ChannelsLast, channels)
 	case len(axes) == 0 || len(axes) > 3:
-		return s, fmt.Errorf("a row has %d axes, and a network takes at most a height, a width and channels; "+
-			"name the others with --axes, as in trial,time,h,w,channel", len(axes))
+		return s, option.Errorf("a row has %d axes, and a network takes at most a height, a width and channels; "+
+			"name the others with {axes}, as in trial,time,h,w,channel", len(axes))
 	case channels != "" && len(axes) == 1:
-		return s, errors.New("the rows are flat, so they have no axis of channels; give their --shape")
+		return s, option.Errorf("the rows are flat, so they have no axis of channels; give their {shape}")
 	case channels == ChannelsFirst:
 		s.Channels, s.Planar, axes = axes[0], axes[0] > 1, axes[1:]
 	case channels == ChannelsLast:

@@ -23,6 +23,7 @@ import (
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
 )
 
@@ -208,7 +209,7 @@ func (m *Model) advance(ctx context.Context, b backend.Backend, step lesson, rou
 		if lag == 1 {
 			remedy = "each file is a sequence of its own, so name the folder of a film's pictures and not each of them"
 		}
-		return fmt.Errorf("no sequence has the %d complete frames in a row that a pair needs with --lag %d; %s", uint(lag)+1, lag, remedy)
+		return option.Errorf("no sequence has the %d complete frames in a row that a pair needs with {lag} %d; %s", uint(lag)+1, lag, remedy)
 	}
 	nodes, err := step.all(ctx, b, round.Batches)
 	if err == nil {

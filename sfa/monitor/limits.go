@@ -12,6 +12,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/option"
 )
 
 // TextbookLimits returns the limits of theory at the model's confidence. For k features and N training rows they are
@@ -59,14 +60,14 @@ func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt Calibrate
 		for i := range rows {
 			for s, v := range rows[i].Values {
 				if math.IsInf(v, 0) {
-					return fmt.Errorf("row %d lies so far from the training data that its statistics overflow; see --missing", rows[i].Number)
+					return option.Errorf("row %d lies so far from the training data that its statistics overflow; see {missing}", rows[i].Number)
 				} else if !math.IsNaN(v) {
 					seen[s].add(v, mostAbove)
 				}
 			}
 		}
 		if (1-p)*float64(seen[T2].count) > mostAbove-2 {
-			return fmt.Errorf("a calibration at the confidence %v takes at most %.0f rows; select some with --rows", p, (mostAbove-2)/(1-p))
+			return option.Errorf("a calibration at the confidence %v takes at most %.0f rows; select some with {rows}", p, (mostAbove-2)/(1-p))
 		}
 		return nil
 	})

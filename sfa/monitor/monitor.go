@@ -27,6 +27,7 @@ import (
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa/internal/slowness"
 )
 
@@ -101,7 +102,7 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 		return err
 	}
 	if sums.Pairs == 0 {
-		return fmt.Errorf("no sequence has the %d complete rows in a row that a pair needs with --delays %d", m.Delays+2, m.Delays)
+		return option.Errorf("no sequence has the %d complete rows in a row that a pair needs with {delays} %d", m.Delays+2, m.Delays)
 	}
 	p, err := slowness.ProblemOf(s, sums)
 	if err != nil {
@@ -114,8 +115,8 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 	}
 	m.Rank, m.Delta, m.Weights = all.Rank, all.Delta, all.Weights
 	if m.Rank >= m.Pairs {
-		return fmt.Errorf("%d pairs of rows are too few to learn what is normal for %s; "+
-			"use more rows, fewer --columns or fewer --delays, or see --transpose", m.Pairs, plural.Count(m.Dim, "dimension"))
+		return option.Errorf("%d pairs of rows are too few to learn what is normal for %s; "+
+			"use more rows, fewer {columns} or fewer {delays}, or see {transpose}", m.Pairs, plural.Count(m.Dim, "dimension"))
 	} else if 2*m.Rank >= m.Pairs {
 		m.warn("%s for %d pairs of rows overfit, so normal rows will look unusual; use more rows or fewer --delays",
 			plural.Count(m.Rank, "dimension"), m.Pairs)
@@ -157,8 +158,8 @@ func checkMemory(b backend.Backend, columns, delays int) error {
 	const matrices, blockRows = 10, 3200 // at most, at once
 	dim := float64(columns) * (float64(delays) + 1)
 	if need, memory := 8*dim*(matrices*dim+blockRows), float64(b.Info().Memory); need > memory {
-		return fmt.Errorf("out of memory: %d columns with %d delays have dimension %.0f, so the fit takes %s, where %s is available; "+
-			"use fewer --columns or --delays", columns, delays, dim, hostmem.Format(need), hostmem.Format(memory))
+		return option.Errorf("out of memory: %d columns with %d delays have dimension %.0f, so the fit takes %s, where %s is available; "+
+			"use fewer {columns} or {delays}", columns, delays, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
@@ -137,7 +138,7 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 		return nil, err
 	}
 	if opt.Filters = cmp.Or(opt.Filters, min(sqfa.DefaultFilters, src.Columns())); opt.Filters > src.Columns() && method.Linear() {
-		return nil, fmt.Errorf("%d filters need as many columns, and the data has %d; lower --filters", opt.Filters, src.Columns())
+		return nil, option.Errorf("%d filters need as many columns, and the data has %d; lower {filters}", opt.Filters, src.Columns())
 	}
 	if opt.Backend == nil {
 		opt.Backend = cpu.New(cpu.Options{})

@@ -2,7 +2,6 @@ package baseline
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/numerics/linalg"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/sqfa/internal/ascent"
 	"github.com/lento/lento/sqfa/internal/filters"
@@ -123,7 +123,7 @@ func (o *spread) variance(s *backend.Scope, psi backend.Matrix) (value float64, 
 		if norm < meanTolerance || norm < 1e-6 && norm >= last {
 			break
 		} else if last = norm; step == meanSteps {
-			return 0, derivatives, errors.New("the classes are too near to singular for their Fréchet mean; raise --noise")
+			return 0, derivatives, option.Errorf("the classes are too near to singular for their Fréchet mean; raise {noise}")
 		}
 		curvature := 0.0
 		for class := range slices.Chunk(reciprocals, m) {

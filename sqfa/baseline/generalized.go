@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa"
 )
 
@@ -156,7 +156,7 @@ func (p pencils) factor(s *backend.Scope, j int) (backend.Matrix, error) {
 			return span.R, err
 		}
 	}
-	return c, fmt.Errorf("the class %q is singular at --noise %.3g; raise it, or use --center if the means are large",
+	return c, option.Errorf("the class %q is singular at {noise} %.3g; raise it, or use {center} if the means are large",
 		p.Labels[j], p.noise)
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 const (
@@ -243,7 +244,7 @@ func (f *fitter) nystrom(ctx context.Context, kernel backend.Matrix, src similar
 	}
 	order, err := s.PivotedCholesky(kernel, independent*floats.Max(squares))
 	if err != nil || len(order) == 0 {
-		return nil, nil, cmp.Or(err, errors.New("the rows that were drawn are all the same; raise --kernel-rows"))
+		return nil, nil, cmp.Or(err, option.Errorf("the rows that were drawn are all the same; raise {kernel-rows}"))
 	}
 	span := linalg.Span{Columns: order, R: kernel.Square(0, len(order))}
 	vectors, _, err := largestRatios(ctx, s, span.Restrict(s, all.Scatter), span.R, f.opt.Filters)

@@ -15,7 +15,6 @@ package folds
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,6 +22,7 @@ import (
 
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/base/labels"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/source"
 )
 
@@ -75,8 +75,8 @@ type loader struct {
 func (l *loader) reserve(rows int) error {
 	const perRow = 48 // its label, class and fold
 	if need := 3 * float64(rows) * (8*float64(l.width) + perRow); need > l.memory {
-		return fmt.Errorf("out of memory: this needs the rows themselves, and %d of %d columns take %s to work on where %s is "+
-			"available; select fewer with --rows or --columns", rows, l.width, hostmem.Format(need), hostmem.Format(l.memory))
+		return option.Errorf("out of memory: this needs the rows themselves, and %d of %d columns take %s to work on where %s is "+
+			"available; select fewer with {rows} or {columns}", rows, l.width, hostmem.Format(need), hostmem.Format(l.memory))
 	}
 	l.data = slices.Grow(l.data, max(0, rows*l.width-len(l.data)))
 	return nil

@@ -4,7 +4,6 @@ package ama
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/ascent"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
@@ -42,7 +42,7 @@ type Result struct {
 }
 
 // ErrSingular says that the loss is undefined at the start.
-var ErrSingular = errors.New("AMA-Gauss cannot start: the features of a class have a singular covariance; raise --noise")
+var ErrSingular = option.Errorf("AMA-Gauss cannot start: the features of a class have a singular covariance; raise {noise}")
 
 // Descent is L-BFGS on the loss. It can be stopped and taken further.
 type Descent struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/source"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
@@ -34,8 +35,8 @@ func Load(ctx context.Context, s *backend.Scope, src source.Source, groups *deco
 		}
 	}
 	if need, left := 8*float64(bounds[q])*float64(n), float64(s.Info().Memory-s.Usage().Live); need > 0.8*left {
-		return Rows{}, fmt.Errorf("out of memory: AMA-Gauss keeps all %d rows, which need %s where %s is available; "+
-			"use fewer with --rows", bounds[q], hostmem.Format(need), hostmem.Format(left))
+		return Rows{}, option.Errorf("out of memory: AMA-Gauss keeps all %d rows, which need %s where %s is available; "+
+			"use fewer with {rows}", bounds[q], hostmem.Format(need), hostmem.Format(left))
 	}
 	x, waiting, filled := s.New(bounds[q], n), make([][]float64, q), make([]int, q)
 	var origin backend.Matrix

@@ -2,11 +2,11 @@ package filters
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/numerics/linalg"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/ascent"
 )
 
@@ -24,7 +24,7 @@ func Whitener(s *backend.Scope, moments backend.Matrix, ridge []float64) (w, a b
 	r := s.Clone(a)
 	defer s.Free(r)
 	if ok, err := s.Cholesky(r); !ok {
-		return w, a, cmp.Or(err, errors.New("the moments are singular; raise --noise"))
+		return w, a, cmp.Or(err, option.Errorf("the moments are singular; raise {noise}"))
 	}
 	return linalg.Span{R: r}.Whitener(s), a, nil
 }
