@@ -14,6 +14,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/frames"
+	"github.com/lento/lento/dataset/internal/hdf5"
 	"github.com/lento/lento/dataset/internal/idx"
 	"github.com/lento/lento/dataset/internal/matlab"
 	"github.com/lento/lento/dataset/internal/numpy"
@@ -21,16 +22,22 @@ import (
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/dataset/internal/text"
+	"github.com/lento/lento/dataset/internal/xlsx"
 	"github.com/lento/lento/internal/files/npy"
 )
 
 // file is an input whose format is known. One of arrays, variables and table is set.
 type file struct {
-	name      string
-	path      string
+	input
+	// holdsKeys is set for a file of labels or the like. Its member may then be a column.
+	holdsKeys bool
+	// isPlain is set if its path leads to a regular file that is not compressed.
+	isPlain bool
+
 	format    string
 	arrays    []array.Array
 	variables []array.Variable
+	groups    map[string][]array.Variable // of an HDF5 file
 	table     table.Table
 }
 
@@ -50,16 +57,16 @@ func splitName(name string) (path, member string, exists bool) {
 	}
 }
 
-// openFile recognises the file or folder at path. If it holds labels or the like, keys is the column that is asked
-// for, which may be empty.
-func (s *Set) openFile(ctx context.Context, path string, keys *string) (*file, error) {
-	f := &file{name: path, path: path}
-	if path == "-" {
+// openFile recognises a file or folder.
+func (s *Set) openFile(ctx context.Context, in input, holdsKeys bool) (*file, error) {
+	f := &file{input: in, holdsKeys: holdsKeys}
+	f.name = in.path
+	if in.path == "-" {
 		f.name = stdinName
 	}
 	err := ctx.Err()
 	if err == nil {
-		err = s.load(ctx, f, path, keys)
+		err = s.load(ctx, f, in.path)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err() // whatever a parser made of it
@@ -70,10 +77,10 @@ func (s *Set) openFile(ctx context.Context, path string, keys *string) (*file, e
 	return f, nil
 }
 
-func (s *Set) load(ctx context.Context, f *file, path string, keys *string) error {
+func (s *Set) load(ctx context.Context, f *file, path string) error {
 	blob, isDrained := s.drained[path]
 	if isDrained {
-		return s.recognise(ctx, f, blob, keys)
+		return s.recognise(ctx, f, blob)
 	}
 	open := func() (io.ReadCloser, error) { return os.Open(path) }
 	info, err := os.Stat(path)
@@ -90,13 +97,14 @@ func (s *Set) load(ctx context.Context, f *file, path string, keys *string) erro
 	case info.IsDir():
 		return s.loadFolder(ctx, f, path)
 	case info.Mode().IsRegular():
-		s.files = append(s.files, path)
-		return s.recognise(ctx, f, store.File(path, info), keys)
+		snapshot := store.NewSnapshot(path, info)
+		s.files, s.snapshots, f.isPlain = append(s.files, path), append(s.snapshots, snapshot), true
+		return s.recognise(ctx, f, snapshot.Blob())
 	}
 	if s.opt.Shard != "" {
 		return s.errPipe()
 	}
-	if s.opt.Live && s.opt.Like != nil && !s.opt.Transpose && keys == nil {
+	if s.opt.Live && s.opt.Like != nil && !s.opt.Transpose && !f.holdsKeys {
 		feed := store.NewFeed(open)
 		s.feeds, open = append(s.feeds, feed), func() (io.ReadCloser, error) { return feed, nil }
 		if f.table, err = s.follow(ctx, f.name, feed); f.table != nil || err != nil {
@@ -107,45 +115,49 @@ func (s *Set) load(ctx context.Context, f *file, path string, keys *string) erro
 		return err
 	}
 	s.drained[path] = blob
-	return s.recognise(ctx, f, blob, keys)
+	return s.recognise(ctx, f, blob)
 }
 
 func (s *Set) loadFolder(ctx context.Context, f *file, path string) error {
-	pictures, err := frames.List(ctx, path)
+	folder, err := frames.List(ctx, path)
 	if err != nil {
 		return err
 	}
-	for _, picture := range pictures {
+	for _, picture := range folder.Frames {
 		s.files = append(s.files, picture.Path)
 	}
-	f.table, err = frames.New(ctx, f.name, pictures, s.opt.Colour)
+	if warning := folder.Warning(); warning != "" {
+		s.warn("%s: %s, or else any gaps that they leave go unseen", f.name, warning)
+	}
+	f.table, err = frames.New(ctx, f.name, folder.Frames, s.opt.Colour)
 	return err
 }
 
 // headBytes is enough to tell every format.
 const headBytes = 1024
 
-func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys *string) error {
+// recognise tells the format of a file by its first bytes, and has it described.
+func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob) error {
 	head, err := blob.Head(ctx, headBytes)
-	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
-	if err == nil && starts("\x1f\x8b") {
-		blob = store.Inflated(blob, -1, gzip.NewReader)
+	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+		blob, f.isPlain = store.Inflated(blob, -1, gzip.NewReader), false
 		head, err = blob.Head(ctx, headBytes)
 	}
 	if err != nil {
 		return err
 	}
+	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	single := func(format string, read func(context.Context, store.Blob) (array.Array, error)) error {
 		a, err := read(ctx, blob)
 		f.format, f.arrays = format, []array.Array{a}
 		return err
 	}
-	archive := func(format string, list func(context.Context, store.Blob) ([]array.Variable, error)) (err error) {
-		if blob, err = s.spool.Seekable(ctx, blob); err == nil {
-			f.format = format
-			f.variables, err = list(ctx, blob)
+	seeking := func(load func(context.Context, *file, store.Blob) error) error {
+		seekable, err := s.spool.Seekable(ctx, blob)
+		if err != nil {
+			return err
 		}
-		return err
+		return load(ctx, f, seekable)
 	}
 	switch {
 	case len(head) == 0:
@@ -153,42 +165,96 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob, keys *str
 	case starts(npy.Magic):
 		return single("NumPy", numpy.Array)
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
-		return archive("NumPy", numpy.Variables)
+		return seeking(s.loadZip)
+	case matlab.IsV73(head):
+		f.format = "MATLAB"
+		return s.loadHDF5(ctx, f, blob, matlab.V73Variables)
 	case matlab.Is(head):
-		return archive("MATLAB", func(ctx context.Context, blob store.Blob) ([]array.Variable, error) {
-			return matlab.Variables(ctx, blob, &s.spool)
-		})
+		return seeking(s.loadMAT)
+	case hdf5.Is(head):
+		err = s.loadHDF5(ctx, f, blob, hdf5.Variables)
+		f.format, f.groups = "HDF5", byGroup(f.variables)
+		return err
 	case idx.Is(head):
 		return single("IDX", idx.Array)
 	case frames.Is(head):
-		f.table, err = frames.New(ctx, f.name, []frames.Frame{{Path: f.name, Blob: blob}}, s.opt.Colour)
-		return err
+		return seeking(s.loadPictures)
 	case starts(parquet.Magic) && bytes.ContainsAny(head, "\x00\x15"): // a table's first name could be PAR1 too
-		if blob, err = s.spool.Seekable(ctx, blob); err == nil {
-			f.table, err = parquet.New(ctx, f.name, blob)
-		}
-		return err
-	case starts("MATLAB 5.0 MAT"), starts("MATLAB 7.3 MAT"):
-		return errors.New("the MAT-file's header is damaged or cut short")
-	case starts("Octave-1-"):
-		return errOctave
+		return seeking(loadParquet)
 	case starts("# Created by Octave"):
-		if err := checkOctaveText(ctx, blob); err != nil {
-			return err
-		}
-	case starts("\x89HDF"):
-		return errors.New("HDF5 files cannot be read; save the array as .npy, or from MATLAB or Octave with -v7")
-	case starts("\xd0\xcf\x11\xe0"):
-		return errors.New("it is a workbook; save it as CSV")
-	case slices.ContainsFunc([]string{"\x1f\x8b", "BZh91AY", "\xfd7zXZ", "\x28\xb5\x2f\xfd"}, starts):
-		return errors.New("it is compressed with something other than one round of gzip; unpack it")
+		err = checkOctaveText(ctx, blob)
+	default:
+		err = foreignFormat(head)
 	}
-	opt := s.textOptions()
-	if keys != nil {
-		opt = text.Options{Keys: true, KeyName: *keys}
+	if err == nil {
+		f.table, err = text.Sniff(ctx, f.name, blob, s.optionsOfText(f))
 	}
-	f.table, err = text.Sniff(ctx, f.name, blob, opt)
 	return err
+}
+
+func (s *Set) loadZip(ctx context.Context, f *file, blob store.Blob) error {
+	variables, others, err := numpy.Variables(ctx, blob)
+	switch {
+	case err != nil:
+		return err
+	case variables != nil:
+		f.format, f.variables = "NumPy", variables
+		return nil
+	case slices.Contains(others, xlsx.MainPart):
+		return s.loadWorkbook(ctx, f, blob)
+	}
+	return foreignArchive(others)
+}
+
+func (s *Set) loadMAT(ctx context.Context, f *file, blob store.Blob) (err error) {
+	f.format = "MATLAB"
+	f.variables, err = matlab.Variables(ctx, blob, &s.spool)
+	return err
+}
+
+// loadHDF5 lists a file through libhdf5, which needs a path.
+func (s *Set) loadHDF5(ctx context.Context, f *file, blob store.Blob,
+	list func(context.Context, string, *store.Spool) ([]array.Variable, error),
+) error {
+	path, err := f.path, hdf5.Load()
+	switch {
+	case err != nil && f.format == "MATLAB":
+		return fmt.Errorf("it is a MAT-file of version 7.3, and %w; or, below 2 GB, save it again in MATLAB with "+
+			"save('file.mat', '-v7')", err)
+	case err != nil:
+		return fmt.Errorf("it is an HDF5 file, and %w", err)
+	case !f.isPlain:
+		path, err = s.spool.Named(ctx, blob)
+	}
+	if err == nil {
+		f.variables, err = list(ctx, path, &s.spool)
+	}
+	return err
+}
+
+func (s *Set) loadPictures(ctx context.Context, f *file, blob store.Blob) error {
+	pictures, err := frames.Split(ctx, f.name, blob)
+	if err == nil {
+		f.table, err = frames.New(ctx, f.name, pictures, s.opt.Colour)
+	}
+	return err
+}
+
+func loadParquet(ctx context.Context, f *file, blob store.Blob) (err error) {
+	var partitions []parquet.Partition
+	if f.part != nil {
+		partitions = f.part.Partitions
+	}
+	f.table, err = parquet.New(ctx, f.name, blob, partitions)
+	return err
+}
+
+// optionsOfText returns how to read f as a text table.
+func (s *Set) optionsOfText(f *file) text.Options {
+	if f.holdsKeys {
+		return text.Options{Keys: true, KeyName: f.member}
+	}
+	return s.textOptions()
 }
 
 func (s *Set) textOptions() text.Options {

@@ -94,7 +94,7 @@ func TestParquetTypes(t *testing.T) {
 	if want = strings.ReplaceAll(want, "H", "4.294967295e+09"); c.text != want || c.times[2] != "2024-02-01 00:00:00" {
 		t.Errorf("got %s at %v", c.text, c.times)
 	}
-	wantWarning(t, s, `"list" holds lists`)
+	wantWarning(t, s, "")
 	wantError(t, `"kind"..."ant" in row 1`, Options{Columns: "kind"}, "testdata/table.parquet")
 }
 

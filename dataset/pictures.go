@@ -14,11 +14,11 @@ type Picture struct{ frame frames.Frame }
 
 // Pictures lists those of a folder, in the order of [Open]. Unlike the rows of a set, they may differ in size.
 func Pictures(ctx context.Context, folder string) (pictures []Picture, err error) {
-	list, err := frames.List(ctx, folder)
+	found, err := frames.List(ctx, folder)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", folder, err)
 	}
-	for _, frame := range list {
+	for _, frame := range found.Frames {
 		pictures = append(pictures, Picture{frame})
 	}
 	return pictures, nil

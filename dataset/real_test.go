@@ -89,7 +89,6 @@ func TestRealFiles(t *testing.T) {
 
 func TestRealFilesThatAreRefused(t *testing.T) {
 	for name, want := range map[string]string{
-		"mat/testhdf5_7.4_GLNX86.mat":    "7.3...'-v7'",
 		"mat/testcomplex_7.4_GLNX86.mat": "testcomplex (1x9 complex)",
 		"mat/teststring_7.4_GLNX86.mat":  "teststring (1x43 text)",
 		"mat/testcell_7.4_GLNX86.mat":    "testcell (1x4 cell",

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,8 +55,9 @@ func (s *Set) Scan(ctx context.Context, visit func(Block) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if readErr != nil {
-		return readErr
+	// A change comes first, since it may be the cause of a fault in the reading.
+	if err := cmp.Or(s.checkUnchanged(), readErr); err != nil {
+		return err
 	}
 	s.progress.Store(math.Float64bits(1))
 	s.census.CompareAndSwap(nil, sc.census)

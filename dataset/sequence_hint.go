@@ -22,7 +22,7 @@ func (s *Set) UnusedSequence(ctx context.Context) string {
 		return ""
 	}
 	for _, sibling := range p.siblings {
-		name := sibling.Name[strings.LastIndexByte(sibling.Name, '.')+1:]
+		name := sibling.Name[strings.LastIndexAny(sibling.Name, "./")+1:]
 		if !sequenceNames.MatchString(name) || !array.IsVector(sibling.Shape) || shapeSize(sibling.Shape) != p.Rows {
 			continue
 		}

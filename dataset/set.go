@@ -20,6 +20,8 @@ type Set struct {
 	parts  []*part // a share may lack those of other shares, but never the first
 	layout Layout
 	files  []string
+	// snapshots stand for those of the files that have been opened, other than the pictures of a folder.
+	snapshots []*store.Snapshot
 
 	spool   store.Spool
 	drained map[string]store.Blob // standard input and pipes, which can be read only once
@@ -48,9 +50,10 @@ type part struct {
 	firstKey [roles]int // where in its vectors the key of row request.From lies
 }
 
-// Open finds out how to read the named data. A name is a file, a folder of pictures, "-" for standard input, or an
-// array in an archive: file.npz:NAME, file.mat:NAME, file.mat:STRUCT.FIELD. Each is a sequence of its own, and all
-// are read like the first. Faults further into a file are errors of Scan.
+// Open finds out how to read the named data. A name is a file, a folder of pictures or of Parquet files, "-" for
+// standard input, or part of a file: file.npz:NAME, file.npz:arr_*, file.mat:STRUCT.FIELD, file.h5:GROUP/NAME,
+// file.xlsx:SHEET. Each is a sequence of its own, and all are read like the first.
+// Faults further into a file are errors of Scan.
 func Open(ctx context.Context, names []string, opt Options) (*Set, error) {
 	settings, err := parseOptions(opt)
 	if err != nil {
@@ -72,12 +75,15 @@ func (s *Set) open(ctx context.Context, names []string) error {
 		return err
 	}
 	needsAll := s.needsAllInputs()
-	for i, in := range s.inputs {
-		if i > 0 && in.portion.isEmpty() && !needsAll {
+	for _, in := range s.inputs {
+		if s.parts != nil && in.portion.isEmpty() && !needsAll {
 			s.files = append(s.files, in.path)
 		} else if err := s.addParts(ctx, in); err != nil {
 			return err
 		}
+	}
+	if s.parts == nil {
+		return fmt.Errorf("%s: there are no rows of data", names[0])
 	}
 	for _, p := range s.parts {
 		if err := s.findKeys(ctx, p); err != nil {
@@ -101,46 +107,6 @@ func (s *Set) open(ctx context.Context, names []string) error {
 		return err
 	}
 	return s.readClassValues(ctx)
-}
-
-func (s *Set) addParts(ctx context.Context, in input) error {
-	member, first := in.member, len(s.parts)
-	f, err := s.openFile(ctx, in.path, nil)
-	if err != nil {
-		return err
-	}
-	arrays, siblings, t := f.arrays, f.variables, f.table
-	switch {
-	case f.variables != nil:
-		arrays, siblings, err = f.pick(ctx, member, chooseData, false)
-	case member != "":
-		err = fmt.Errorf("%s: it is no archive, so it has no array %s; see --columns", f.name, table.Quote(member))
-	case t != nil && s.opt.axes != nil:
-		err = fmt.Errorf("%s: --axes is for arrays; for a table see --transpose, --sequence and --shape", f.name)
-	case t != nil && s.opt.Transpose:
-		t, err = s.transpose(ctx, t)
-	}
-	if err != nil {
-		return err
-	}
-	if t != nil {
-		s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f})
-	}
-	for _, a := range arrays {
-		if t, err = a.Table(f.name, s.opt.axes, s.opt.Transpose, &s.spool); err != nil {
-			return err
-		}
-		t.Describe().Format = f.format
-		s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f, siblings: siblings})
-	}
-	var sizes []int64
-	for _, p := range s.parts[first:] {
-		sizes = append(sizes, int64(s.opt.rows.count(p.Rows)))
-	}
-	for i, portion := range in.portion.divide(sizes) {
-		s.parts[first+i].portion = portion
-	}
-	return nil
 }
 
 // Columns returns the width of a row.

@@ -120,22 +120,19 @@ func (p portion) of(extent int64) (from, to int64) {
 	return floor(p.from), floor(p.to)
 }
 
-// input is one of the names that were given to Open.
-type input struct {
-	name, path, member string
-	portion            portion
-}
-
 // findInputs divides the named data among the shares by the sizes of its files, without opening them.
 func (s *Set) findInputs(ctx context.Context, names []string) (err error) {
-	sizes := make([]int64, len(names))
-	for i, name := range names {
-		path, member, _ := splitName(name)
-		s.inputs = append(s.inputs, input{name: name, path: path, member: member})
-		if s.opt.Shard != "" {
-			if sizes[i], err = s.sizeOf(ctx, path); err != nil {
-				return err
-			}
+	for _, name := range names {
+		inputs, err := expand(name)
+		if err != nil {
+			return err
+		}
+		s.inputs = append(s.inputs, inputs...)
+	}
+	sizes := make([]int64, len(s.inputs))
+	for i := 0; i < len(sizes) && s.opt.Shard != ""; i++ {
+		if sizes[i], err = s.sizeOf(ctx, s.inputs[i].path); err != nil {
+			return err
 		}
 	}
 	i, n := int64(s.opt.shard), int64(s.opt.shards)

@@ -8,7 +8,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/table"
@@ -26,10 +25,10 @@ type vector struct {
 	perSequence bool
 }
 
-// memberVector returns the named array of p's archive, or nil if there is none. Beside a field of a struct, the
-// other fields need no prefix.
+// memberVector returns the named array of p's archive, or nil if there is none. Beside a field of a struct or a
+// member of a group, the others need no prefix.
 func (s *Set) memberVector(ctx context.Context, p *part, name string) (*vector, error) {
-	isField := func(v array.Variable) bool { return strings.HasSuffix(v.Name, "."+name) }
+	isField := func(v array.Variable) bool { return isInner(v, name) }
 	if i := slices.IndexFunc(p.siblings, isField); i >= 0 {
 		name = p.siblings[i].Name
 	}
@@ -50,9 +49,9 @@ func (s *Set) openVector(ctx context.Context, name string) (*vector, error) {
 		return v, nil
 	}
 	path, member, _ := splitName(name)
-	f, err := s.openFile(ctx, path, &member)
+	f, err := s.openFile(ctx, input{path: path, member: member}, true)
 	if err == nil {
-		s.vectors[name], err = s.vectorOf(ctx, f, member)
+		s.vectors[name], err = s.vectorOf(ctx, f, f.member)
 	}
 	return s.vectors[name], err
 }
@@ -74,9 +73,11 @@ func (s *Set) vectorOf(ctx context.Context, f *file, member string) (v *vector, 
 	}
 	arrays := f.arrays
 	if f.variables != nil {
-		if arrays, _, err = f.pick(ctx, member, chooseVector, true); err != nil {
+		pick, err := f.pick(ctx, member, chooseVector, true)
+		if err != nil {
 			return nil, err
 		}
+		arrays = pick.arrays
 	}
 	a := arrays[0]
 	if len(arrays) > 1 {

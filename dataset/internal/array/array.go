@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/option"
 )
 
 // Array is an array in a file.
@@ -18,6 +19,16 @@ type Array struct {
 	ndarray.Header
 	Name string // follows the file's name in messages, as in ":X"
 	Body store.Blob
+	// Boxes, if set, stands in for Body.
+	Boxes *Boxes
+}
+
+// Boxes reads an array that is stored in chunks, and so has no run of bytes to seek in.
+type Boxes struct {
+	// Grain is the shape of a chunk. Reading any part of one costs as much as reading all of it.
+	Grain []int
+	// Read fills dst with count[k] steps from start[k] on along each axis k, packed in the array's order.
+	Read func(ctx context.Context, dst []byte, start, count []int) error
 }
 
 // After returns the array whose elements fill file from an offset to its end.
@@ -34,6 +45,8 @@ type Variable struct {
 	Name  string
 	Shape []int
 	What  string // a word or two for its elements
+	// Remedy says how to save what cannot be read, if it is of a well-known kind.
+	Remedy string
 	// Numeric is set for real numbers, and for what may hold arrays of them.
 	Numeric bool
 	// Load returns its array, or one for each sequence that it holds. It is nil if the variable is of no use.
@@ -53,8 +66,8 @@ func (a Array) Flat() Array {
 	return a
 }
 
-// axis is an axis of the array. Its stride is in elements.
-type axis struct{ extent, stride int }
+// axis is an axis of the array. Its stride is in elements. Its place is in the array's shape, or -1 if it is added.
+type axis struct{ extent, stride, place int }
 
 // view is an array seen as a table: a row for each step of each trial.
 type view struct {
@@ -76,16 +89,16 @@ func (a Array) Table(file string, names []string, transposed bool, spool *store.
 		return nil, fmt.Errorf("%s: the array is empty (%s)", v.Name, ndarray.FormatShape(a.Shape))
 	}
 	if names != nil && len(names) != len(a.Shape) {
-		return nil, fmt.Errorf("%s: --axes needs a name for each axis of the array, which is %s, and has %d (%s)", v.Name,
+		return nil, option.Errorf("%s: {axes} needs a name for each axis of the array, which is %s, and has %d (%s)", v.Name,
 			ndarray.FormatShape(a.Shape), len(names), strings.Join(names, ","))
 	}
 	time, trial := max(slices.Index(names, "time"), 0), slices.Index(names, "trial")
 	if transposed {
 		time = len(a.Shape) - 1
 	}
-	v.axes = []axis{{1, 0}, {1, 0}}
+	v.axes = []axis{{1, 0, -1}, {1, 0, -1}}
 	for i, stride := range strides(a.Shape, a.Fortran) {
-		switch ax := (axis{a.Shape[i], stride}); i {
+		switch ax := (axis{a.Shape[i], stride, i}); i {
 		case trial:
 			v.axes[0], v.Steps = ax, a.Shape[time]
 		case time:
@@ -95,7 +108,7 @@ func (a Array) Table(file string, names []string, transposed bool, spool *store.
 		}
 	}
 	if v.Rows = a.Len() / v.Width; v.Width > table.MaxColumns {
-		return nil, fmt.Errorf("%s: its rows have %d columns, more than the limit of %d; see --transpose and --axes",
+		return nil, option.Errorf("%s: its rows have %d columns, more than the limit of %d; see {transpose} and {axes}",
 			v.Name, v.Width, table.MaxColumns)
 	}
 	if len(v.Shape) < 2 {
@@ -132,6 +145,11 @@ func (v *view) Open(ctx context.Context, req table.Request) (table.Reader, error
 	if v.array.Type.IsText() && (len(req.Numbers) > 0 || v.Width > 1) {
 		return nil, fmt.Errorf("%s: the array holds text, not numbers", v.Name)
 	}
+	r.whole = len(req.Numbers) == v.Width && slices.IsSorted(req.Numbers)
+	if v.array.Boxes != nil {
+		r.tiles = newTiler(ctx, v, nil)
+		return r, nil
+	}
 	body, err := v.body(ctx, req.Partial)
 	if err == nil {
 		r.stream, err = body.Open(ctx)
@@ -140,12 +158,11 @@ func (v *view) Open(ctx context.Context, req table.Request) (table.Reader, error
 		return nil, fmt.Errorf("%s: %w", v.Name, err)
 	}
 	if !v.inOrder() {
-		r.tiles = newTiler(v, r.stream.At)
+		r.tiles = newTiler(ctx, v, r.stream.At)
 	} else if err := r.stream.Skip(int64(req.From) * int64(v.Width) * int64(v.array.Type.Size)); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("%s: %w", v.Name, store.Explain(err))
 	}
-	r.whole = len(req.Numbers) == v.Width && slices.IsSorted(req.Numbers)
 	return r, nil
 }
 

@@ -11,17 +11,21 @@ import (
 type reader struct {
 	*view
 	req    table.Request
-	whole  bool // every column is wanted, in order
-	stream *store.Stream
-	tiles  *tiler // nil if the rows are stored in order
-	next   int    // row
+	whole  bool          // every column is wanted, in order
+	stream *store.Stream // nil if the array is read in boxes
+	tiles  *tiler        // nil if the rows are stored in order
+	next   int           // row
 
 	rows      []float64
 	raw, text []byte
 	interners []table.Interner
 }
 
-func (r *reader) Close() { r.stream.Close() }
+func (r *reader) Close() {
+	if r.stream != nil {
+		r.stream.Close()
+	}
+}
 
 func (r *reader) Read(c *table.Chunk) error {
 	if r.next == r.Rows {

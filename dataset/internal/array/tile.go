@@ -2,6 +2,7 @@ package array
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"slices"
 
@@ -16,8 +17,9 @@ var tileValues = 1 << 21
 // rows, in the file's own order with few long reads, and picks the rows out of that.
 type tiler struct {
 	*view
-	file  io.ReaderAt
-	order []int // the axes, from the slowest in the file to the fastest
+	ctx   context.Context
+	file  io.ReaderAt // nil if the array is read in boxes
+	order []int       // the axes, from the slowest in the file to the fastest
 
 	first, end int       // the rows of the tile
 	box        []axis    // its extents, and its strides in values
@@ -28,8 +30,8 @@ type tiler struct {
 	windowAt int64
 }
 
-func newTiler(v *view, file io.ReaderAt) *tiler {
-	t := &tiler{view: v, file: file, order: table.Iota(len(v.axes))}
+func newTiler(ctx context.Context, v *view, file io.ReaderAt) *tiler {
+	t := &tiler{view: v, ctx: ctx, file: file, order: table.Iota(len(v.axes))}
 	slices.SortFunc(t.order, func(a, b int) int { return cmp.Compare(v.axes[b].stride, v.axes[a].stride) })
 	return t
 }
@@ -51,16 +53,30 @@ func (t *tiler) read(dst []float64, row int) error {
 	return nil
 }
 
+// mostRows returns the height of a tile. It is made of whole chunks, so that none is decompressed twice, unless that
+// would take too much memory.
+func (t *tiler) mostRows() int {
+	const largestTile = 1 << 25 // values
+	most, chunk := max(tileValues/t.Width, 1), 1
+	if boxes := t.array.Boxes; boxes != nil {
+		chunk = boxes.Grain[t.axes[1].place]
+		if trial := t.axes[0].place; trial >= 0 && boxes.Grain[trial] > 1 {
+			chunk = boxes.Grain[trial] * t.axes[1].extent
+		}
+	}
+	return min(max(most/chunk, 1)*chunk, max(largestTile/t.Width, 1))
+}
+
 // load reads the tile that begins at a row: several whole trials, or part of one.
 func (t *tiler) load(row int) error {
-	steps, most := t.axes[1].extent, max(tileValues/t.Width, 1)
+	steps, most := t.axes[1].extent, t.mostRows()
 	trial, step := row/steps, row%steps
 	t.box = append(t.box[:0], t.axes...)
 	t.box[0].extent = min(max(most/steps, 1), t.axes[0].extent-trial)
 	if step > 0 {
 		t.box[0].extent = 1
 	}
-	t.box[1].extent = min(most, steps-step)
+	t.box[1].extent = min(most-step%most, steps-step)
 	t.first, t.end = row, row+t.box[0].extent*t.box[1].extent
 
 	// The fastest axes, as far as the tile covers them fully and one further, lie together in the file.
@@ -70,7 +86,7 @@ func (t *tiler) load(row int) error {
 		if extent := t.box[k].extent; outer == nil && t.axes[k].stride == run {
 			run *= extent
 		} else if extent > 1 {
-			outer = slices.Insert(outer, 0, axis{extent, t.axes[k].stride})
+			outer = slices.Insert(outer, 0, axis{extent: extent, stride: t.axes[k].stride})
 		}
 		t.box[k].stride, size = size, size*t.box[k].extent
 	}
@@ -80,6 +96,9 @@ func (t *tiler) load(row int) error {
 		t.columns = append(t.columns, at)
 		return nil
 	})
+	if t.array.Boxes != nil {
+		return t.loadBox(trial, step)
+	}
 
 	const worthSkipping = 4096 // bytes; a smaller gap between runs is cheaper to read than to seek over
 	element := t.array.Type.Size
@@ -90,6 +109,19 @@ func (t *tiler) load(row int) error {
 		raw = raw[len(dst):]
 		return t.readAt(dst, int64(at)*int64(element), ahead)
 	})
+	t.array.Type.Widen(t.values)
+	return err
+}
+
+// loadBox reads the elements of the tile that begins at a step of a trial.
+func (t *tiler) loadBox(trial, step int) error {
+	start, count := make([]int, len(t.array.Shape)), slices.Clone(t.array.Shape)
+	for k, first := range []int{trial, step} {
+		if ax := t.box[k]; ax.place >= 0 {
+			start[ax.place], count[ax.place] = first, ax.extent
+		}
+	}
+	err := t.array.Boxes.Read(t.ctx, ndarray.Raw(t.values)[:len(t.values)*t.array.Type.Size], start, count)
 	t.array.Type.Widen(t.values)
 	return err
 }

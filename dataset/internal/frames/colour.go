@@ -62,23 +62,26 @@ func hasColour(picture image.Image) bool {
 	return false
 }
 
-// fillGrey writes a picture into a row of height x width.
-func fillGrey(row []float64, picture image.Image) {
+// fillGrey writes a picture, upright, into a row of height x width.
+func fillGrey(row []float64, picture image.Image, turn orientation) {
 	grey, size := greyOf(picture), picture.Bounds().Size()
+	place := turn.placement(size)
 	for y := range size.Y {
 		for x := range size.X {
-			row[y*size.X+x] = grey(x, y)
+			row[place.of(x, y)] = grey(x, y)
 		}
 	}
 }
 
-// fillColour writes a picture into a row of height x width x 3, with values from 0 to 255.
-func fillColour(row []float64, picture image.Image) {
+// fillColour writes a picture, upright, into a row of height x width x 3, with values from 0 to 255.
+func fillColour(row []float64, picture image.Image, turn orientation) {
 	colours, size := coloursOf(picture), picture.Bounds().Size()
+	place := turn.placement(size)
 	for y := range size.Y {
 		for x := range size.X {
 			r, g, b := colours(x, y)
-			row[0], row[1], row[2], row = float64(r)/to8Bits, float64(g)/to8Bits, float64(b)/to8Bits, row[3:]
+			pixel := row[3*place.of(x, y):][:3]
+			pixel[0], pixel[1], pixel[2] = float64(r)/to8Bits, float64(g)/to8Bits, float64(b)/to8Bits
 		}
 	}
 }

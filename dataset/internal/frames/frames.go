@@ -4,17 +4,13 @@ package frames
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"image/jpeg"
 	"image/png"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/lento/lento/dataset/internal/store"
@@ -28,68 +24,10 @@ func Is(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(pngMagic)) || bytes.HasPrefix(head, []byte(jpegMagic))
 }
 
-// HasEnding reports whether a file is named like a picture.
-func HasEnding(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name)))
-}
-
-// Frame is a picture's file.
+// Frame is a picture's file, or its part of a stream.
 type Frame struct {
 	Path string
 	Blob store.Blob
-}
-
-// List returns the pictures of a folder in natural order, in which frame2 comes before frame10.
-func List(ctx context.Context, folder string) ([]Frame, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, store.Explain(err)
-	}
-	slices.SortStableFunc(entries, func(a, b os.DirEntry) int { return compareNatural(a.Name(), b.Name()) })
-	var frames []Frame
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		path := filepath.Join(folder, entry.Name())
-		info, err := os.Stat(path)
-		if err == nil && !info.Mode().IsRegular() {
-			continue
-		}
-		var head []byte
-		if err == nil && !HasEnding(path) {
-			head, err = store.File(path, info).Head(ctx, len(pngMagic))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Name(), store.Explain(err))
-		}
-		// A file that is only named like a picture is kept too: to skip a damaged frame would bridge a gap.
-		if Is(head) || HasEnding(path) {
-			frames = append(frames, Frame{path, store.File(path, info)})
-		}
-	}
-	if frames == nil {
-		return nil, errors.New("the folder holds no PNG or JPEG pictures; name other data by its files")
-	}
-	return frames, nil
-}
-
-func compareNatural(a, b string) int {
-	for a, b = strings.ToLower(a), strings.ToLower(b); a != "" && b != ""; {
-		restA, restB := strings.TrimLeft(a, "0123456789"), strings.TrimLeft(b, "0123456789")
-		order := cmp.Compare(a[0], b[0])
-		if restA == a || restB == b {
-			restA, restB = a[1:], b[1:]
-		} else {
-			x, y := strings.TrimLeft(a[:len(a)-len(restA)], "0"), strings.TrimLeft(b[:len(b)-len(restB)], "0")
-			order = cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
-		}
-		if order != 0 {
-			return order
-		}
-		a, b = restA, restB
-	}
-	return cmp.Compare(len(a), len(b))
 }
 
 // Table is a series of pictures of one size.
@@ -106,38 +44,77 @@ func (t *Table) DroppedColour() bool { return t.dropped.Load() }
 // New takes the size from the first of frames. With colour, a row has red, green and blue for each pixel.
 func New(ctx context.Context, name string, frames []Frame, colour bool) (*Table, error) {
 	t := &Table{Info: table.Info{Name: name, Format: "pictures, as grey values", Rows: len(frames)}, frames: frames}
-	size, err := decode(ctx, frames[0], png.DecodeConfig, jpeg.DecodeConfig)
+	size, _, err := frames[0].measure(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.Shape, t.Width = []int{size.Height, size.Width}, size.Height*size.Width
+	t.Shape, t.Width = []int{size.Y, size.X}, size.Y*size.X
 	channels := 1
 	if t.colour = colour; colour {
 		channels = 3
 		t.Format, t.Shape, t.Width = "pictures, as red, green and blue", append(t.Shape, channels), t.Width*channels
 	}
 	if t.Width > table.MaxColumns || t.Width < 1 {
-		return nil, fmt.Errorf("a picture of %dx%d pixels is outside the limit of %d", size.Height, size.Width,
+		return nil, fmt.Errorf("a picture of %dx%d pixels is outside the limit of %d", size.Y, size.X,
 			table.MaxColumns/channels)
 	}
 	return t, nil
 }
 
-// decode applies the function for the frame's format. It does not use image.Decode, whose formats any import changes.
-func decode[T any](ctx context.Context, f Frame, asPNG, asJPEG func(io.Reader) (T, error)) (result T, err error) {
+// PipeRemedy is how to read the frames of a video.
+const PipeRemedy = "pipe its frames in with: ffmpeg -i FILE -fps_mode passthrough -f image2pipe -c:v png - | lento ... -"
+
+const bufferSize = 32 << 10
+
+// read calls parse with the frame's bytes.
+func (f Frame) read(ctx context.Context, buffer int, parse func(in *bufio.Reader) error) error {
 	s, err := f.Blob.Open(ctx)
 	if err == nil {
 		defer s.Close()
-		r, read := bufio.NewReaderSize(s, 32<<10), asPNG
-		if head, _ := r.Peek(len(jpegMagic)); string(head) == jpegMagic {
-			read = asJPEG
-		}
-		result, err = read(r)
+		err = parse(bufio.NewReaderSize(s, int(min(int64(buffer), f.Blob.Most))))
 	}
 	if err != nil {
-		err = fmt.Errorf("the picture %s cannot be read: %w", f.Path, store.Explain(err))
+		return fmt.Errorf("the picture %s cannot be read: %w", f.Path, store.Explain(err))
 	}
-	return result, err
+	return nil
+}
+
+// measure returns the size of the upright picture, and how it is stored. It comes before decode, which allocates
+// whatever a header claims.
+func (f Frame) measure(ctx context.Context) (size image.Point, o orientation, err error) {
+	const headerSize = 4 << 10
+	err = f.read(ctx, headerSize, func(in *bufio.Reader) error {
+		var header bytes.Buffer
+		configure := png.DecodeConfig
+		if startsAsJPEG(in) {
+			configure = jpeg.DecodeConfig
+		}
+		stored, err := configure(io.TeeReader(in, &header))
+		if err != nil {
+			return err
+		}
+		w := walker{in: bufio.NewReaderSize(io.MultiReader(&header, in), 64)} // decode reports any fault that it meets
+		m := w.picture(false)
+		if m.isAnimation {
+			return errors.New("it is an animation; " + PipeRemedy)
+		}
+		size, o = m.orientation.size(stored), m.orientation
+		return nil
+	})
+	return size, o, err
+}
+
+// decode returns the picture as it is stored. It does not use image.Decode, whose formats any import changes.
+func (f Frame) decode(ctx context.Context) (picture image.Image, err error) {
+	err = f.read(ctx, bufferSize, func(in *bufio.Reader) (err error) {
+		if startsAsJPEG(in) {
+			picture, err = jpeg.Decode(in)
+		} else {
+			picture, err = png.Decode(in)
+		}
+		return err
+	})
+	return picture, err
 }
 
 // Open implements table.Table.
@@ -179,26 +156,25 @@ func (r *reader) Read(c *table.Chunk) error {
 }
 
 func (r *reader) load(f Frame) error {
-	// The size is checked first, since decoding allocates whatever a header claims.
-	size, err := decode(r.ctx, f, png.DecodeConfig, jpeg.DecodeConfig)
+	size, turn, err := f.measure(r.ctx)
 	if err != nil {
 		return err
 	}
-	if size.Height != r.Shape[0] || size.Width != r.Shape[1] {
-		return fmt.Errorf("%s is %dx%d pixels, but %s is %dx%d", f.Path, size.Height, size.Width, r.frames[0].Path,
+	if size.Y != r.Shape[0] || size.X != r.Shape[1] {
+		return fmt.Errorf("%s is %dx%d pixels, but %s is %dx%d", f.Path, size.Y, size.X, r.frames[0].Path,
 			r.Shape[0], r.Shape[1])
 	}
-	picture, err := decode(r.ctx, f, png.Decode, jpeg.Decode)
+	picture, err := f.decode(r.ctx)
 	if err != nil {
 		return err
 	}
 	if r.colour {
-		fillColour(r.pixels, picture)
+		fillColour(r.pixels, picture, turn)
 		return nil
 	}
 	if !r.dropped.Load() && hasColour(picture) {
 		r.dropped.Store(true)
 	}
-	fillGrey(r.pixels, picture)
+	fillGrey(r.pixels, picture, turn)
 	return nil
 }

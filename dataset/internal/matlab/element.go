@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/store"
@@ -72,7 +71,7 @@ func (f *file) elements(ctx context.Context, blob store.Blob, at int64) ([]eleme
 			return nil, errDamaged
 		}
 		if len(elements) == maxEntries {
-			return nil, fmt.Errorf("it has more than the limit of %d variables or cells", maxEntries)
+			return nil, errTooMany
 		}
 		elements, at = append(elements, element{t.kind, blob.Section(at+t.start, t.size)}), at+t.next
 	}
@@ -96,7 +95,8 @@ type description struct {
 	complex, logical bool
 	shape            []int
 	name             string
-	size             int64 // in bytes
+	object           string // the class of an object, such as "table"
+	size             int64  // in bytes
 }
 
 func (d description) count() int { return ndarray.Header{Shape: d.shape}.Len() }
@@ -135,6 +135,10 @@ func describe(head []byte, order binary.ByteOrder) (d description, err error) {
 		}
 	}
 	d.name = string(next())
+	if d.class == mxOpaque {
+		next() // the system of types, MCOS
+		d.object = string(next())
+	}
 	if at := d.size + 2*tagSize; d.class == mxCell && at+4 <= int64(len(head)) {
 		d.firstCell = byte(order.Uint32(head[at:]))
 	}

@@ -22,26 +22,41 @@ const (
 	maxDense = 1 << 30
 )
 
-var errTooLarge = errors.New("it is larger than the limit for text and sparse arrays; save plain numbers")
-
 func (m *matrix) load(ctx context.Context) ([]array.Array, error) {
-	if m.class == mxChar {
+	switch m.class {
+	case mxChar:
 		rows, err := m.text(ctx)
 		return textVector(":"+m.name, rows, err)
+	case mxCell:
+		cells, err := m.stored.cells(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return loadCells(ctx, m.name, cells)
 	}
-	if m.class != mxCell {
-		a, err := m.numbers(ctx)
-		return []array.Array{a}, err
+	a, err := m.numbers(ctx)
+	return []array.Array{a}, err
+}
+
+func (m *matrix) numbers(ctx context.Context) (a array.Array, err error) {
+	switch {
+	case !m.isNumeric():
+		err = errors.New("it is not an array of real numbers")
+	case m.count() == 0:
+		a.Shape = m.shape
+	default:
+		a, err = m.stored.numbers(ctx)
 	}
-	elements, err := m.contents(ctx)
-	if err != nil {
-		return nil, err
+	a.Name = ":" + m.name
+	return a, err
+}
+
+// text returns the rows of a char array.
+func (m *matrix) text(ctx context.Context) ([]string, error) {
+	if m.count() == 0 {
+		return nil, nil
 	}
-	cells, err := m.children(ctx, elements, m.count())
-	if err != nil {
-		return nil, err
-	}
-	return loadCells(ctx, m.name, cells)
+	return m.stored.text(ctx)
 }
 
 // loadCells returns cells of text or of single numbers as one vector, and other cells as an array each.
@@ -88,53 +103,9 @@ func loadCells(ctx context.Context, name string, cells []*matrix) ([]array.Array
 	return []array.Array{{Header: h, Name: ":" + name, Body: store.Memory(ndarray.Raw(values))}}, nil
 }
 
-// vectors returns the first n subelements after the name, as arrays.
-func (m *matrix) vectors(ctx context.Context, n int) (vectors []array.Array, kind uint32, err error) {
-	elements, err := m.contents(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	if len(elements) < n {
-		return nil, 0, errDamaged
-	}
-	for _, e := range elements[:n] {
-		h, err := m.vector(e)
-		if err != nil {
-			return nil, 0, err
-		}
-		vectors = append(vectors, array.Array{Header: h, Name: ":" + m.name, Body: e.data})
-	}
-	return vectors, elements[0].kind, nil
-}
-
-func (m *matrix) numbers(ctx context.Context) (array.Array, error) {
-	switch {
-	case !m.isNumeric():
-		return array.Array{}, errors.New("it is not an array of real numbers")
-	case m.count() == 0:
-		return array.Array{Header: ndarray.Header{Shape: m.shape}, Name: ":" + m.name}, nil
-	case m.class == mxSparse:
-		return m.dense(ctx)
-	}
-	if m.logical {
-		if elements, err := m.contents(ctx); err == nil && len(elements) == 3 {
-			return m.dense(ctx) // Octave gives a sparse logical matrix the class of a full one
-		}
-	}
-	vectors, _, err := m.vectors(ctx, 1)
-	if err != nil {
-		return array.Array{}, err
-	}
-	a := vectors[0]
-	if a.Shape = m.shape; a.Size() != a.Body.Size {
-		return a, errDamaged
-	}
-	return a, nil
-}
-
 func readAll(ctx context.Context, a array.Array) ([]float64, error) {
 	if a.Len() > maxHeld {
-		return nil, errTooLarge
+		return nil, array.ErrTooLarge
 	}
 	s, err := a.Body.Open(ctx)
 	if err != nil {
@@ -145,15 +116,11 @@ func readAll(ctx context.Context, a array.Array) ([]float64, error) {
 	return values, store.Explain(a.Type.Read(values, s))
 }
 
-// dense writes out a sparse matrix, which is stored as row indices, the start of each column among them, and values.
-func (m *matrix) dense(ctx context.Context) (a array.Array, err error) {
+// dense writes out a sparse matrix, which is stored as three vectors: row indices, the start of each column among them,
+// and values.
+func (m *matrix) dense(ctx context.Context, vectors []array.Array, spool *store.Spool) (a array.Array, err error) {
 	if m.count() > maxDense {
-		return a, errTooLarge
-	}
-	vectors, _, err := m.vectors(ctx, 3)
-	if err == nil && m.logical && vectors[2].Body.Size <= int64(vectors[0].Len()) {
-		// MATLAB may call these values doubles, and yet store a byte for each.
-		vectors[2].Type, vectors[2].Shape = ndarray.Type{Kind: ndarray.Uint, Size: 1}, []int{int(vectors[2].Body.Size)}
+		return a, array.ErrTooLarge
 	}
 	var parts [3][]float64
 	for i := 0; i < len(parts) && err == nil; i++ {
@@ -169,8 +136,8 @@ func (m *matrix) dense(ctx context.Context) (a array.Array, err error) {
 		vectors[1].Type.Kind == ndarray.Float {
 		return a, errDamaged
 	}
-	a = array.Array{Header: ndarray.Header{Type: ndarray.Float64, Shape: m.shape, Fortran: true}, Name: ":" + m.name}
-	a.Body, err = m.spool.Keep(func(w io.Writer) error {
+	a = array.Array{Header: ndarray.Header{Type: ndarray.Float64, Shape: m.shape, Fortran: true}}
+	a.Body, err = spool.Keep(func(w io.Writer) error {
 		out, written := bufio.NewWriter(w), 0 // out keeps its first error for Flush
 		for j := range width {
 			for k := int(starts[j]); k < int(starts[j+1]); k++ {
@@ -195,51 +162,6 @@ func writeZeros(ctx context.Context, out *bufio.Writer, n int) {
 	for ; n > 0 && ctx.Err() == nil; n -= len(zeros) {
 		_, _ = out.Write(ndarray.Raw(zeros[:min(n, len(zeros))]))
 	}
-}
-
-// text returns the rows of a char array.
-func (m *matrix) text(ctx context.Context) ([]string, error) {
-	if m.count() == 0 {
-		return nil, nil
-	}
-	vectors, kind, err := m.vectors(ctx, 1)
-	if err != nil {
-		return nil, err
-	}
-	a := vectors[0]
-	if kind == miUTF8 {
-		packed, err := a.Body.Head(ctx, maxHeld)
-		if err != nil {
-			return nil, err
-		}
-		if len(packed) == m.count() { // all is ASCII, or else it is from Octave, whose characters are bytes
-			return byteRows(packed, m.shape[0]), nil
-		}
-		var codes []float64
-		for _, r := range string(packed) {
-			codes = append(codes, float64(r))
-		}
-		a.Type, a.Body = ndarray.Float64, store.Memory(ndarray.Raw(codes))
-		if m.shape[0] == 1 {
-			m.shape = []int{1, len(codes)} // MATLAB counts some characters twice
-		}
-	}
-	if a.Shape = m.shape; a.Size() != a.Body.Size {
-		return nil, errDamaged
-	}
-	return charRows(ctx, a)
-}
-
-// byteRows returns the rows of a matrix of bytes, without the blanks that pad them.
-func byteRows(packed []byte, height int) []string {
-	rows, row := make([]string, height), make([]byte, len(packed)/height)
-	for i := range rows {
-		for j := range row {
-			row[j] = packed[j*height+i]
-		}
-		rows[i] = strings.ToValidUTF8(strings.TrimRight(string(row), " "), "\uFFFD")
-	}
-	return rows
 }
 
 // charRows returns the rows of a matrix of character codes, without the blanks that pad them.
@@ -269,16 +191,7 @@ func textVector(name string, texts []string, err error) ([]array.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := ndarray.Header{Type: ndarray.Type{Kind: ndarray.Bytes, Size: 1}, Shape: []int{len(texts)}}
-	for _, text := range texts {
-		h.Type.Size = max(h.Type.Size, len(text))
-	}
-	if h.Size() < 0 || h.Size() > maxDense {
-		return nil, errTooLarge
-	}
-	packed := make([]byte, h.Size())
-	for i, text := range texts {
-		copy(packed[i*h.Type.Size:], text)
-	}
-	return []array.Array{{Header: h, Name: name, Body: store.Memory(packed)}}, nil
+	a, err := array.Texts(texts)
+	a.Name = name
+	return []array.Array{a}, err
 }

@@ -30,26 +30,26 @@ func Array(ctx context.Context, file store.Blob) (array.Array, error) {
 	return array.After(h, file, start)
 }
 
-// Variables lists the arrays of a .npz file, which must be seekable.
-func Variables(ctx context.Context, file store.Blob) ([]array.Variable, error) {
+// Variables lists the arrays of a .npz file, which must be seekable, and names its other members.
+func Variables(ctx context.Context, file store.Blob) (variables []array.Variable, others []string, err error) {
 	s, err := file.Open(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer s.Close()
 	members, err := npz.Members(s.At, file.Size)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var variables []array.Variable
 	for _, m := range members {
 		name, isArray := strings.CutSuffix(m.Name, ".npy")
 		if !isArray {
+			others = append(others, m.Name)
 			continue
 		}
 		offset, err := m.DataOffset()
 		if err != nil {
-			return nil, fmt.Errorf("the archive is damaged: %w", err)
+			return nil, nil, fmt.Errorf("the archive is damaged: %w", err)
 		}
 		body := file.Section(offset, int64(m.CompressedSize64))
 		if m.Method == zip.Deflate {
@@ -57,10 +57,7 @@ func Variables(ctx context.Context, file store.Blob) ([]array.Variable, error) {
 		}
 		variables = append(variables, describe(ctx, name, body.WithCRC(m.CRC32)))
 	}
-	if variables == nil {
-		return nil, errors.New("the zip archive holds no NumPy arrays; unpack it or, if it is a workbook, save it as CSV")
-	}
-	return variables, ctx.Err()
+	return variables, others, ctx.Err()
 }
 
 func inflate(r io.Reader) (io.Reader, error) { return flate.NewReader(r), nil }
@@ -74,7 +71,7 @@ func describe(ctx context.Context, name string, member store.Blob) array.Variabl
 	var unusable *npy.TypeError
 	switch {
 	case errors.As(err, &unusable):
-		v.What, v.Numeric = unusable.What, false
+		v.What, v.Remedy, v.Numeric = unusable.What, unusable.Remedy, false
 	case a.Type.IsText():
 		v.What, v.Numeric = "text", false
 	}

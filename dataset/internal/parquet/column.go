@@ -14,6 +14,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/option"
 )
 
 // decoder turns the values of a column into numbers or text, as its physical and logical types say.
@@ -22,11 +23,12 @@ type decoder struct {
 	physical pq.Kind
 	unsigned bool
 	half     bool
-	scale    float64       // what divides a decimal; 0 for other types
-	unit     time.Duration // of a time; 0 for a date
+	scale    float64        // what divides a decimal; 0 for other types
+	unit     time.Duration  // of a time; 0 for a date
+	zone     *time.Location // nil for times that are in no stated zone
 }
 
-func newDecoder(leaf *pq.Column) decoder {
+func newDecoder(leaf *pq.Column, pandas *frame) decoder {
 	d := decoder{physical: leaf.Type().Kind()}
 	switch d.physical {
 	case pq.ByteArray, pq.FixedLenByteArray:
@@ -49,6 +51,9 @@ func newDecoder(leaf *pq.Column) decoder {
 		d.kind = table.Date
 	case *format.TimestampType:
 		d.kind, d.unit = table.Date, l.Unit.Value.Duration()
+		if l.IsAdjustedToUTC {
+			d.zone = pandas.zone(leaf.Name())
+		}
 	case *format.TimeType:
 		d.kind, d.unit = table.Clock, l.Unit.Value.Duration()
 	case *format.NullType:
@@ -119,6 +124,9 @@ func (d *decoder) appendText(dst []byte, v pq.Value) []byte {
 		if d.kind == table.Clock {
 			return t.AppendFormat(dst, clock)
 		}
+		if d.zone != nil {
+			return t.In(d.zone).AppendFormat(dst, dateTime+"-07:00")
+		}
 		return t.AppendFormat(dst, dateTime)
 	case d.physical == pq.Boolean:
 		return ndarray.Type{Kind: ndarray.Bool}.AppendText(dst, []byte{v.Byte()})
@@ -126,11 +134,20 @@ func (d *decoder) appendText(dst []byte, v pq.Value) []byte {
 		return strconv.AppendUint(dst, v.Uint64(), 10)
 	case d.physical == pq.Int64 && d.scale == 0:
 		return strconv.AppendInt(dst, v.Int64(), 10)
-	case d.physical == pq.Float || d.half:
-		return ndarray.Type{Kind: ndarray.Float, Size: 4}.AppendNumber(dst, d.number(v))
 	}
-	return ndarray.Float64.AppendNumber(dst, d.number(v))
+	return d.numberType().AppendNumber(dst, d.number(v))
 }
+
+// numberType returns the type in whose precision a number is written.
+func (d *decoder) numberType() ndarray.Type {
+	if d.physical == pq.Float || d.half {
+		return ndarray.Type{Kind: ndarray.Float, Size: 4}
+	}
+	return ndarray.Float64
+}
+
+// errNoMore is the error for a column that has no further values.
+var errNoMore = fmt.Errorf("%w (a column ends early)", errDamaged)
 
 // column reads one column, a page at a time.
 type column struct {
@@ -144,10 +161,14 @@ type column struct {
 	buffer   []pq.Value
 	text     []byte
 	interner table.Interner
+
+	list   list       // the last one read
+	unread []pq.Value // of buffer, where the column holds lists
 }
 
-func (r *reader) column(j int) *column {
-	return &column{decoder: newDecoder(r.leaves[j]), leaf: r.leaves[j], row: r.next, buffer: make([]pq.Value, 256)}
+// newColumn begins at the given row.
+func newColumn(leaf *pq.Column, d decoder, row int) *column {
+	return &column{decoder: d, leaf: leaf, row: row, buffer: make([]pq.Value, 256)}
 }
 
 func (c *column) close() {
@@ -161,9 +182,6 @@ func (c *column) close() {
 
 // next returns at least one and at most n values, which are valid until the next call.
 func (c *column) next(n int) ([]pq.Value, error) {
-	if c.leaf.MaxRepetitionLevel() > 0 {
-		return nil, errors.New("it holds lists, which cannot be read")
-	}
 	if c.pages == nil {
 		if c.pages = c.leaf.Pages(); c.row > 0 {
 			if err := c.pages.SeekToRow(int64(c.row)); err != nil {
@@ -184,8 +202,11 @@ func (c *column) next(n int) ([]pq.Value, error) {
 			c.page = nil
 		}
 		page, err := c.pages.ReadPage()
+		if errors.Is(err, io.EOF) {
+			return nil, errNoMore
+		}
 		if err != nil {
-			return nil, fmt.Errorf("%w (%s)", errDamaged, err.Error()) // not wrapped: an io.EOF would pass for the end
+			return nil, fmt.Errorf("%w (%w)", errDamaged, err)
 		}
 		c.page, c.values = page, page.Values()
 	}
@@ -203,7 +224,7 @@ func (c *column) numbers(dst []float64, stride, n int) (err error) {
 			if c.row++; c.kind == table.Number || v.IsNull() {
 				dst[i*stride] = c.number(v)
 			} else if dst[i*stride], err = strconv.ParseFloat(string(c.appendText(nil, v)), 64); err != nil {
-				return fmt.Errorf("%s in row %d is not a number; leave the column out with --columns",
+				return option.Errorf("%s in row %d is not a number; leave the column out with {columns}",
 					table.Quote(string(c.appendText(nil, v))), c.row)
 			}
 			i++

@@ -11,12 +11,12 @@ import (
 )
 
 // checkPages holds the header of every page against the footer, since the library allocates whatever a header claims.
-func (r *reader) checkPages(ctx context.Context) error {
+func (f *openFile) checkPages(ctx context.Context) error {
 	const headerBytes = 256 // most fit
 	in := bufio.NewReaderSize(nil, headerBytes)
-	for _, group := range r.file.Metadata().RowGroups {
+	for _, group := range f.file.Metadata().RowGroups {
 		for i := range group.Columns {
-			if err := r.checkChunk(ctx, in, &group.Columns[i].MetaData); err != nil {
+			if err := f.checkChunk(ctx, in, &group.Columns[i].MetaData); err != nil {
 				return err
 			}
 		}
@@ -24,7 +24,7 @@ func (r *reader) checkPages(ctx context.Context) error {
 	return nil
 }
 
-func (r *reader) checkChunk(ctx context.Context, in *bufio.Reader, chunk *format.ColumnMetaData) error {
+func (f *openFile) checkChunk(ctx context.Context, in *bufio.Reader, chunk *format.ColumnMetaData) error {
 	if chunk.NumValues == 0 {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (r *reader) checkChunk(ctx context.Context, in *bufio.Reader, chunk *format
 	if chunk.DictionaryPageOffset > 0 {
 		at = chunk.DictionaryPageOffset
 	}
-	if at < 0 || chunk.TotalCompressedSize > r.blob.Size-at {
+	if at < 0 || chunk.TotalCompressedSize > f.file.Size()-at {
 		return errDamaged
 	}
 	end := at + chunk.TotalCompressedSize
@@ -40,7 +40,7 @@ func (r *reader) checkChunk(ctx context.Context, in *bufio.Reader, chunk *format
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		section := io.NewSectionReader(r.stream.At, at, end-at)
+		section := io.NewSectionReader(f.stream.At, at, end-at)
 		in.Reset(section)
 		var h format.PageHeader
 		if at >= end || thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(in)).Decode(&h) != nil {

@@ -21,7 +21,7 @@ func TestPagesCannotClaimMoreThanTheirChunk(t *testing.T) {
 		}
 		info, err := os.Stat(path)
 		if err == nil {
-			_, err = New(t.Context(), path, store.File(path, info))
+			_, err = New(t.Context(), path, store.File(path, info), nil)
 		}
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package parquet reads the flat columns of a Parquet file as a table.
+// Package parquet reads a Parquet file as a table. A column of lists of one length becomes a column for each element.
 package parquet
 
 import (
@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -20,12 +19,27 @@ import (
 // Magic begins and ends a Parquet file.
 const Magic = "PAR1"
 
+// ErrNoRows is the error for a file that has only a schema.
+var ErrNoRows = errors.New("there are no rows of data")
+
 var errDamaged = errors.New("the Parquet file is damaged or cut short")
 
 // Table is a Parquet file.
 type Table struct {
 	table.Info
-	blob store.Blob
+	blob    store.Blob
+	origins []origin // for each column
+}
+
+// origin says where the values of a column come from.
+type origin struct {
+	leaf int // the stored column, or -1 for a partition
+	decoder
+	// levels is set for an element of a list: see [list].
+	levels  []byte
+	element int
+	// constant is the value of a partition.
+	constant string
 }
 
 // guard turns a panic, with which the library meets some damaged files, into an error.
@@ -35,69 +49,106 @@ func guard(err *error) {
 	}
 }
 
-// New describes a file, which must be seekable. Its errors do not name the file.
-func New(ctx context.Context, name string, blob store.Blob) (t *Table, err error) {
+// New describes a file, which must be seekable. Its partitions become its last columns. Errors do not name the file.
+func New(ctx context.Context, name string, blob store.Blob, partitions []Partition) (t *Table, err error) {
 	defer guard(&err)
-	t = &Table{Info: table.Info{Name: name, Format: "Parquet", Named: true}, blob: blob}
-	r, err := t.open(ctx)
+	f, err := open(ctx, blob)
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
-	if t.Rows, t.Width = int(r.file.NumRows()), len(r.leaves); t.Rows < 1 || t.Width < 1 {
-		return nil, errors.New("there are no rows of data")
+	defer f.stream.Close()
+	t = &Table{Info: table.Info{Name: name, Format: "Parquet", Named: true, Rows: int(f.file.NumRows())}, blob: blob}
+	if t.Rows < 1 || len(f.leaves) < 1 {
+		return nil, ErrNoRows
 	}
-	if err := r.checkPages(ctx); err != nil {
+	if err := f.checkPages(ctx); err != nil {
 		return nil, err
 	}
-	for j, leaf := range r.leaves {
-		c := table.Column{Name: strings.Join(leaf.Path(), "."), Kind: newDecoder(leaf).kind}
+	pandas := readFrame(f.file)
+	for i, leaf := range f.leaves {
+		add := t.addFlat
 		if leaf.MaxRepetitionLevel() > 0 {
-			c.Name, c.Kind = leaf.Path()[0], table.Text
-			t.Warnings = append(t.Warnings, fmt.Sprintf("%s: column %s holds lists, which cannot be read; "+
-				"save a column for each value", name, table.Quote(c.Name)))
+			add = t.addList
 		}
-		if t.Columns = append(t.Columns, c); c.Kind == table.Number {
-			if err := r.classify(j); err != nil {
-				return nil, err
-			}
+		if err := add(leaf, origin{leaf: i, decoder: newDecoder(leaf, &pandas)}, &pandas); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range partitions {
+		if !slices.ContainsFunc(t.Columns, func(c table.Column) bool { return c.Name == p.Name }) {
+			t.add(table.Column{Name: p.Name, Kind: table.Text}, origin{leaf: -1, constant: p.Value})
 		}
 	}
 	return t, nil
 }
 
-// classify tells by its first values whether column j is a counter, or perhaps empty.
-func (r *reader) classify(j int) error {
-	const sampleRows = 2000
-	c := r.column(j)
+func (t *Table) add(c table.Column, from origin) {
+	t.Columns, t.origins, t.Width = append(t.Columns, c), append(t.origins, from), t.Width+1
+}
+
+// sampleRows is how many rows decide what a column holds.
+const sampleRows = 2000
+
+// addFlat adds a column with one value a row. Its first values tell whether it is a counter, or perhaps empty.
+func (t *Table) addFlat(leaf *pq.Column, from origin, pandas *frame) error {
+	name, j := strings.Join(leaf.Path(), "."), t.Width
+	t.add(table.Column{Name: name, Kind: from.kind}, from)
+	if from.kind != table.Number {
+		return nil
+	}
+	c := newColumn(leaf, from.decoder, 0)
 	defer c.close()
-	values := make([]float64, min(sampleRows, r.Rows))
+	values := make([]float64, min(sampleRows, t.Rows))
 	if err := c.numbers(values, 1, len(values)); err != nil {
 		return err
 	}
 	values = slices.DeleteFunc(values, math.IsNaN)
-	switch column := &r.Columns[j]; {
-	case len(values) == 0 && r.Rows <= sampleRows:
-		column.Kind = table.Empty
-	case strings.HasPrefix(column.Name, "__index_level_"), table.IsCounter(column.Name, j == 0, values),
-		j == 0 && len(values) > 2 && table.IsIndex(column.Name, values):
-		column.Kind = table.Counter
+	switch {
+	case len(values) == 0 && t.Rows <= sampleRows:
+		t.Columns[j].Kind = table.Empty
+	case pandas.isIndex(name), strings.HasPrefix(name, "__index_level_"), table.IsCounter(name, j == 0, values),
+		j == 0 && len(values) > 2 && table.IsIndex(name, values):
+		t.Columns[j].Kind = table.Counter
 	}
 	return nil
 }
 
-type reader struct {
-	*Table
-	stream        *store.Stream
-	file          *pq.File
-	leaves        []*pq.Column
-	req           table.Request
-	numbers, keys []*column
-	next          int // row
+// addList adds a column for each element of a list, or else one that cannot be read.
+func (t *Table) addList(leaf *pq.Column, from origin, _ *frame) (err error) {
+	name := listName(leaf)
+	if from.kind == table.Number && !isMap(leaf) {
+		c := newColumn(leaf, from.decoder, 0)
+		defer c.close()
+		if from.levels, err = c.commonLevels(min(sampleRows, t.Rows)); err != nil {
+			return err
+		}
+	}
+	if t.Width+len(from.levels) > table.MaxColumns {
+		return fmt.Errorf("it has more than the limit of %d columns", table.MaxColumns)
+	}
+	for k := range from.levels {
+		from.element = k
+		t.add(table.Column{Name: fmt.Sprintf("%s[%d]", name, k+1)}, from)
+	}
+	if from.levels == nil {
+		t.add(table.Column{Name: leaf.Path()[0], Kind: table.Text}, from)
+		t.Format = "Parquet, with lists that are not numbers of one length"
+		t.Warnings = append(t.Warnings, fmt.Sprintf("%s: column %s %s", t.Name, table.Quote(name), unreadableLists))
+	}
+	return nil
 }
 
-func (t *Table) open(ctx context.Context) (r *reader, err error) {
-	stream, err := t.blob.Open(ctx)
+const unreadableLists = "holds lists that differ in length or are not of numbers, and cannot be read"
+
+// openFile is a file whose footer has been read.
+type openFile struct {
+	stream *store.Stream
+	file   *pq.File
+	leaves []*pq.Column
+}
+
+func open(ctx context.Context, blob store.Blob) (f *openFile, err error) {
+	stream, err := blob.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,15 +160,15 @@ func (t *Table) open(ctx context.Context) (r *reader, err error) {
 	defer guard(&err)
 	// The library would allocate a footer of any length that the file claims.
 	var end [8]byte
-	if _, err := stream.At.ReadAt(end[:], t.blob.Size-int64(len(end))); err != nil || string(end[4:]) != Magic ||
-		int64(binary.LittleEndian.Uint32(end[:])) > t.blob.Size {
+	if _, err := stream.At.ReadAt(end[:], blob.Size-int64(len(end))); err != nil || string(end[4:]) != Magic ||
+		int64(binary.LittleEndian.Uint32(end[:])) > blob.Size {
 		return nil, errDamaged
 	}
-	file, err := pq.OpenFile(stream.At, t.blob.Size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
+	file, err := pq.OpenFile(stream.At, blob.Size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
 	if err != nil {
 		return nil, fmt.Errorf("%w (%w)", errDamaged, err)
 	}
-	return &reader{Table: t, stream: stream, file: file, leaves: leaves(file.Root())}, nil
+	return &openFile{stream: stream, file: file, leaves: leaves(file.Root())}, nil
 }
 
 func leaves(c *pq.Column) (found []*pq.Column) {
@@ -128,47 +179,4 @@ func leaves(c *pq.Column) (found []*pq.Column) {
 		found = append(found, leaves(child)...)
 	}
 	return found
-}
-
-// Open implements table.Table.
-func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, error) {
-	r, err := t.open(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name, err)
-	}
-	r.req, r.next = req, req.From
-	for _, j := range req.Numbers {
-		r.numbers = append(r.numbers, r.column(j))
-	}
-	for _, j := range req.Keys {
-		r.keys = append(r.keys, r.column(j))
-	}
-	return r, nil
-}
-
-func (r *reader) Close() {
-	for _, c := range slices.Concat(r.numbers, r.keys) {
-		c.close()
-	}
-	r.stream.Close()
-}
-
-func (r *reader) Read(c *table.Chunk) error {
-	if r.next == r.Rows {
-		return io.EOF
-	}
-	c.Reset(min(table.ChunkRows(len(r.numbers)), r.Rows-r.next), &r.req)
-	for k, column := range r.numbers {
-		if err := column.numbers(c.Data[k:], len(r.numbers), c.Rows); err != nil {
-			return fmt.Errorf("%s, %s: %w", r.Name, r.Title(r.req.Numbers[k]), err)
-		}
-	}
-	for k, column := range r.keys {
-		if err := column.texts(c.Keys[k]); err != nil {
-			return fmt.Errorf("%s, %s: %w", r.Name, r.Title(r.req.Keys[k]), err)
-		}
-	}
-	r.next += c.Rows
-	c.Done = float64(r.next) / float64(r.Rows)
-	return nil
 }

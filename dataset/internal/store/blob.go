@@ -98,23 +98,6 @@ func seekable(size int64, open func() (io.ReaderAt, *os.File, error)) Blob {
 	}}
 }
 
-// File returns the bytes that a regular file had when info was taken. A log may grow meanwhile; any other change
-// would make two passes disagree, and is an error.
-func File(path string, info fs.FileInfo) Blob {
-	return seekable(info.Size(), func() (io.ReaderAt, *os.File, error) {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, nil, Explain(err)
-		}
-		now, err := file.Stat()
-		if err != nil || now.Size() <= info.Size() && !now.ModTime().Equal(info.ModTime()) {
-			_ = file.Close()
-			return nil, nil, errors.New("the file changed while it was being read")
-		}
-		return file, file, nil
-	})
-}
-
 // Memory returns the blob of data.
 func Memory(data []byte) Blob {
 	return seekable(int64(len(data)), func() (io.ReaderAt, *os.File, error) { return bytes.NewReader(data), nil, nil })

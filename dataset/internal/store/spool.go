@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 )
@@ -17,6 +20,7 @@ type Spool struct {
 	memory int      // bytes kept in memory
 	file   *os.File // one for everything, to stay within the limit of open files
 	size   int64
+	named  []string // the files of Named
 }
 
 // Keep returns a seekable blob of what fill writes.
@@ -61,11 +65,15 @@ func (w *spoolWriter) Write(p []byte) (int, error) {
 	}
 	for _, part := range [][]byte{w.held, p} {
 		if err := s.append(part); err != nil {
-			return 0, fmt.Errorf("cannot keep a copy in %s (%w); set TMPDIR to another folder", os.TempDir(), Explain(err))
+			return 0, cannotKeep(err)
 		}
 	}
 	w.held = nil
 	return len(p), nil
+}
+
+func cannotKeep(err error) error {
+	return fmt.Errorf("cannot keep a copy in %s (%w); set TMPDIR to another folder", os.TempDir(), Explain(err))
 }
 
 func (s *Spool) append(p []byte) (err error) {
@@ -106,6 +114,28 @@ func (s *Spool) Seekable(ctx context.Context, b Blob) (Blob, error) {
 	return kept, Explain(err)
 }
 
+// Named copies b to a file of its own and returns the path, for a library that reads nothing but files.
+func (s *Spool) Named(ctx context.Context, b Blob) (string, error) {
+	stream, err := b.Open(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	file, err := os.CreateTemp("", "lento-*.tmp")
+	if err != nil {
+		return "", cannotKeep(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.named = append(s.named, file.Name())
+	_, err = io.Copy(file, stream)
+	err = cmp.Or(err, file.Close())
+	if errors.As(err, new(*fs.PathError)) {
+		return "", cannotKeep(err)
+	}
+	return file.Name(), Explain(err)
+}
+
 // Drain keeps all that open's reader gives. It returns when the context ends, even if a pipe keeps it waiting.
 func (s *Spool) Drain(ctx context.Context, open func() (io.ReadCloser, error)) (Blob, error) {
 	feed := NewFeed(open)
@@ -122,6 +152,10 @@ func (s *Spool) Drain(ctx context.Context, open func() (io.ReadCloser, error)) (
 func (s *Spool) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, path := range s.named {
+		_ = os.Remove(path)
+	}
+	s.named = nil
 	if s.file == nil {
 		return nil
 	}

@@ -1,0 +1,107 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/lento/lento/dataset/internal/frames"
+	"github.com/lento/lento/dataset/internal/parquet"
+	"github.com/lento/lento/dataset/internal/store"
+	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/option"
+)
+
+// input is one of the names that were given to Open, or one file of a folder of Parquet files.
+type input struct {
+	name, path, member string
+	portion            portion
+	// part is set for a file of such a folder.
+	part *parquet.Part
+}
+
+// expand returns the input that a name stands for, or one for each file if it is a folder of Parquet files.
+func expand(name string) ([]input, error) {
+	path, member, _ := splitName(name)
+	whole := []input{{name: name, path: path, member: member}}
+	if path == "-" || !isFolderWithoutPictures(path) {
+		return whole, nil
+	}
+	parts, err := parquet.List(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if parts == nil {
+		return whole, nil
+	}
+	inputs := make([]input, len(parts))
+	for i, part := range parts {
+		inputs[i] = input{name: part.Path, path: part.Path, member: member, part: &part}
+	}
+	return inputs, nil
+}
+
+func isFolderWithoutPictures(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return false
+	}
+	entries, err := os.ReadDir(path)
+	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return frames.HasEnding(e.Name()) })
+}
+
+// addParts opens an input, and adds a part for each of its tables.
+func (s *Set) addParts(ctx context.Context, in input) error {
+	f, err := s.openFile(ctx, in, false)
+	if in.part != nil && errors.Is(err, parquet.ErrNoRows) {
+		return nil // Spark writes a file for each task, even one without rows
+	}
+	if err != nil {
+		return err
+	}
+	first, t, picks := len(s.parts), f.table, []picked{{arrays: f.arrays}}
+	switch {
+	case f.variables != nil:
+		picks, err = f.pickData(ctx)
+	case f.member != "":
+		err = option.Errorf("%s: it is no archive, so it has no array %s; see {columns}", f.name, table.Quote(f.member))
+	case t != nil && s.opt.axes != nil:
+		err = option.Errorf("%s: {axes} is for arrays; for a table see {transpose}, {sequence} and {shape}", f.name)
+	case t != nil && s.opt.Transpose:
+		t, err = s.transpose(ctx, t)
+	}
+	if err != nil {
+		return err
+	}
+	if t != nil {
+		s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f})
+	}
+	for _, pick := range picks {
+		for _, a := range pick.arrays {
+			if t, err = a.Table(f.name, s.opt.axes, s.opt.Transpose, &s.spool); err != nil {
+				return err
+			}
+			t.Describe().Format = f.format
+			s.parts = append(s.parts, &part{Info: t.Describe(), table: t, file: f, siblings: pick.siblings})
+		}
+	}
+	var sizes []int64
+	for _, p := range s.parts[first:] {
+		sizes = append(sizes, int64(s.opt.rows.count(p.Rows)))
+	}
+	for i, portion := range in.portion.divide(sizes) {
+		s.parts[first+i].portion = portion
+	}
+	return nil
+}
+
+// checkUnchanged returns an error if a file is no longer what it was when the set was opened.
+func (s *Set) checkUnchanged() error {
+	for _, snapshot := range s.snapshots {
+		if snapshot.HasChanged() {
+			return fmt.Errorf("%s: %w", snapshot.Path, store.ErrChanged)
+		}
+	}
+	return nil
+}
