@@ -81,7 +81,14 @@ func FuzzMATLAB(f *testing.F) {
 		[3]string{"v5.mat", "X", "chars"})
 }
 
-func FuzzParquet(f *testing.F) { fuzzArchives(f, [3]string{"table.parquet", "", "when"}) }
+func FuzzParquet(f *testing.F) {
+	fuzzArchives(f, [3]string{"table.parquet", "", "when"}, [3]string{"lists.parquet", "", "kind"},
+		[3]string{"indexed.parquet", "", "when"})
+}
+
+func FuzzWorkbook(f *testing.F) {
+	fuzzArchives(f, [3]string{"openpyxl.xlsx", "", "kind"}, [3]string{"xlsxwriter.xlsx", "First", "when"})
+}
 
 func FuzzIDX(f *testing.F) {
 	f.Add([]byte(idxImages), false)

@@ -58,3 +58,14 @@ func TestOctavesOwnFormats(t *testing.T) {
 		wantError(t, "Octave...-v7", Options{}, csv(t, file))
 	}
 }
+
+func TestObjectsAreNamedWithARemedy(t *testing.T) {
+	const opaque = 17
+	texts := [][]byte{element(t, miUint32, []uint32{opaque, 0})}
+	for _, text := range []string{"T", "MCOS", "table"} {
+		texts = append(texts, element(t, miInt8, []byte(text)))
+	}
+	file := append(bytes.Repeat([]byte{' '}, 124), "\x00\x01IM"...)
+	path := write(t, "table.mat", append(file, element(t, miMatrix, bytes.Join(texts, nil))...))
+	wantError(t, "T (MATLAB table)...writetable(T, 'data.csv')", Options{}, path)
+}

@@ -1,6 +1,7 @@
 package array
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -45,10 +46,32 @@ func TestAnyOrderOfAxesAcrossTileEdges(t *testing.T) {
 			}
 			want = next
 		}
-		if got := readAll(t, a, names); !slices.Equal(got, want) {
-			t.Fatalf("%+v as %q in tiles of %d:\n got %v\nwant %v", a.Header, names, tileValues, got, want)
+		for _, stored := range []Array{a, inBoxes(a.Header, rng)} {
+			if got := readAll(t, stored, names); !slices.Equal(got, want) {
+				t.Fatalf("%+v as %q in tiles of %d:\n got %v\nwant %v", stored, names, tileValues, got, want)
+			}
 		}
 	}
+}
+
+// inBoxes returns an array in chunks of any shape, whose elements hold their own places.
+func inBoxes(h ndarray.Header, rng *rand.Rand) Array {
+	boxes := new(Boxes)
+	for _, extent := range h.Shape {
+		boxes.Grain = append(boxes.Grain, 1+rng.IntN(extent))
+	}
+	boxes.Read = func(_ context.Context, dst []byte, start, count []int) error {
+		box := make([]float64, len(dst)/8)
+		inner, outer := strides(count, h.Fortran), strides(h.Shape, h.Fortran)
+		for i := range box {
+			for k := range count {
+				box[i] += float64((start[k] + i/inner[k]%count[k]) * outer[k])
+			}
+		}
+		copy(dst, ndarray.Raw(box))
+		return nil
+	}
+	return Array{Header: h, Boxes: boxes}
 }
 
 func readAll(t *testing.T, a Array, names []string) (values []float64) {

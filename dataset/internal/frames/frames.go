@@ -62,7 +62,7 @@ func New(ctx context.Context, name string, frames []Frame, colour bool) (*Table,
 }
 
 // PipeRemedy is how to read the frames of a video.
-const PipeRemedy = "pipe its frames in with: ffmpeg -i FILE -fps_mode passthrough -f image2pipe -c:v png - | lento ... -"
+const PipeRemedy = "pipe its frames in with: ffmpeg -i FILE -f image2pipe -c:v png - | lento ... -"
 
 const bufferSize = 32 << 10
 

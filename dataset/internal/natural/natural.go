@@ -8,37 +8,58 @@ import (
 	"strings"
 )
 
-// fraction matches two numbers with a point between them.
-var fraction = regexp.MustCompile(`\d\.\d+`)
-
 // Sort sorts items by their names, whatever the letter case.
 //
-// Digits after a point are a decimal fraction, so t0.15 comes before t0.2. But if the names hold such a pair as 1.9 and
-// 1.10, no one has written a fraction, and those digits count like any others.
+// Digits after a point are a decimal fraction, so t0.15 comes before t0.2. But where they run from 1.9 to 1.10, they
+// count like any others. The zero at the end tells them apart: fractions either have none, or are all of one length.
 func Sort[T any](items []T, name func(T) string) {
-	longest, counts := 0, false
-	for _, item := range items {
-		for _, number := range fraction.FindAllString(name(item), -1) {
-			longest = max(longest, len(number))
-			counts = counts || len(number) > len("1.0") && strings.HasSuffix(number, "0")
-		}
-	}
-	pad := func(number string) string { return number + strings.Repeat("0", longest-len(number)) }
 	type keyed struct {
 		key  string
 		item T
 	}
-	list := make([]keyed, len(items))
+	list, places := make([]keyed, len(items)), map[int]place{}
 	for i, item := range items {
 		list[i] = keyed{strings.ToLower(name(item)), item}
-		if longest > 0 && !counts {
-			list[i].key = fraction.ReplaceAllStringFunc(list[i].key, pad)
-		}
+		notePlaces(places, list[i].key)
+	}
+	for i := 0; i < len(list) && len(places) > 0; i++ {
+		list[i].key = padFractions(list[i].key, places)
 	}
 	slices.SortStableFunc(list, func(a, b keyed) int { return compare(a.key, b.key) })
 	for i := range list {
 		items[i] = list[i].item
 	}
+}
+
+var number = regexp.MustCompile(`\d+(\.\d+)?`)
+
+// place describes the digits after the point in the first number of each name, or in the second, and so on.
+type place struct {
+	longest    int
+	endsInZero bool
+}
+
+func notePlaces(places map[int]place, name string) {
+	for k, found := range number.FindAllString(name, -1) {
+		if _, digits, ok := strings.Cut(found, "."); ok {
+			p := places[k]
+			places[k] = place{max(p.longest, len(digits)), p.endsInZero || len(digits) > 1 && strings.HasSuffix(digits, "0")}
+		}
+	}
+}
+
+// padFractions gives all the fractions in one place the same length, so that they compare as whole numbers do.
+func padFractions(name string, places map[int]place) string {
+	k := -1
+	return number.ReplaceAllStringFunc(name, func(found string) string {
+		k++
+		p, ok := places[k]
+		if !ok || p.endsInZero {
+			return found
+		}
+		whole, digits, _ := strings.Cut(found, ".")
+		return whole + "." + digits + strings.Repeat("0", p.longest-len(digits))
+	})
 }
 
 // compare takes each run of digits as a whole number.

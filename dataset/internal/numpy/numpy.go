@@ -12,6 +12,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/store"
+	"github.com/lento/lento/internal/files/ndarray"
 	"github.com/lento/lento/internal/files/npy"
 	"github.com/lento/lento/internal/files/npz"
 )
@@ -72,6 +73,8 @@ func describe(ctx context.Context, name string, member store.Blob) array.Variabl
 	switch {
 	case errors.As(err, &unusable):
 		v.What, v.Remedy, v.Numeric = unusable.What, unusable.Remedy, false
+	case a.Type.Kind == ndarray.Time:
+		v.What, v.Numeric = "times", false
 	case a.Type.IsText():
 		v.What, v.Numeric = "text", false
 	}

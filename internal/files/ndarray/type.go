@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -23,6 +24,7 @@ const (
 	Float   Kind = 'f'
 	Bytes   Kind = 'S' // text, padded with zeros
 	Unicode Kind = 'U' // UTF-32 text, padded with zeros
+	Time Kind = 'M' // a count of ticks since 1970
 )
 
 // Type is the encoding of one element.
@@ -30,13 +32,14 @@ type Type struct {
 	Kind      Kind
 	Size      int // in bytes
 	BigEndian bool
+	Tick time.Duration // of a Time
 }
 
 // Float64 is the type of a float64 in this machine's memory.
 var Float64 = Type{Kind: Float, Size: 8, BigEndian: binary.NativeEndian.Uint16([]byte{0, 1}) == 1}
 
-// IsText reports whether the elements are text and not numbers.
-func (t Type) IsText() bool { return t.Kind == Bytes || t.Kind == Unicode }
+// IsText reports whether the elements are text or times, and not numbers.
+func (t Type) IsText() bool { return t.Kind == Bytes || t.Kind == Unicode || t.Kind == Time }
 
 // Raw returns the memory of values.
 func Raw[T float64 | int64](values []T) []byte {
@@ -115,6 +118,8 @@ func (t Type) AppendText(dst, element []byte) []byte {
 			dst = utf8.AppendRune(dst, rune(t.bits(element[:4])))
 		}
 		return dst[:start+len(bytes.TrimRight(dst[start:], "\x00"))]
+	case Time:
+		return t.appendTime(dst, int64(t.bits(element)))
 	case Bool:
 		if element[0] != 0 {
 			return append(dst, "True"...)
@@ -134,6 +139,20 @@ func (t Type) AppendText(dst, element []byte) []byte {
 	default:
 		return t.AppendNumber(dst, math.Float64frombits(bits))
 	}
+}
+
+func (t Type) appendTime(dst []byte, ticks int64) []byte {
+	const notATime, dateTime = math.MinInt64, time.DateTime + ".999999999"
+	perSecond, seconds := int64(time.Second/t.Tick), int64(t.Tick/time.Second)
+	switch {
+	case ticks == notATime:
+		return dst
+	case t.Tick == 24*time.Hour:
+		return time.Unix(ticks*seconds, 0).UTC().AppendFormat(dst, time.DateOnly)
+	case t.Tick >= time.Second:
+		return time.Unix(ticks*seconds, 0).UTC().AppendFormat(dst, dateTime)
+	}
+	return time.Unix(ticks/perSecond, ticks%perSecond*int64(t.Tick)).UTC().AppendFormat(dst, dateTime)
 }
 
 // AppendNumber is AppendText for an element that is already decoded.

@@ -13,14 +13,14 @@ func TestEdgesOfEachType(t *testing.T) {
 		value float64
 		text  string
 	}{
-		{Type{Float, 2, true}, "\x00\x01", 0x1p-24, "5.9604645e-08"},
-		{Type{Float, 2, true}, "\xfb\xff", -65504, "-65504"},
-		{Type{Float, 2, false}, "\x00\x7c", math.Inf(1), "+Inf"},
-		{Type{Float, 2, false}, "\x00\x7e", math.NaN(), ""},
-		{Type{Int, 1, false}, "\x80", -128, "-128"},
-		{Type{Int, 4, true}, "\xff\xff\xff\xfe", -2, "-2"},
-		{Type{Uint, 8, false}, "\xff\xff\xff\xff\xff\xff\xff\xff", 0x1p64, "18446744073709551615"},
-		{Type{Bool, 1, false}, "\x01", 1, "True"},
+		{Type{Kind: Float, Size: 2, BigEndian: true}, "\x00\x01", 0x1p-24, "5.9604645e-08"},
+		{Type{Kind: Float, Size: 2, BigEndian: true}, "\xfb\xff", -65504, "-65504"},
+		{Type{Kind: Float, Size: 2}, "\x00\x7c", math.Inf(1), "+Inf"},
+		{Type{Kind: Float, Size: 2}, "\x00\x7e", math.NaN(), ""},
+		{Type{Kind: Int, Size: 1}, "\x80", -128, "-128"},
+		{Type{Kind: Int, Size: 4, BigEndian: true}, "\xff\xff\xff\xfe", -2, "-2"},
+		{Type{Kind: Uint, Size: 8}, "\xff\xff\xff\xff\xff\xff\xff\xff", 0x1p64, "18446744073709551615"},
+		{Type{Kind: Bool, Size: 1}, "\x01", 1, "True"},
 	} {
 		got := make([]float64, 3)
 		if err := c.t.Read(got, bytes.NewReader(bytes.Repeat([]byte(c.raw), len(got)))); err != nil {

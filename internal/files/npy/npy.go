@@ -11,6 +11,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lento/lento/internal/files/ndarray"
 )
@@ -91,6 +92,12 @@ func between(s, before, after string) (string, bool) {
 	return s, found
 }
 
+// ticks holds the units of datetime64 that are read.
+var ticks = map[string]time.Duration{
+	"M8[D]": 24 * time.Hour, "M8[h]": time.Hour, "M8[m]": time.Minute, "M8[s]": time.Second,
+	"M8[ms]": time.Millisecond, "M8[us]": time.Microsecond, "M8[ns]": time.Nanosecond,
+}
+
 func parseType(descr string) (ndarray.Type, error) {
 	t := ndarray.Type{BigEndian: strings.HasPrefix(descr, ">")}
 	code := strings.TrimLeft(descr, "<>|=")
@@ -104,6 +111,11 @@ func parseType(descr string) (ndarray.Type, error) {
 		return t, nil
 	}
 	switch {
+	case ticks[code] != 0:
+		t.Size, t.Tick = 8, ticks[code]
+		return t, nil
+	case t.Kind == ndarray.Time:
+		return t, &TypeError{"dates in an unusual unit", "save it after .astype('datetime64[ns]')"}
 	case t.IsText() && t.Size > 0 && t.Size <= maxElement:
 		if t.Kind == ndarray.Unicode {
 			t.Size *= 4
@@ -112,9 +124,9 @@ func parseType(descr string) (ndarray.Type, error) {
 	case t.Kind == 'c':
 		return t, &TypeError{"complex numbers", "save their real and imaginary parts as columns"}
 	case t.Kind == 'O':
-		return t, &TypeError{"pickled Python objects", "save it after .astype(float) or .astype(str)"}
-	case t.Kind == 'M' || t.Kind == 'm':
-		return t, &TypeError{"dates or durations", "save it after .astype('int64')"}
+		return t, &TypeError{"pickled Python objects", "save it after .astype(str) if it holds text, and otherwise after .astype(float)"}
+	case t.Kind == 'm':
+		return t, &TypeError{"durations", "save it after dividing it by numpy.timedelta64(1, 's')"}
 	}
 	return t, &TypeError{fmt.Sprintf("elements of type %.20q", descr), "save it after .astype(float)"}
 }
