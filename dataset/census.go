@@ -2,11 +2,11 @@ package dataset
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/lento/lento/dataset/internal/audit"
+	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/files/ndarray"
 )
@@ -15,44 +15,20 @@ import (
 type census struct {
 	seen, complete, missing int // rows
 	unlabelled              int
-	sequences, jumps        int
+	sequences               int
+	recurring               string // a value of Sequence that came back after another
 	columns                 []columnCensus
-	sampled                 int // values
+	timing                  timing
+	spellings               spellings
+	audit                   *audit.Audit // nil after the first scan, whose findings are kept
 }
 
 type columnCensus struct {
 	lacks int // rows without a value here
 	alone int // rows without a value here, and only here
-	// low follows the smallest values, and high the smallest of the negated values.
-	low, high extreme
 }
 
-// extreme is the smallest value of a sample, how often it occurs, and the next smallest.
-type extreme struct {
-	value, next float64
-	count       int
-}
-
-func (e *extreme) add(v float64) {
-	switch {
-	case v >= e.next:
-	case v > e.value:
-		e.next = v
-	case v == e.value:
-		e.count++
-	default:
-		*e = extreme{value: v, next: e.value, count: 1}
-	}
-}
-
-func newCensus(width int) *census {
-	c := &census{columns: make([]columnCensus, width)}
-	none := extreme{value: math.Inf(1), next: math.Inf(1)}
-	for j := range c.columns {
-		c.columns[j].low, c.columns[j].high = none, none
-	}
-	return c
-}
+func newCensus(width int) *census { return &census{columns: make([]columnCensus, width)} }
 
 func (c *census) add(b Block) {
 	if b.Context {
@@ -62,44 +38,10 @@ func (c *census) add(b Block) {
 		c.missing += b.Rows
 		return
 	}
-	if c.complete += b.Rows; b.Start || c.sequences == 0 {
+	c.complete += b.Rows
+	if b.Start || c.sequences == 0 {
 		c.sequences++
 	}
-}
-
-// sample notes the extremes of some complete rows: all at first, then so few that it costs next to nothing.
-func (c *census) sample(data []float64, states []rowState) {
-	const thorough, sparse = 1 << 17, 251
-	width, step := len(c.columns), 1
-	if c.sampled >= thorough {
-		step = sparse
-	}
-	for i := (step - c.seen%step) % step; i < len(states); i += step {
-		if states[i]&^begins != 0 {
-			continue
-		}
-		for j, v := range data[i*width : (i+1)*width] {
-			c.columns[j].low.add(v)
-			c.columns[j].high.add(-v)
-		}
-		c.sampled += width
-	}
-}
-
-// code returns a value of the column that looks like a code for "missing": a round or all-nines number that recurs
-// far outside the range of the others.
-func (c *columnCensus) code() (float64, bool) {
-	looks := func(e, other extreme, v float64) bool {
-		gap, spread := e.next-e.value, -other.value-e.next
-		digits := strconv.FormatFloat(math.Abs(v), 'f', -1, 64)
-		nines := math.Abs(v) >= 99 && strings.Trim(digits, "9.") == ""
-		round := v <= -100 && math.Mod(v, 100) == 0
-		return e.count >= 2 && spread > 0 && (nines && gap > spread/2 || round && gap > spread/2 && e.next > v/2)
-	}
-	if looks(c.low, c.high, c.low.value) {
-		return c.low.value, true
-	}
-	return -c.high.value, looks(c.high, c.low, -c.high.value)
 }
 
 // title names selected column k for a message.
@@ -178,7 +120,7 @@ func (s *Set) Summary() string {
 // Warnings lists what a user should check, each with its remedy. The list is complete after the first full scan.
 func (s *Set) Warnings() []string {
 	const most = 10 // a fault may repeat in each of thousands of files
-	warnings := slices.Clone(s.warnings)
+	warnings := slices.Concat(s.warnings, s.laterWarnings())
 	if len(warnings) > most {
 		warnings = append(warnings[:most], fmt.Sprintf("%s like these", plural.Count(len(warnings)-most, "more warning")))
 	}
@@ -201,19 +143,17 @@ func (s *Set) Warnings() []string {
 	if k := c.worst(); 5*c.columns[k].alone > rows && len(c.columns) > 1 {
 		add("missing values cost %.0f%% of the rows, above all in %s, which lacks %d of %d; leave it out with --columns %s",
 			100*float64(c.missing)/float64(rows), s.title(k), c.columns[k].lacks, rows,
-			formatColumns(slices.Delete(slices.Clone(s.parts[0].request.Numbers), k, k+1)))
-	}
-	for k := range c.columns {
-		if code, ok := c.columns[k].code(); ok {
-			add("%v in %s looks like a code for missing values; if it is, give --missing %[1]v", code, s.title(k))
-			break
-		}
+			s.columnsWithout(k))
 	}
 	if c.unlabelled > 0 {
 		add("%s left out for lack of a label (empty, NA, NaN or the value of --missing)", plural.Count(c.unlabelled, "row"))
 	}
-	if 5*c.jumps > rows {
-		add("--time jumps at %d of %d rows, and each jump ends a sequence; the methods assume even steps", c.jumps, rows)
+	if c.recurring != "" && (s.opt.Like == nil || s.opt.Paired) {
+		add("the value %s of --sequence comes back after others; only adjacent rows are one sequence, and stay in one fold; "+
+			"sort the rows by it, or select one value with --where", table.Quote(c.recurring))
+	}
+	for _, warning := range slices.Concat(s.auditWarnings(c.audit), s.timeWarnings(&c.timing, rows), c.spellings.warnings()) {
+		add("%s", warning)
 	}
 	return warnings
 }

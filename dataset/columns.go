@@ -33,7 +33,7 @@ func (s *Set) findColumns(p *part) error {
 	if err != nil {
 		return err
 	}
-	p.request.Numbers = columns
+	p.request.Numbers, p.request.Surplus = columns, s.opt.Columns != "" && s.opt.Labels != "last"
 	if s.opt.rows != nil {
 		p.request.Wanted = s.opt.rows.has
 	}
@@ -114,7 +114,7 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 	if like.Selected() != like.Width {
 		widths += fmt.Sprintf(", of which it uses %d", like.Selected())
 	}
-	if p.Named && len(like.Names) > 0 {
+	if p.Named && len(like.Names) > 0 && !hasOtherHeader(p, like) {
 		columns := like.indices()
 		for i, name := range like.Names {
 			if j := columns[i]; j < p.Width && p.Column(j).Name == name {
@@ -130,10 +130,18 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 		}
 		return columns, nil
 	}
-	// A data frame's index must not stand in for an input just because the widths then agree.
-	isIndex := func(j int) bool { return j == 0 && p.Named && p.Column(0) == table.Column{Kind: table.Counter} }
+	// An index must not stand in for an input just because the widths then agree.
+	isIndex := func(j int) bool {
+		c := p.Column(0)
+		return j == 0 && p.Named && c.Kind == table.Counter && (c.Name == "" || like.Columns != nil && table.IsIndexName(c.Name))
+	}
 	indexed := slices.ContainsFunc(like.indices(), isIndex)
 	if columns := like.indices(); p.Width == like.Width && !indexed && !slices.Contains(columns, p.keys[labelRole].Column-1) {
+		isCounter := func(j int) bool { return p.Column(j).Kind == table.Counter }
+		if i := slices.IndexFunc(columns, isCounter); i >= 0 && like.Names == nil && like.Columns != nil && p == s.parts[0] {
+			s.warn("%s: %s looks like a row counter or a timestamp, but stands where the model has an input; see --columns",
+				p.Name, p.Title(columns[i]))
+		}
 		return columns, nil
 	}
 	for _, kinds := range [][]table.Kind{{table.Number, table.Counter}, {table.Number}} {
@@ -154,6 +162,15 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 		return nil, fmt.Errorf("%s: %s; the array has more than two axes, so see --axes", p.Name, widths)
 	}
 	return nil, fmt.Errorf("%s: %s; see --columns and --transpose", p.Name, widths)
+}
+
+// hasOtherHeader reports whether like has its names from another of the lines above p's data than p has. Earlier
+// releases took a line of units, or a last comment, for the header of some files. The columns are then in their places.
+func hasOtherHeader(p *part, like *Layout) bool {
+	columns := like.indices()
+	return p.Width == like.Width && slices.ContainsFunc(p.OtherHeaders, func(names []string) bool {
+		return slices.EqualFunc(columns, like.Names, func(j int, name string) bool { return names[j] == name })
+	})
 }
 
 // unused returns the columns of a table that are neither read nor keys.
@@ -192,6 +209,10 @@ func (s *Set) guardUnused(p *part) {
 func (s *Set) setLayout(p *part) error {
 	columns := p.request.Numbers
 	l := Layout{Width: p.Width, Missing: s.opt.Missing, Table: p.Columns != nil, Target: s.opt.Target, Colour: s.opt.Colour}
+	l.MoreMissing, l.Precision = s.opt.MoreMissing, p.PrecisionOf(columns)
+	if p.keys[timeRole].exists() {
+		l.MaxGap = s.opt.MaxGap
+	}
 	if len(columns) == p.Width && slices.IsSorted(columns) {
 		l.Shape = p.Shape
 	} else {

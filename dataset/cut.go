@@ -8,6 +8,7 @@ const (
 	lacking                      // it lacks a value
 	dropped                      // it is not selected
 	foreign                      // it belongs to another share
+	between                      // it is dropped, but as a row of another unit it leaves no gap
 )
 
 // cutter divides rows into blocks, and remembers from one call to the next whether a sequence goes on.
@@ -23,6 +24,9 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 		state := states[from] &^ begins
 		for to = from + 1; to < all.Rows && states[to] == state; {
 			to++
+		}
+		if state&between != 0 {
+			continue
 		}
 		b := all.Slice(from, to)
 		b.Start = c.gap || states[from]&begins != 0
@@ -47,18 +51,4 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 func asMissing(b Block) Block {
 	b.Data, b.Labels, b.Missing = nil, nil, true
 	return b
-}
-
-// allFinite reports that no value is infinite or NaN. It sums them, which costs a fraction of a test of each; so it
-// also says no where huge values overflow, and the caller must look closer.
-func allFinite(values []float64) bool {
-	var a, b, c, d, e, f, g, h float64
-	for ; len(values) >= 8; values = values[8:] {
-		a, b, c, d = a+values[0], b+values[1], c+values[2], d+values[3]
-		e, f, g, h = e+values[4], f+values[5], g+values[6], h+values[7]
-	}
-	for _, v := range values {
-		a += v
-	}
-	return (a+b+c+d+e+f+g+h)*0 == 0
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -252,15 +251,7 @@ func loadParquet(ctx context.Context, f *file, blob store.Blob) (err error) {
 // optionsOfText returns how to read f as a text table.
 func (s *Set) optionsOfText(f *file) text.Options {
 	if f.holdsKeys {
-		return text.Options{Keys: true, KeyName: f.member}
+		return text.Options{Keys: true, KeyName: f.member, Charset: s.opt.charset}
 	}
 	return s.textOptions()
-}
-
-func (s *Set) textOptions() text.Options {
-	opt := text.Options{Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header}
-	if math.IsNaN(s.opt.code) {
-		opt.Missing = s.opt.Missing // a number is compared by its value, and for every format alike
-	}
-	return opt
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/frames"
@@ -51,6 +52,27 @@ func isFolderWithoutPictures(path string) bool {
 	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return frames.HasEnding(e.Name()) })
 }
 
+// withoutRepeats drops the names of data that was named before, since a fit would count its rows twice.
+func (s *Set) withoutRepeats(names []string) (kept []string) {
+	if s.opt.Like != nil || len(names) == 1 {
+		return names
+	}
+	type data struct{ path, member string }
+	seen := map[data]bool{}
+	for _, name := range names {
+		path, member, _ := splitName(name)
+		if absolute, err := filepath.Abs(path); err == nil {
+			path = absolute
+		}
+		if seen[data{path, member}] {
+			s.warn("%s is named more than once, and is read only once", name)
+			continue
+		}
+		seen[data{path, member}], kept = true, append(kept, name)
+	}
+	return kept
+}
+
 // addParts opens an input, and adds a part for each of its tables.
 func (s *Set) addParts(ctx context.Context, in input) error {
 	f, err := s.openFile(ctx, in, false)
@@ -79,6 +101,9 @@ func (s *Set) addParts(ctx context.Context, in input) error {
 	}
 	for _, pick := range picks {
 		for _, a := range pick.arrays {
+			if s.isOneSample(a.Shape) {
+				a.Shape = slices.Concat([]int{1}, a.Shape)
+			}
 			if t, err = a.Table(f.name, s.opt.axes, s.opt.Transpose, &s.spool); err != nil {
 				return err
 			}
@@ -94,6 +119,18 @@ func (s *Set) addParts(ctx context.Context, in input) error {
 		s.parts[first+i].portion = portion
 	}
 	return nil
+}
+
+// isOneSample reports whether an array has the shape of one row of the model's data, so that it lacks the axis of samples.
+func (s *Set) isOneSample(shape []int) bool {
+	like := s.opt.Like
+	if like == nil || like.Selected() == 1 || s.opt.Transpose || s.opt.axes != nil {
+		return false
+	}
+	if len(shape) == 1 {
+		return shape[0] == like.Width || shape[0] == like.Selected()
+	}
+	return slices.Equal(shape, like.Shape) && shapeSize(shape[1:]) != like.Width
 }
 
 // checkUnchanged returns an error if a file is no longer what it was when the set was opened.

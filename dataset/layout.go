@@ -19,6 +19,11 @@ type Layout struct {
 	Names []string `json:"names,omitempty"`
 	// Missing is the value that stands for a missing one.
 	Missing string `json:"missing,omitempty"`
+	// MoreMissing holds further such values.
+	MoreMissing []string `json:"more_missing,omitempty"`
+	// Precision is the number of binary digits of the stored numbers: 24 for float32 and 11 for float16. It is 0 for
+	// float64, for whole numbers and for text.
+	Precision int `json:"precision,omitempty"`
 	// Shape is the shape of a row that is a picture, with the last axis varying fastest.
 	Shape []int `json:"shape,omitempty"`
 	// Colour is set if PNG and JPEG pictures are read in colour.
@@ -31,6 +36,10 @@ type Layout struct {
 	Time     Key `json:"time,omitzero"`
 	// Clock is the column with the time of day, where Time holds only the date.
 	Clock Key `json:"clock,omitzero"`
+	// Step is the usual step of Time, in seconds if the times are dates. It is negative if time runs backwards.
+	Step float64 `json:"step,omitempty"`
+	// MaxGap is [Options.MaxGap].
+	MaxGap float64 `json:"max_gap,omitempty"`
 
 	// ClassValues holds the value of each class, where the labels are indices.
 	ClassValues []float64 `json:"class_values,omitempty"`
@@ -51,6 +60,14 @@ func (l *Layout) Selected() int {
 		return l.Width
 	}
 	return len(l.Columns)
+}
+
+// MissingValues returns all the values that stand for a missing one.
+func (l *Layout) MissingValues() []string {
+	if l.Missing == "" {
+		return l.MoreMissing
+	}
+	return append([]string{l.Missing}, l.MoreMissing...)
 }
 
 // TimeName returns the name of the time column, or of the two that make up the time, if there is any.
@@ -76,6 +93,8 @@ func (l *Layout) Validate() error {
 		fault = "its target is neither class nor value"
 	case slices.ContainsFunc(l.ClassValues, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }):
 		fault = "a class value is not finite"
+	case !isMaxGap(l.MaxGap) || l.Precision < 0:
+		fault = "its longest gap or its precision is impossible"
 	default:
 		return nil
 	}

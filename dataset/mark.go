@@ -1,28 +1,43 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/lento/lento/dataset/internal/audit"
 	"github.com/lento/lento/dataset/internal/table"
 )
 
-// markSelection drops the rows that --rows and --where leave out, and marks those that have no label.
+// markSelection drops the rows that --rows and --where leave out.
 func (sc *scanner) markSelection(b *batch) error {
 	for i := 0; i < b.Rows && sc.opt.rows != nil; i++ {
 		if !sc.opt.rows.has(sc.row + i) {
 			sc.states[i] = dropped
 		}
 	}
+	unselected := dropped
+	if sc.part.isInterleaved {
+		unselected |= between // the times tell where the selected rows have a gap
+	}
 	for i, key := range b.keys[whereRole] {
 		if !sc.opt.where.holds(key) {
-			sc.states[i] = dropped
+			sc.states[i] = unselected
 		}
 	}
-	// A 0 among labels is a class, even where a 0 among measurements is a gap.
-	coded := sc.part.keys[labelRole].Column > 0 && sc.opt.code != 0 && !math.IsNaN(sc.opt.code)
+	return nil
+}
+
+// markUnlabelled marks the rows that have no label.
+func (sc *scanner) markUnlabelled(b *batch) error {
+	isCoded := sc.part.keys[labelRole].Column > 0 && sc.part.codes != nil
+	isCode := func(label string) bool {
+		v := keyNumber(label)
+		return v != 0 && slices.Contains(sc.part.codes, v) // a 0 among labels is a class, even where a 0 among measurements is a gap
+	}
 	for i, label := range b.keys[labelRole] {
-		if sc.states[i] == 0 && (label == "" || coded && keyNumber(label) == sc.opt.code) {
+		if sc.states[i] == 0 && (label == "" || isCoded && isCode(label)) {
 			sc.states[i] = lacking
 			sc.censusOf(i).unlabelled++
 		}
@@ -30,21 +45,54 @@ func (sc *scanner) markSelection(b *batch) error {
 	return nil
 }
 
-// markSequences marks where trials, values of --sequence and unbroken runs of time begin.
+// markSequences marks where trials, values of --sequence and the file's own sequences begin.
 func (sc *scanner) markSequences(b *batch) error {
 	if steps := sc.part.Steps; steps > 0 {
 		for i := (steps - sc.row%steps) % steps; i < b.Rows; i += steps {
 			sc.states[i] |= begins
 		}
 	}
-	for i, key := range b.keys[sequenceRole] {
-		if key == "" {
-			sc.states[i] |= lacking
-		} else if key != sc.sequence {
-			sc.states[i], sc.sequence = sc.states[i]|begins, key
+	for _, i := range b.Starts {
+		if i < b.Rows {
+			sc.states[i] |= begins
 		}
 	}
+	for i, key := range b.keys[sequenceRole] {
+		switch {
+		case sc.states[i]&between != 0:
+		case key == "":
+			sc.states[i] |= lacking
+		case key != sc.sequence:
+			sc.states[i], sc.sequence = sc.states[i]|begins, key
+			if sc.states[i]&dropped == 0 {
+				sc.noteSequence(key)
+			}
+		}
+	}
+	return nil
+}
+
+// noteSequence looks out for a value of --sequence that comes back within a file.
+func (sc *scanner) noteSequence(key string) {
+	const remembered = 1 << 12
+	switch {
+	case sc.census.audit == nil || sc.census.recurring != "":
+	case sc.earlier[key]:
+		sc.census.recurring = key
+	case sc.earlier == nil:
+		sc.earlier = map[string]bool{key: true}
+	case len(sc.earlier) < remembered:
+		sc.earlier[key] = true
+	}
+}
+
+// markTimes marks where unbroken runs of time begin.
+func (sc *scanner) markTimes(b *batch) error {
+	maxGap := cmp.Or(sc.opt.MaxGap, defaultMaxGap)
 	for i, text := range b.keys[timeRole] {
+		if sc.states[i]&between != 0 {
+			continue
+		}
 		if text == "" || sc.states[i]&dropped != 0 {
 			sc.states[i], sc.pace.lastText = sc.states[i]|lacking, ""
 			continue
@@ -60,8 +108,13 @@ func (sc *scanner) markSequences(b *batch) error {
 			}
 			continue
 		}
-		if sc.states[i]&begins == 0 && sc.pace.isJump(elapsed) {
-			sc.censusOf(i).jumps++
+		if sc.states[i]&begins != 0 || math.IsNaN(elapsed) {
+			continue
+		}
+		timing := &sc.censusOf(i).timing
+		timing.noteStep(elapsed)
+		if sc.pace.isJump(elapsed, maxGap) {
+			timing.jumps++
 			sc.states[i] |= begins
 		}
 	}
@@ -70,23 +123,24 @@ func (sc *scanner) markSequences(b *batch) error {
 
 // markValues marks the rows that lack a value, and refuses infinities.
 func (sc *scanner) markValues(b *batch) error {
-	code, width := sc.opt.code, sc.Columns()
-	if math.IsNaN(code) && allFinite(b.Data) {
-		return nil
+	codes, width := sc.part.codes, sc.Columns()
+	allFinite := audit.AllFinite
+	if sc.census.audit != nil {
+		allFinite = sc.census.audit.Screen
 	}
-	rounded := code // as a float32 array holds it
-	if sc.part.Columns == nil && math.Abs(code) < math.MaxFloat32 {
-		rounded = float64(float32(code))
+	isFinite := allFinite(b.Data)
+	if isFinite && codes == nil {
+		return nil
 	}
 	for i, state := range sc.states {
 		row := b.Data[i*width : (i+1)*width]
-		if state&dropped != 0 || math.IsNaN(code) && allFinite(row) {
+		if state&dropped != 0 || (isFinite || audit.AllFinite(row)) && !containsAny(row, codes) {
 			continue
 		}
 		gaps, last, census := 0, 0, sc.censusOf(i)
 		for j, v := range row {
 			switch {
-			case math.IsNaN(v) || v == code || v == rounded:
+			case math.IsNaN(v) || slices.Contains(codes, v):
 				gaps, last = gaps+1, j
 				census.columns[j].lacks++
 			case math.IsInf(v, 0):
@@ -107,6 +161,15 @@ func (sc *scanner) markValues(b *batch) error {
 		}
 	}
 	return nil
+}
+
+func containsAny(row, codes []float64) bool {
+	for _, code := range codes {
+		if slices.Contains(row, code) {
+			return true
+		}
+	}
+	return false
 }
 
 // place names row i of b for a message.

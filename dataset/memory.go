@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lento/lento/dataset/internal/audit"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
 )
@@ -63,7 +64,7 @@ func (m *memory) scanMatrix(ctx context.Context, x mat.Matrix, name string, visi
 		}
 		states = table.Resize(states, all.Rows)
 		clear(states)
-		if !allFinite(all.Data) {
+		if !audit.AllFinite(all.Data) {
 			for i, v := range all.Data {
 				if math.IsInf(v, 0) {
 					return fmt.Errorf("%s, row %d, column %d: the value is infinite", name, first+i/width+1, i%width+1)

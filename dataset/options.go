@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/files/ndarray"
@@ -35,6 +39,10 @@ type Options struct {
 	Where string
 	// Missing is a number or a word that stands for a missing value.
 	Missing string
+	// MoreMissing holds further such values, as when the flag is repeated.
+	MoreMissing []string
+	// MaxGap is the longest step in Time, in usual steps, that does not end a sequence. The default is 1.5.
+	MaxGap float64
 	// Axes names the axes of an array: "h,w,time" or "trial,channel,time".
 	Axes string
 	// Shape is the picture shape of flat rows: "15x30".
@@ -54,6 +62,15 @@ type Options struct {
 	// Delimiter (comma, semicolon, tab, blank or one character), Decimal (point or comma) and Header (yes or no)
 	// settle what a text table leaves ambiguous.
 	Delimiter, Decimal, Header string
+	// Encoding names the encoding of text tables, such as shift_jis or windows-1251.
+	Encoding string
+
+	// Paired is set if rows will be compared with those before them. Warnings then also tell of what would spoil that:
+	// breaks in a time column that Time does not name, run numbers, and angles that wrap around.
+	Paired bool
+	// Regroup is set if no output depends on the order of the rows. Where a table interleaves several values of Sequence
+	// under each of its times, a scan then yields all the rows of one value before those of the next.
+	Regroup bool
 
 	// NeedLabels is set if the data is of no use without labels. They then default to those of Like, or to the array y
 	// of an archive. Failing that, the error is an ErrNoLabels.
@@ -92,27 +109,29 @@ type settings struct {
 	where     *condition
 	axes      []string
 	shape     []int
-	code      float64 // Missing, if it is a number, and otherwise NaN
+	charset   encoding.Encoding
 	delimiter byte
 	decimal   byte
+
+	// The values of Missing and MoreMissing are numbers or words.
+	codes        []float64
+	missingWords []string
 
 	shard, shards int
 }
 
 func parseOptions(opt Options) (*settings, error) {
-	s := &settings{Options: opt, code: math.NaN(), shard: 1, shards: 1}
+	s := &settings{Options: opt, shard: 1, shards: 1}
 	if opt.Like != nil {
 		if err := opt.Like.Validate(); err != nil {
 			return nil, err
 		}
-		if s.Missing == "" {
-			s.Missing = opt.Like.Missing
-		}
+		s.MaxGap = cmp.Or(s.MaxGap, opt.Like.MaxGap)
 		s.Colour = s.Colour || opt.Like.Colour
 	}
-	s.Missing = strings.TrimSpace(s.Missing)
-	if v, err := strconv.ParseFloat(strings.Replace(s.Missing, ",", ".", 1), 64); err == nil {
-		s.code = v
+	s.parseMissing()
+	if !isMaxGap(s.MaxGap) {
+		return nil, &OptionError{"max-gap", fmt.Sprint(s.MaxGap), "give a finite number of usual steps, at least 1"}
 	}
 	for _, flag := range []struct {
 		name, value string
@@ -123,6 +142,7 @@ func parseOptions(opt Options) (*settings, error) {
 		{"header", s.Header, oneOf("yes", "no"), "yes or no"},
 		{"decimal", s.Decimal, s.parseDecimal, "point or comma"},
 		{"delimiter", s.Delimiter, s.parseDelimiter, "comma, semicolon, tab, blank or one punctuation mark"},
+		{"encoding", s.Encoding, s.parseEncoding, "the name of an encoding, such as utf-8, shift_jis or windows-1251"},
 		{"rows", s.Rows, s.parseRows, "rising numbers from 1, such as 161- or 1-100,201-300"},
 		{"columns", s.Columns, validColumns, "names or numbers from 1, such as 1-22,42-52"},
 		{"where", s.Where, s.parseWhere, "a column and a value, such as is_train=1, or a number after < or >"},
@@ -143,6 +163,14 @@ func parseOptions(opt Options) (*settings, error) {
 
 func oneOf(words ...string) func(string) bool {
 	return func(word string) bool { return slices.Contains(words, word) }
+}
+
+func isMaxGap(steps float64) bool { return steps == 0 || steps >= 1 && steps <= math.MaxFloat64 }
+
+func (s *settings) parseEncoding(name string) bool {
+	var err error
+	s.charset, err = htmlindex.Get(name)
+	return err == nil
 }
 
 func (s *settings) parseDecimal(value string) bool {

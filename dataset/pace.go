@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/lento/lento/dataset/internal/stamp"
 	"github.com/lento/lento/dataset/internal/table"
@@ -14,15 +15,16 @@ import (
 const (
 	// paceRows is how many times decide the usual step.
 	paceRows = 4096
-	// jumpRatio lies between one step and the two that a lost row leaves, and so allows for jitter.
-	jumpRatio = 1.5
+	// defaultMaxGap lies between one step and the two that a lost row leaves, and so allows for jitter.
+	defaultMaxGap = 1.5
 )
 
 // pace follows a part's times, and tells where they jump.
 type pace struct {
-	step     float64 // the usual one; negative if time runs backwards, 0 if it never moves
-	dayFirst bool    // how to read 01/02/2024
-	compact  bool    // 20240201 is a date and not a number
+	step      float64 // the usual one; negative if time runs backwards, 0 if it never moves
+	dayFirst  bool    // how to read 01/02/2024
+	compact   bool    // 20240201 is a date and not a number
+	hasStamps bool    // the times are dates or times of day, and not plain numbers
 	// undecided is set if the first dates can all be read both ways, so that a later one may change dayFirst.
 	undecided bool
 
@@ -57,15 +59,25 @@ func (p *pace) advance(text string) (elapsed float64, ok bool) {
 	if isStamp && !s.HasDate && elapsed < -stamp.Day/2 && p.last < stamp.Day {
 		elapsed += stamp.Day // past midnight
 	}
-	p.lastText, p.last = text, now
+	p.lastText, p.last, p.hasStamps = text, now, isStamp
 	return elapsed, true
 }
 
 // isJump reports whether so much time between two rows ends a sequence. A repeated time does not, since a clock may
 // tick more slowly than rows come.
-func (p *pace) isJump(elapsed float64) bool {
+func (p *pace) isJump(elapsed, maxGap float64) bool {
 	steps := elapsed / p.step
-	return steps > jumpRatio || steps < 0
+	const rounding = 1e-6
+	return steps > maxGap*(1+rounding) || steps < 0
+}
+
+// format writes the length of a step for a message.
+func (p *pace) format(step float64) string {
+	text := strconv.FormatFloat(math.Abs(step), 'g', 6, 64)
+	if p.hasStamps {
+		return text + " s"
+	}
+	return text
 }
 
 // measure returns the pace of times when their dates are read one way, and how often they then jump.
@@ -81,7 +93,8 @@ func measure(times []string, dayFirst bool) (p pace, jumps int) {
 			steps = append(steps, elapsed)
 		}
 	}
-	if p.dayFirst = walker.dayFirst; len(steps) == 0 {
+	p.dayFirst = walker.dayFirst
+	if len(steps) == 0 {
 		return p, 0
 	}
 	slices.SortFunc(steps, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
@@ -91,7 +104,7 @@ func measure(times []string, dayFirst bool) (p pace, jumps int) {
 	}
 	p.step = math.Copysign(steps[(len(steps)-1)/2], direction)
 	for _, step := range steps {
-		if p.isJump(step) {
+		if p.isJump(step, defaultMaxGap) {
 			jumps++
 		}
 	}
@@ -101,44 +114,70 @@ func measure(times []string, dayFirst bool) (p pace, jumps int) {
 	return p, jumps
 }
 
-// findPace takes the usual step from p's first times.
-func (p *part) findPace(ctx context.Context) (err error) {
-	var times []string
-	switch k := p.keys[timeRole]; {
-	case p.isLive(): // see learnPace
-	case k.vector != nil:
-		times, err = k.vector.head(ctx, paceRows)
-	case k.Column > 0:
-		req := table.Request{Keys: []int{k.Column - 1}, Wanted: func(int) bool { return false }}
-		if clock := p.keys[clockRole].Column; clock > 0 {
-			req.Keys = append(req.Keys, clock-1)
-		}
-		var c table.Chunk
-		err = readTable(ctx, p.table, req, &c, func() error {
-			if len(c.Keys) > 1 {
-				joinTimes(c.Keys[0], c.Keys[1])
-			}
-			if times = append(times, c.Keys[0]...); len(times) >= paceRows {
-				times = times[:paceRows]
-				return io.EOF
-			}
-			return nil
-		})
+// findTiming takes the usual step from p's first times, and sees whether units are interleaved under them.
+func (s *Set) findTiming(ctx context.Context, p *part) error {
+	s.findUnusedTime(p)
+	if !p.keys[timeRole].exists() || p.isLive() { // see learnPace
+		return nil
 	}
+	head, err := p.firstKeys(ctx, timeRole, clockRole, sequenceRole, whereRole)
+	if err != nil {
+		return err
+	}
+	times := head[timeRole]
+	joinTimes(times, head[clockRole])
 	p.pace = usualPace(times)
 	for _, text := range times {
-		if s, ok := stamp.Parse(text); text != "" {
-			if p.pace.undecided = ok && s.IsAmbiguous(); !p.pace.undecided {
-				break
+		if text == "" {
+			continue
+		}
+		when, _ := stamp.Parse(text)
+		p.pace.undecided = when.IsAmbiguous()
+		if !p.pace.undecided {
+			break
+		}
+	}
+	return s.findUnits(p, head)
+}
+
+// firstKeys returns the keys of p's first paceRows rows, for those of the roles that are in use.
+func (p *part) firstKeys(ctx context.Context, wanted ...role) (head [roles][]string, err error) {
+	req := table.Request{Wanted: func(int) bool { return false }, Surplus: p.request.Surplus}
+	var inColumns []role
+	for _, r := range wanted {
+		if k := p.keys[r]; k.Column > 0 {
+			req.Keys, inColumns = append(req.Keys, k.Column-1), append(inColumns, r)
+		} else if k.vector != nil {
+			if head[r], err = k.vector.head(ctx, paceRows); err != nil {
+				return head, err
 			}
 		}
 	}
-	return err
+	if inColumns == nil {
+		return head, nil
+	}
+	var c table.Chunk
+	rows := 0
+	err = readTable(ctx, p.table, req, &c, func() error {
+		n := min(c.Rows, paceRows-rows)
+		for k, r := range inColumns {
+			head[r] = append(head[r], c.Keys[k][:n]...)
+		}
+		rows += n
+		if rows == paceRows {
+			return io.EOF
+		}
+		return nil
+	})
+	return head, err
 }
 
 // usualPace returns the pace of times, with their dates read in the way that jumps least.
 func usualPace(times []string) pace {
 	monthFirst, monthJumps := measure(times, false)
+	if first, _ := stamp.Parse(cmp.Or(times...)); !first.MayBeDayFirst() {
+		return monthFirst
+	}
 	dayFirst, dayJumps := measure(times, true)
 	if cmp.Or(cmp.Compare(dayJumps, monthJumps), cmp.Compare(math.Abs(dayFirst.step), math.Abs(monthFirst.step))) < 0 {
 		return dayFirst

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
@@ -28,6 +29,9 @@ func (s *Set) Scan(ctx context.Context, visit func(Block) error) error {
 	free <- new(batch)
 	free <- new(batch)
 	sc := &scanner{Set: s, census: newCensus(s.Columns()), free: free, full: full}
+	if s.census.Load() == nil {
+		sc.census.audit = s.newAudit()
+	}
 	var readErr error
 	go func() {
 		defer close(full)
@@ -72,6 +76,7 @@ type scanner struct {
 	full    chan<- *batch
 	cursors [roles]*cursor
 	states  []rowState
+	usable  []int // rows of the current chunk
 	// Of the current chunk, own holds the share's rows, and the census of the others is of no use.
 	own    span
 	others *census
@@ -80,12 +85,17 @@ type scanner struct {
 	mute        bool    // no rows are passed on
 
 	// The state of the current part.
-	part     *part
-	row      int // the first of the current chunk
-	cutter   cutter
-	pace     pace
-	sequence string
-	early    []string // the first times of a live stream
+	part       *part
+	partIndex  int
+	row        int // the first of the current chunk
+	cutter     cutter
+	pace       pace
+	sequence   string
+	earlier    map[string]bool // values of Sequence
+	early      []string        // the first times of a live stream
+	isWatching bool            // its unused times
+	watch      timeWatch
+	regrouping *regrouping // nil unless it is read once for each unit
 }
 
 func (sc *scanner) run(ctx context.Context) error {
@@ -99,16 +109,28 @@ func (sc *scanner) run(ctx context.Context) error {
 	for _, p := range sc.parts {
 		sc.total += p.portion.size()
 	}
-	for _, p := range sc.parts {
+	for i, p := range sc.parts {
 		if p.portion.isEmpty() {
 			continue
 		}
+		sc.partIndex = i
 		if err := sc.moveCursors(ctx, p); err != nil {
 			return err
 		}
-		if err := sc.readPart(ctx, p, p.request); err != nil {
+		var err error
+		if p.isRegrouped {
+			err = sc.readUnits(ctx, p)
+		} else {
+			err = sc.readPart(ctx, p, p.request)
+		}
+		if err != nil {
 			return sc.locate(ctx, p, err)
 		}
+		if sc.isWatching {
+			sc.judgeTimes()
+			sc.pace = sc.watch.pace
+		}
+		sc.census.timing.notePace(p.Name, sc.pace)
 		sc.done += p.portion.size()
 	}
 	return sc.moveCursors(ctx, &part{})
@@ -141,6 +163,11 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 
 func (sc *scanner) readPart(ctx context.Context, p *part, req table.Request) error {
 	sc.part, sc.row, sc.cutter, sc.pace, sc.sequence = p, req.From, cutter{gap: true}, p.pace, ""
+	sc.earlier, sc.watch = nil, timeWatch{}
+	sc.isWatching = p.unusedTime != nil && sc.census.audit != nil
+	if sc.isWatching {
+		req.Keys, req.Sampled = slices.Concat(req.Keys, p.unusedTime), len(p.unusedTime)
+	}
 	r, err := p.table.Open(ctx, req)
 	if err != nil {
 		return err
@@ -183,13 +210,15 @@ func (sc *scanner) prepare(b *batch) error {
 	sc.states = table.Resize(sc.states, b.Rows)
 	clear(sc.states)
 	sc.own = span{max(sc.part.own.from-sc.row, b.Before), min(sc.part.own.to-sc.row, b.Rows-b.After)}
-	for _, step := range []func(*batch) error{sc.gatherKeys, sc.markSelection, sc.markSequences, sc.markValues} {
+	for _, step := range []func(*batch) error{
+		sc.gatherKeys, sc.markSelection, sc.markOtherUnits, sc.markUnlabelled, sc.markSequences, sc.markTimes, sc.markValues, sc.watchTimes,
+	} {
 		if err := step(b); err != nil {
 			return err
 		}
 	}
 	sc.markContext()
-	sc.census.sample(b.Data, sc.states)
+	sc.auditRows(b)
 	all := Block{Rows: b.Rows, Data: b.Data, Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
 	all.Offset, all.Faults = sc.row, b.Faults
 	sc.census.seen += b.Rows

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/base/labels"
 )
 
 // span is the indices from one, counted from 0, up to another.
@@ -138,8 +139,11 @@ func (c *condition) holds(key string) bool {
 	case ">=":
 		return v >= c.number
 	}
-	return (key == c.value || v == c.number) == (c.operator == "=")
+	isTruth := v == c.number && (key[0] > '9' || c.value[0] > '9') // true is 1, and false is 0
+	return (isTruth || labels.Same(key, c.value)) == (c.operator == "=")
 }
+
+func (c *condition) isEquality() bool { return c.operator == "=" || c.operator == "!=" }
 
 func validColumns(value string) bool {
 	for field := range strings.SplitSeq(value, ",") {
@@ -218,6 +222,12 @@ func findColumn(info *table.Info, name string) int {
 	if j < 0 && name == "last" {
 		return info.Width - 1
 	}
+	if j < 0 && name != "" { // "time" stands for "Time (ps)"
+		return onlyColumn(info, func(c table.Column) bool {
+			bare, _, hasUnit := strings.Cut(c.Name, " (")
+			return hasUnit && strings.EqualFold(bare, name)
+		})
+	}
 	return j
 }
 
@@ -226,11 +236,16 @@ func namedColumn(info *table.Info, name string) int {
 	if name == "" {
 		return -1
 	}
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		matches := func(c table.Column) bool { return same(c.Name, name) }
-		if j := slices.IndexFunc(info.Columns, matches); j >= 0 && !slices.ContainsFunc(info.Columns[j+1:], matches) {
-			return j
-		}
+	if j := onlyColumn(info, func(c table.Column) bool { return c.Name == name }); j >= 0 {
+		return j
+	}
+	return onlyColumn(info, func(c table.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// onlyColumn returns the column that matches, or -1 unless there is exactly one.
+func onlyColumn(info *table.Info, matches func(table.Column) bool) int {
+	if j := slices.IndexFunc(info.Columns, matches); j >= 0 && !slices.ContainsFunc(info.Columns[j+1:], matches) {
+		return j
 	}
 	return -1
 }

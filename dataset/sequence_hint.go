@@ -9,10 +9,11 @@ import (
 	"github.com/lento/lento/dataset/internal/array"
 )
 
-// sequenceNames matches what people call an array that says which sequence each row is of.
+// sequenceNames matches what people call an array or a column that says which sequence each row is of.
 var sequenceNames = regexp.MustCompile(`(?i)^(train_?|test_?)?` +
-	`(seq|sequence|trial|utt|utterance|episode|epoch|segment|session|recording|run|traj|trajectory|clip|group|subject)s?` +
-	`_?(ids?|idx|index|no|num|numbers?)?(_?train|_?test)?$`)
+	`(seq|sequence|trial|utt|utterance|episode|epoch|segment|session|recording|run|traj|trajectory|clip|group|subject|` +
+	`walker|replica|rep|batch|participant|unit|machine|device|station)s?` +
+	`[_ .]?(ids?|idx|index|no|num|numbers?)?(_?train|_?test)?$`)
 
 // UnusedSequence returns the name of an array that looks like a value for [Options.Sequence], if that was not given.
 // It lies beside the first data in its archive, is named like seq or trial_id, and has a value for each row, in runs.

@@ -44,6 +44,12 @@ type part struct {
 	request  table.Request
 	keys     [roles]keySource
 	pace     pace
+	codes    []float64 // the numbers that stand for missing values
+	// unusedTime holds a column of times that no option names, or those of a date and a time of day.
+	unusedTime []int
+	// isInterleaved is set if each time has a row for each of several units, and an option tells them apart.
+	// isRegrouped is set if that is Sequence, so that the part is read once for each unit.
+	isInterleaved, isRegrouped bool
 
 	portion  portion
 	own      span       // the rows of the portion, unless request.Bytes bounds it
@@ -64,6 +70,7 @@ func Open(ctx context.Context, names []string, opt Options) (*Set, error) {
 		_ = s.Close()
 		return nil, err
 	}
+	s.warnOfIdleOptions(opt)
 	return s, nil
 }
 
@@ -71,7 +78,7 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return errors.New("no data was named")
 	}
-	if err := s.findInputs(ctx, names); err != nil {
+	if err := s.findInputs(ctx, s.withoutRepeats(names)); err != nil {
 		return err
 	}
 	needsAll := s.needsAllInputs()
@@ -92,14 +99,13 @@ func (s *Set) open(ctx context.Context, names []string) error {
 		if err := s.findColumns(p); err != nil {
 			return err
 		}
-		if err := p.findPace(ctx); err != nil {
+		if err := s.findTiming(ctx, p); err != nil {
 			return err
 		}
+		p.codes = s.opt.storedCodes(p)
 		s.warnings = append(s.warnings, p.Warnings...)
 	}
-	if s.opt.Colour && s.opt.Like == nil && !slices.ContainsFunc(s.parts, func(p *part) bool { return p.pictures() != nil }) {
-		s.warn("%s: --colour is for PNG and JPEG pictures, and changes nothing here", s.name())
-	}
+	s.layout.Step = s.parts[0].pace.step
 	if err := s.alignVectors(); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (s *Set) loadWorkbook(ctx context.Context, f *file, blob store.Blob) error 
 		return err
 	}
 	opt := s.optionsOfText(f)
-	opt.Delimiter = xlsx.Delimiter
+	opt.Delimiter, opt.Charset = xlsx.Delimiter, nil
 	converted, err := book.Text(ctx, sheet, opt.Decimal, &s.spool)
 	if err != nil {
 		return err

@@ -88,6 +88,9 @@ func (a Array) Table(file string, names []string, transposed bool, spool *store.
 	if a.Len() == 0 {
 		return nil, fmt.Errorf("%s: the array is empty (%s)", v.Name, ndarray.FormatShape(a.Shape))
 	}
+	if a.Type.Kind == ndarray.Float {
+		v.Precision = map[int]int{2: table.Float16Digits, 4: table.Float32Digits}[a.Type.Size]
+	}
 	if names != nil && len(names) != len(a.Shape) {
 		return nil, option.Errorf("%s: {axes} needs a name for each axis of the array, which is %s, and has %d (%s)", v.Name,
 			ndarray.FormatShape(a.Shape), len(names), strings.Join(names, ","))

@@ -233,19 +233,21 @@ func (c *column) numbers(dst []float64, stride, n int) (err error) {
 	return nil
 }
 
-// texts fills dst with the next values.
-func (c *column) texts(dst []string) (err error) {
+// texts fills dst with the next values, where they are needed.
+func (c *column) texts(dst []string, isNeeded func(i int) bool) (err error) {
 	defer guard(&err)
-	for len(dst) > 0 {
-		values, err := c.next(len(dst))
+	for done := 0; done < len(dst); {
+		values, err := c.next(len(dst) - done)
 		if err != nil {
 			return err
 		}
 		for i, v := range values {
-			c.text = c.appendText(c.text[:0], v)
-			dst[i] = c.interner.String(c.text)
+			if isNeeded(done + i) {
+				c.text = c.appendText(c.text[:0], v)
+				dst[done+i] = c.interner.String(c.text)
+			}
 		}
-		dst = dst[len(values):]
+		done += len(values)
 	}
 	return nil
 }

@@ -83,6 +83,11 @@ func New(ctx context.Context, name string, blob store.Blob, partitions []Partiti
 }
 
 func (t *Table) add(c table.Column, from origin) {
+	if from.half {
+		c.Precision = table.Float16Digits
+	} else if from.physical == pq.Float {
+		c.Precision = table.Float32Digits
+	}
 	t.Columns, t.origins, t.Width = append(t.Columns, c), append(t.origins, from), t.Width+1
 }
 
@@ -106,9 +111,10 @@ func (t *Table) addFlat(leaf *pq.Column, from origin, pandas *frame) error {
 	switch {
 	case len(values) == 0 && t.Rows <= sampleRows:
 		t.Columns[j].Kind = table.Empty
-	case pandas.isIndex(name), strings.HasPrefix(name, "__index_level_"), table.IsCounter(name, j == 0, values),
-		j == 0 && len(values) > 2 && table.IsIndex(name, values):
+	case pandas.isIndex(name), strings.HasPrefix(name, "__index_level_"):
 		t.Columns[j].Kind = table.Counter
+	case len(values) > 2:
+		t.Classify(j, values)
 	}
 	return nil
 }

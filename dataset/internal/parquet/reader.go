@@ -104,7 +104,8 @@ func (r *reader) fillNumbers(from origin, k int) func(*table.Chunk) error {
 func (r *reader) fillKeys(from origin, k int) func(*table.Chunk) error {
 	if from.leaf >= 0 {
 		column := r.column(from)
-		return func(c *table.Chunk) error { return column.texts(c.Keys[k]) }
+		isNeeded := func(i int) bool { return k < len(r.req.Keys)-r.req.Sampled || table.IsSampled(r.next+i) }
+		return func(c *table.Chunk) error { return column.texts(c.Keys[k], isNeeded) }
 	}
 	return func(c *table.Chunk) error {
 		for i := range c.Keys[k] {

@@ -2,6 +2,7 @@
 package stamp
 
 import (
+	"regexp"
 	"strings"
 	"time"
 )
@@ -31,11 +32,16 @@ func (s Stamp) Seconds(dayFirst bool) (float64, bool) {
 	return float64(t.Unix()) + s.clock, month >= 1 && month <= 12 && t.Day() == day
 }
 
-// IsAmbiguous reports whether the day could be the month, and the month the day.
-func (s Stamp) IsAmbiguous() bool { return s.HasDate && !s.ordered && s.a <= 12 && s.b <= 12 }
+// MayBeDayFirst reports whether s is a date whose form leaves open which number is the day.
+func (s Stamp) MayBeDayFirst() bool { return s.HasDate && !s.ordered }
 
-// Parse reads such forms as 2024-02-01T13:00:00.5+01:00, 01/02/2024 1:00 PM, 1 Feb 2024, 2024-02 and 18.00.00.
+// IsAmbiguous reports whether the day could be the month, and the month the day.
+func (s Stamp) IsAmbiguous() bool { return s.MayBeDayFirst() && s.a <= 12 && s.b <= 12 }
+
+// Parse reads such forms as 2024-02-01T13:00:00.5+01:00, 01/02/2024 1:00 PM CET, 1 Feb 2024, 2024-02, 18.00.00,
+// 20240201T130000 and Thu Feb 1 13:00:00 2024.
 func Parse(text string) (s Stamp, ok bool) {
+	text = respell(text)
 	p := parser{text}
 	if s.HasDate = p.date(&s); !s.HasDate {
 		p, s = parser{text}, Stamp{}
@@ -48,6 +54,35 @@ func Parse(text string) (s Stamp, ok bool) {
 	_, monthFirst := s.Seconds(false)
 	_, dayFirst := s.Seconds(true)
 	return s, (s.HasDate || s.HasClock) && (monthFirst || dayFirst)
+}
+
+var (
+	// basicForm matches ISO 8601 without its separators.
+	basicForm = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)`)
+	// yearLast matches what C's ctime and the program date write after the weekday.
+	yearLast = regexp.MustCompile(`^(\pL+ +\d+) (\d+:.*) (\d{4})$`)
+)
+
+// respell drops a weekday, and rewrites the forms that the parser does not know as ones that it does.
+func respell(text string) string {
+	const dateDigits = len("20060102")
+	if len(text) <= dateDigits {
+		return text
+	}
+	if text[0] <= '9' {
+		if text[dateDigits] == 'T' {
+			return basicForm.ReplaceAllString(text, "$1-$2-${3}T$4:$5:$6")
+		}
+		return text
+	}
+	p := parser{text}
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if name := day.String(); p.word(name) || p.word(name[:3]) {
+			p.skip(", ")
+			return yearLast.ReplaceAllString(p.rest, "$1 $3 $2")
+		}
+	}
+	return text
 }
 
 // ParseCompact reads a date, and perhaps a time, written as one number: from 20240201 to 20240201130000.
@@ -173,17 +208,45 @@ func (p *parser) clock(s *Stamp) bool {
 	return p.rest == ""
 }
 
+// zoneHours holds the offsets of the zones that change their name for the summer. Any other name counts as UTC, which
+// gives the right steps for as long as the name stays the same.
+var zoneHours = map[string]float64{
+	"WEST": 1, "BST": 1, "IST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "IDT": 2,
+	"NST": -3.5, "NDT": -2.5, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6,
+	"PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+}
+
+// zoneName reads the name of a time zone, such as CET or Europe/Berlin, if there is one.
+func (p *parser) zoneName() string {
+	const capitals, longest = "ABCDEFGHIJKLMNOPQRSTUVWXYZ", 5
+	start := p.rest
+	name := p.skip(capitals)
+	switch {
+	case name != "" && strings.Contains(p.rest, "/"):
+		p.skip(capitals + strings.ToLower(capitals) + "/_-")
+	case name == "" || len(name) > longest:
+		p.rest = start
+		_ = p.word("Z") || p.word("UTC") || p.word("GMT") // in small letters
+	}
+	return name
+}
+
 // zone returns the offset of a time zone in seconds.
 func (p *parser) zone() int {
 	p.skip(" ")
-	_ = p.word("Z") || p.word("UTC") || p.word("GMT")
+	if p.rest == "" {
+		return 0
+	}
+	name := p.zoneName()
 	sign := p.skip("+-")
 	if sign == "" {
-		return 0
+		return int(3600 * zoneHours[name])
 	}
 	hours, digits := p.number()
 	p.skip(":")
 	minutes, _ := p.number()
+	p.skip(" ")
+	p.zoneName() // the offset says it better
 	if digits == 4 {
 		hours, minutes = hours/100, hours%100
 	}

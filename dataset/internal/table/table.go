@@ -4,11 +4,18 @@ package table
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
 // MaxColumns is the most columns that a table may have.
 const MaxColumns = 1 << 24
+
+// The values of Info.Precision.
+const (
+	Float16Digits = 11
+	Float32Digits = 24
+)
 
 // Table is a matrix or a table in a file. It holds no open file; its readers do.
 type Table interface {
@@ -27,7 +34,12 @@ type Info struct {
 	Named   bool  // the columns have names
 	Shape   []int // of a row, if it has several axes
 	Steps   int   // rows of each trial, if the table consists of trials
-	Notes   []string
+	// Precision is the number of binary digits of the stored numbers, if they are floats with fewer than a float64 has.
+	Precision int
+	// OtherHeaders holds the other lines above the data that have a cell for each column. A model of an earlier release
+	// may have its names from one of them.
+	OtherHeaders [][]string
+	Notes        []string
 	// Warnings are guesses that a user should check.
 	Warnings []string
 }
@@ -54,6 +66,12 @@ type Column struct {
 	Kind Kind
 	// Blank is set if those rows hold nothing, or one word over and over: numbers might yet follow.
 	Blank bool
+	// Periodic is set if the file says that the column is an angle, or wraps around like one.
+	Periodic bool
+	// Precision is the column's own [Info.Precision], in a format whose columns have types.
+	Precision int
+
+	isOnlyNamed bool // it is a Counter by its name, and its values do not rise
 }
 
 // Column returns column j, counted from 0.
@@ -62,6 +80,18 @@ func (i *Info) Column(j int) Column {
 		return Column{}
 	}
 	return i.Columns[j]
+}
+
+// PrecisionOf returns the precision that the given columns share, or 0.
+func (i *Info) PrecisionOf(columns []int) int {
+	if i.Precision > 0 || len(columns) == 0 {
+		return i.Precision
+	}
+	shared := i.Column(columns[0]).Precision
+	if shared == 0 || slices.ContainsFunc(columns, func(j int) bool { return i.Column(j).Precision != shared }) {
+		return 0
+	}
+	return shared
 }
 
 // Title names column j for a message.
@@ -85,6 +115,10 @@ func Quote(text string) string {
 type Request struct {
 	Numbers []int // the columns of Chunk.Data, without repeats
 	Keys    []int // the columns of Chunk.Keys
+	// Sampled is how many of the last Keys are needed only in the rows for which IsSampled holds.
+	Sampled int
+	// Surplus is set if cells beyond a text table's last column are no error.
+	Surplus bool
 	// Watch lists blank columns that were left out unasked. A number in one is an error.
 	Watch []int
 	// Wanted, if set, tells whether a row, counted from 0, is of use. A fault in another row is no error.
@@ -96,6 +130,12 @@ type Request struct {
 	// Bytes, in place of From and Wanted, asks for part of a plain text.
 	Bytes *Bytes
 }
+
+// HeadRows is the number of rows at the start of a table that a sample holds in full.
+const HeadRows = 1024
+
+// IsSampled reports whether a row, counted from 0, belongs to a sample that is too small to cost any time.
+func IsSampled(row int) bool { return row < HeadRows || row%64 == 0 }
 
 // Bytes stands for the rows that begin from one byte of a file up to another, and at least so many around them.
 type Bytes struct {
@@ -119,6 +159,8 @@ type Chunk struct {
 	Keys [][]string // a column of text for each of Request.Keys, "" where a value is missing
 	// Lines holds each row's line in a text file, and is empty for other formats.
 	Lines []int
+	// Starts lists the rows with which the file itself begins a new sequence.
+	Starts []int
 	// Faults, for a live stream alone, holds why each row could not be read, or nil. Such a row has no values.
 	Faults []error
 	Done   float64 // the share of the table that has been read
@@ -128,7 +170,7 @@ type Chunk struct {
 
 // Reset makes room for so many rows of what req asks for.
 func (c *Chunk) Reset(rows int, req *Request) {
-	c.Rows, c.Lines, c.Before, c.After = rows, c.Lines[:0], 0, 0
+	c.Rows, c.Lines, c.Starts, c.Before, c.After = rows, c.Lines[:0], c.Starts[:0], 0, 0
 	c.Data = Resize(c.Data, rows*len(req.Numbers))
 	c.Keys = Resize(c.Keys, len(req.Keys))
 	for k := range c.Keys {

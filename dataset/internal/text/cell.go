@@ -118,6 +118,9 @@ func commentText(line []byte) (text []byte, ok bool) {
 			return nil, false
 		}
 	}
+	if names, isFields := bytes.CutPrefix(line, []byte(fieldsMark)); isFields {
+		return names, true
+	}
 	text = bytes.TrimLeft(line, "#%@/")
 	overflow := len(line)-len(text) > 2 && len(text) > 0 && strings.IndexByte(",;\t", text[0]) >= 0
 	return text, !overflow

@@ -27,8 +27,8 @@ const liveBytes = 64 << 10
 
 // IsLive reports whether a stream that begins with head is text that can be read line by line.
 func IsLive(head []byte) bool {
-	e, isText := detectEncoding(head)
-	return isText && !e.utf16
+	e, isText := detectEncoding(head, nil)
+	return isText && e.charset == nil
 }
 
 // Follow reads feed up to its header or its first row, which settle how it is read. Its errors do not name the feed.
@@ -37,7 +37,7 @@ func Follow(ctx context.Context, name string, feed *store.Feed, opt Options, exp
 	defer feed.Watch(ctx)()
 	t := &Live{Table: &Table{Info: table.Info{Name: name}, opt: opt}, expected: expected, feed: feed}
 	t.numbers = numbers{decimal: cmp.Or(opt.Decimal, '.'), grouped: opt.Decimal != 0, missing: opt.Missing}
-	t.lines = newLines(&returnReader{r: feed}, liveBytes)
+	t.lines = newLines(encoding{charset: opt.Charset, returns: true}.decode(feed), liveBytes)
 	var header record // the last line that may be one
 	for t.lines.number < mostLines {
 		line, err := t.lines.next()
@@ -48,7 +48,7 @@ func Follow(ctx context.Context, name string, feed *store.Feed, opt Options, exp
 		}
 		r := t.divide(bytes.Clone(line))
 		switch names := t.isHeader(r, header); {
-		case len(r.cells) == 1 && r.filled() == 0 && expected.Width > 1, r.comment && !names:
+		case len(r.cells) == 1 && r.filled() == 0 && expected.Width > 1, r.comment && (!names || r.text[0] == '@'):
 		case !names:
 			t.first = r.text
 			return t.settle(header, r), nil
@@ -140,10 +140,9 @@ func (t *Live) settle(header, row record) *Live {
 		t.Width = max(1, sample.filled())
 	}
 	t.Columns, t.least = make([]table.Column, t.Width), t.Width
-	described := -1
 	if fits := header.filled() == t.Width; fits && (row.line == 0 || !header.comment || t.expected.Names == nil) {
-		t.setNames(header, nil)
-		described = 0
+		t.setNames(cellNames(header.cells), nil)
+		t.headerLines = [][]byte{header.text}
 	} else {
 		t.skip(header)
 	}
@@ -153,7 +152,7 @@ func (t *Live) settle(header, row record) *Live {
 			t.Columns[j].Kind = kind
 		}
 	}
-	t.describe(nil, described)
+	t.describe("text", nil)
 	t.Format = "live " + t.Format
 	return t
 }

@@ -25,7 +25,7 @@ func newHeaderFinder(t *Table, rows []record) *headerFinder {
 	for j := range f.numeric {
 		numbers, words := 0, 0
 		for _, r := range rows[max(len(rows)-64, 0):] {
-			if text := r.cells[j].text; t.isNumber(text) {
+			if text := r.cells[j].text; t.isNumber(text) || isBracketed(text) {
 				numbers++
 			} else if !t.isMissing(text) {
 				words++
@@ -41,8 +41,7 @@ func newHeaderFinder(t *Table, rows []record) *headerFinder {
 // tally counts the numbers of a record, and its words where rows have numbers.
 func (f *headerFinder) tally(r record) (numbers, words int) {
 	for j, c := range r.cells {
-		if f.isNumber(c.text) && (!isTruth(c.text) || j >= f.Width || isTruth(f.rows[len(f.rows)-1].cells[j].text) ||
-			!f.isNumber(f.rows[len(f.rows)-1].cells[j].text)) {
+		if f.isNumber(c.text) && !f.isTruthAboveNumbers(j, c.text) || isBracketed(c.text) {
 			numbers++
 		} else if !f.isMissing(c.text) && j < f.Width && f.numeric[j] {
 			words++
@@ -51,7 +50,22 @@ func (f *headerFinder) tally(r record) (numbers, words int) {
 	return numbers, words
 }
 
-// isTruth reports whether a cell is true or false, which above plain numbers is a name.
+// isBracketed reports whether a cell is a negative amount as accountants write it: (1.5). Reading it is an error, but
+// it is no name.
+func isBracketed(text []byte) bool {
+	n := len(text)
+	return n > 2 && text[0] == '(' && text[n-1] == ')' && bytes.ContainsAny(text, ".,") && isAnyNumber(text[1:n-1])
+}
+
+// isTruthAboveNumbers reports whether a cell is true or false in a column of plain numbers, where it is a name.
+func (f *headerFinder) isTruthAboveNumbers(j int, text []byte) bool {
+	if !isTruth(text) || j >= f.Width {
+		return false
+	}
+	below := f.rows[len(f.rows)-1].cells[j].text
+	return f.isNumber(below) && !isTruth(below)
+}
+
 func isTruth(text []byte) bool {
 	return bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))
 }
@@ -63,15 +77,23 @@ func (f *headerFinder) isClean(r record) bool {
 		return false
 	}
 	// A logger's "Rate,100" is no row where rows begin with a time.
-	_, isTimed := stamp.Parse(string(r.cells[0].text))
-	_, rowsTimed := stamp.Parse(string(f.rows[0].cells[0].text))
-	return isTimed || !rowsTimed
+	return beginsWithTime(r) || !beginsWithTime(f.rows[0])
+}
+
+func beginsWithTime(r record) bool {
+	_, isTime := stamp.Parse(string(r.cells[0].text))
+	return isTime
+}
+
+// isTimedRow reports whether r begins with a time, as the rows do. It is then a row, whatever its other cells hold.
+func (f *headerFinder) isTimedRow(r record) bool {
+	return len(r.cells) > 1 && len(r.cells) >= f.rows[0].filled() && beginsWithTime(r) && beginsWithTime(f.rows[0])
 }
 
 // isRow reports whether r is more like a row of data, if a faulty or empty one, than like a title or a header.
 func (f *headerFinder) isRow(r record) bool {
 	numbers, words := f.tally(r)
-	return r.comment || words == 0 && len(r.cells) == f.Width || numbers >= max(words, 1) && 2*numbers >= f.total
+	return r.comment || f.isTimedRow(r) || words == 0 && len(r.cells) == f.Width || numbers >= max(words, 1) && 2*numbers >= f.total
 }
 
 // isFaultyRow reports whether r, though it has no numbers, is a row below the header above it. It must be reported,
@@ -128,7 +150,7 @@ func (f *headerFinder) find(records []record) (first, header int) {
 	if header = f.chooseNames(records[:first]); header >= 0 {
 		return first, header
 	}
-	if f.opt.Header == "yes" || f.total == 0 && f.isTextHeader(records[top:]) || f.isNumericHeader(records[top:]) {
+	if f.opt.Header == "yes" || f.hasKnownNames(records[top], records[top+1:]) || f.total == 0 && f.isTextHeader(records[top:]) || f.isNumericHeader(records[top:]) {
 		return top + 1, top
 	}
 	// NumPy and gnuplot put the names in the last comment.
@@ -143,35 +165,102 @@ func (f *headerFinder) find(records []record) (first, header int) {
 	return top, -1
 }
 
-// chooseNames picks the header among the lines above the data: the last that could be one, unless that holds units.
-func (f *headerFinder) chooseNames(above []record) int {
-	header := -1
-	for i, r := range slices.Backward(above) {
-		if r.comment || !f.isNames(r) || header > i+1 {
-			continue
-		}
-		if header < 0 {
-			header = i
-			continue
-		}
-		below := above[header]
-		apart := r.line+1 < below.line // a blank line sets a title apart
-		units := unitCells(below)
-		if len(r.cells) >= len(below.cells) && (units == len(below.cells) || 2*units >= len(below.cells) && !apart && !f.isSetting(r)) {
-			return i
-		}
-		if apart || f.isSetting(r) {
+// hasKnownNames reports whether r holds the names of a model's columns, or a name that an option gives and that none
+// of the records below has in the same column.
+func (f *headerFinder) hasKnownNames(r record, below []record) bool {
+	if r.comment || f.opt.ModelNames == nil && f.opt.AskedNames == nil {
+		return false
+	}
+	columns := map[string]int{}
+	for j, c := range r.cells {
+		columns[columnName(c)] = j
+	}
+	isAbsent := func(name string) bool {
+		_, found := columns[name]
+		return !found
+	}
+	isHeading := func(name string) bool {
+		j, found := columns[name]
+		return found && !slices.ContainsFunc(below, func(r record) bool { return j < len(r.cells) && string(r.cells[j].text) == name })
+	}
+	if names := f.opt.ModelNames; names != nil && !slices.ContainsFunc(names, isAbsent) {
+		const leastSure = 3 // pandas' names 0 and 1 may well be a row
+		return len(names) >= leastSure || !slices.ContainsFunc(names, func(name string) bool { return !isHeading(name) })
+	}
+	return slices.ContainsFunc(f.opt.AskedNames, isHeading)
+}
+
+// headerBlock returns the adjacent lines that could each be the header, of which the last is nearest to the data.
+func (f *headerFinder) headerBlock(above []record) (from, to int) {
+	isNames := func(r record) bool { return !r.comment && f.isNames(r) }
+	for to = len(above); to > 0 && !isNames(above[to-1]); {
+		to--
+	}
+	for from = max(to-1, 0); from > 0 && isNames(above[from-1]); from-- {
+		upper, lower := above[from-1], above[from]
+		isTitle := upper.line+1 < lower.line || f.isSetting(upper) // a blank line sets a title apart
+		if isTitle && (unitCells(lower) < len(lower.cells) || len(upper.cells) < len(lower.cells)) {
 			break
 		}
-		skipped := r
-		if distinctCells(r) > distinctCells(below) {
-			header, skipped = i, below
+	}
+	return from, to
+}
+
+// chooseNames picks the header among the lines above the data, or returns -1. Of several that could be one, it takes
+// the one with known names, or else the last with the most different cells that holds no units.
+func (f *headerFinder) chooseNames(above []record) int {
+	from, to := f.headerBlock(above)
+	if from == to {
+		return -1
+	}
+	header, skipped := from, -1
+	for i := from; i < to; i++ {
+		switch r := above[i]; {
+		case f.hasKnownNames(r, nil) && distinctCells(r) > len(r.cells)/2:
+			return i
+		case i == from, len(above[i-1].cells) >= len(r.cells) && 2*unitCells(r) >= len(r.cells):
+		case distinctCells(r) >= distinctCells(above[header]):
+			header, skipped = i, header
+		default:
+			skipped = i
 		}
+	}
+	if f.joinedNames(above[:to]) != nil {
+		return to - 1
+	}
+	if skipped >= 0 {
 		f.warn(fmt.Sprintf("line %d was taken for the header, and line %d was skipped; --header no reads both as data",
-			above[header].line, skipped.line))
-		break
+			above[header].line, above[skipped].line))
 	}
 	return header
+}
+
+// names returns the names of the columns, given the records up to and with the header.
+func (f *headerFinder) names(records []record) []string {
+	if joined := f.joinedNames(records); joined != nil {
+		return joined
+	}
+	return cellNames(records[len(records)-1].cells)
+}
+
+// joinedNames returns the names of a header of several levels, as pandas and DeepLabCut write it: nose_x, nose_y. It
+// returns nil unless the records end in lines that each repeat names, and that together tell all columns apart.
+func (f *headerFinder) joinedNames(records []record) []string {
+	from, to := f.headerBlock(records)
+	names := make([]string, f.Width)
+	for i := to - 1; i >= from && to == len(records); i-- {
+		level := records[i]
+		if len(level.cells) != f.Width || distinctCells(level) == f.Width || 2*unitCells(level) >= f.Width {
+			return nil
+		}
+		for j, c := range level.cells {
+			names[j] = strings.Trim(columnName(c)+"_"+names[j], "_")
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(names)))) == f.Width {
+			return names
+		}
+	}
+	return nil
 }
 
 func distinctCells(r record) int {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	charsets "golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,16 +19,24 @@ const MaxLine = 256 << 20
 
 // encoding is how a file's bytes become UTF-8 with line feeds.
 type encoding struct {
-	utf16, bigEndian bool
-	returns          bool // lines end in a carriage return alone
+	charset charsets.Encoding // nil if the bytes are taken as they are
+	returns bool              // lines end in a carriage return alone
+	guessed bool              // the charset is UTF-16, though neither the user nor the file says so
 }
 
-// detectEncoding reports false if head is not the start of a text.
-func detectEncoding(head []byte) (e encoding, ok bool) {
-	if len(head) >= 4 {
+// detectEncoding reports false if head is not the start of a text. given is the user's charset, or nil.
+func detectEncoding(head []byte, given charsets.Encoding) (e encoding, ok bool) {
+	e.charset = given
+	if len(head) >= 4 && given == nil {
 		// Without a mark, UTF-16 shows by the zero in every other byte.
-		e.bigEndian = string(head[:2]) == "\xfe\xff" || head[0] == 0 && head[2] == 0
-		e.utf16 = e.bigEndian || string(head[:2]) == "\xff\xfe" || head[1] == 0 && head[3] == 0
+		switch {
+		case string(head[:2]) == "\xfe\xff", string(head[:2]) == "\xff\xfe":
+			e.charset = unicode.UTF8 // the mark overrides it
+		case head[0] == 0 && head[2] == 0:
+			e.charset, e.guessed = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), true
+		case head[1] == 0 && head[3] == 0:
+			e.charset, e.guessed = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true
+		}
 	}
 	head, _ = io.ReadAll(e.decode(bytes.NewReader(head)))
 	feeds := bytes.Count(head, []byte("\n"))
@@ -42,8 +51,8 @@ func detectEncoding(head []byte) (e encoding, ok bool) {
 }
 
 func (e encoding) decode(r io.Reader) io.Reader {
-	if e.utf16 {
-		r = transform.NewReader(r, unicode.UTF16(unicode.Endianness(!e.bigEndian), unicode.IgnoreBOM).NewDecoder())
+	if e.charset != nil {
+		r = transform.NewReader(r, unicode.BOMOverride(e.charset.NewDecoder()))
 	}
 	if e.returns {
 		r = &returnReader{r: r}

@@ -55,6 +55,12 @@ func (r *liveReader) Read(c *table.Chunk) error {
 			return fmt.Errorf("%s, %w", r.Name, err)
 		}
 		i := len(c.Faults)
+		if r.isBreak(line) {
+			if err := r.restart(line); err != nil {
+				return fmt.Errorf("%s, %w", r.Name, err)
+			}
+			continue
+		}
 		empty, cells := isEmpty(line, r.delimiter)
 		if _, comment := commentText(line); comment && !r.isLiveRow(line) || empty && !cells && r.Width > 1 {
 			continue
@@ -68,6 +74,7 @@ func (r *liveReader) Read(c *table.Chunk) error {
 		if err != nil {
 			err = fmt.Errorf("%s, line %d%w", r.Name, r.lines.number, err)
 		}
+		r.noteStart(c, i)
 		c.Lines, c.Faults, r.row = append(c.Lines, r.lines.number), append(c.Faults, err), r.row+1
 	}
 	c.Truncate(len(c.Faults))

@@ -142,17 +142,26 @@ func parseLong(b []byte) float64 {
 // numbers is how a file spells numbers.
 type numbers struct {
 	decimal byte
-	grouped bool   // the other of point and comma may divide thousands
-	missing string // a word that the user says stands for a missing value
+	grouped bool     // the other of point and comma may divide thousands
+	missing []string // words that the user says stand for a missing value
 }
 
 // isMissing reports whether a cell stands for a missing number.
 func (f numbers) isMissing(text []byte) bool {
-	if len(text) == 0 || string(text) == f.missing {
+	if len(text) == 0 || f.isMissingWord(text) {
 		return true
 	}
 	for _, word := range [...]string{"NA", "NaN", "-NaN", "N/A", "#N/A", "<NA>", "NULL"} {
 		if len(text) == len(word) && strings.EqualFold(string(text), word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f numbers) isMissingWord(text []byte) bool {
+	for _, word := range f.missing {
+		if string(text) == word {
 			return true
 		}
 	}

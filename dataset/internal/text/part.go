@@ -37,6 +37,7 @@ func (r *reader) skip(row int) error {
 			return err
 		}
 		r.noteTotal(line)
+		r.starts = false
 	}
 	return nil
 }
@@ -104,6 +105,7 @@ func (r *reader) skipTo(start int64) error {
 			return err
 		case r.heldAt < start:
 			r.noteTotal(line)
+			r.starts = false
 			continue
 		case line == nil:
 			r.emptyRows++
@@ -131,7 +133,7 @@ func (r *reader) lineBefore(end int64, rows int, data int64) (int64, error) {
 		for i := bytes.LastIndexByte(rest, '\n'); i >= 0; i = bytes.LastIndexByte(rest, '\n') {
 			line := trimLine(rest[i+1:])
 			empty, _ := isEmpty(line, r.delimiter)
-			if _, comment := commentText(line); whole && !empty && !comment {
+			if _, comment := commentText(line); whole && !empty && !comment && !r.isBreak(line) {
 				if rows--; rows < 0 {
 					return at + int64(i) + 1, nil
 				}

@@ -15,6 +15,7 @@ import (
 
 // use is what a reader does with a column.
 type use struct {
+	column  int  // of the table, or -1 for one that only a later run of PLUMED has
 	number  int  // its place in a row of Chunk.Data, or -1
 	key     bool // it is one of Request.Keys
 	watched bool
@@ -36,6 +37,9 @@ type reader struct {
 	heldAt    int64 // its first byte
 
 	stretch *stretch // nil unless Request.Bytes is set
+
+	starts bool // a break in the file lies before the next row
+	least  int  // cells that a row must have
 
 	totals, totalRow int // see noteTotal
 
@@ -65,29 +69,76 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 
 // newReader returns a reader that has no lines yet.
 func (t *Table) newReader(req table.Request) *reader {
-	r := &reader{Table: t, req: req, uses: make([]use, t.Width), interners: make([]table.Interner, len(req.Keys))}
-	for j := range r.uses {
-		r.uses[j].number = -1
+	r := &reader{Table: t, req: req, least: t.least, interners: make([]table.Interner, len(req.Keys))}
+	r.setOrder(table.Iota(t.Width))
+	return r
+}
+
+// setOrder plans what to do with each cell of a line, given the column of the table that the cell belongs to, or -1.
+func (r *reader) setOrder(columns []int) {
+	uses := make([]use, r.Width)
+	for j := range uses {
+		uses[j] = use{column: j, number: -1}
 	}
-	for k, j := range req.Numbers {
-		r.uses[j].number = k
+	for k, j := range r.req.Numbers {
+		uses[j].number = k
 	}
-	for _, j := range req.Keys {
-		r.uses[j].key = true
+	for _, j := range r.req.Keys {
+		uses[j].key = true
 	}
-	for _, j := range req.Watch {
-		r.uses[j].watched = true
+	for _, j := range r.req.Watch {
+		uses[j].watched = true
 	}
+	r.uses = make([]use, len(columns))
 	after := use{}
-	for j, u := range slices.Backward(r.uses) {
+	for at, j := range slices.Backward(columns) {
+		u := use{column: -1, number: -1}
+		if j >= 0 {
+			u = uses[j]
+		}
 		if u.number >= 0 && !u.key {
-			if u.run = 1; after.number == u.number+1 {
+			u.run = 1
+			if after.number == u.number+1 {
 				u.run += after.run
 			}
 		}
-		r.uses[j], after = u, u
+		r.uses[at], after = u, u
 	}
-	return r
+}
+
+// restart ends a sequence at a line for which isBreak holds. PLUMED may go on with its columns in another order.
+func (r *reader) restart(line []byte) error {
+	r.starts = true
+	fields := plumedFields(line)
+	if fields == nil || !r.Named {
+		return nil
+	}
+	columns := make([]int, len(fields))
+	for at, name := range fields {
+		columns[at] = at
+		if at >= r.Width || r.Columns[at].Name != name {
+			columns[at] = slices.IndexFunc(r.Columns, func(c table.Column) bool { return c.Name == name })
+		}
+	}
+	for _, j := range slices.Concat(r.req.Numbers, r.req.Keys) {
+		if !slices.Contains(columns, j) {
+			return fmt.Errorf("line %d: the run that restarts here lacks %s; leave that out with --columns", r.lines.number, r.Title(j))
+		}
+	}
+	if r.stretch != nil && !slices.Equal(columns, table.Iota(r.Width)) {
+		return fmt.Errorf("line %d: the run that restarts here has other columns, which a later share cannot see; "+
+			"give --rows 1-, with which every share reads from the start", r.lines.number)
+	}
+	r.setOrder(columns)
+	r.least = len(columns)
+	return nil
+}
+
+// noteStart marks row i of c if a break lies before it.
+func (r *reader) noteStart(c *table.Chunk, i int) {
+	if r.starts {
+		c.Starts, r.starts = append(c.Starts, i), false
+	}
 }
 
 func (r *reader) Close() { r.stream.Close() }
@@ -112,6 +163,7 @@ func (r *reader) Read(c *table.Chunk) error {
 		}
 		c.Lines = append(c.Lines, r.heldLine)
 		r.noteTotal(line)
+		r.noteStart(c, n)
 		if line == nil {
 			r.clear(c, n)
 		} else if err := r.parseRow(line, c, n); err != nil {
@@ -161,6 +213,12 @@ func (r *reader) nextRow() ([]byte, error) {
 			if empty, cells := isEmpty(line, r.delimiter); empty {
 				if cells || r.Width == 1 {
 					r.emptyRows++
+				}
+				continue
+			}
+			if r.isBreak(line) {
+				if err := r.restart(line); err != nil {
+					return nil, err
 				}
 				continue
 			}

@@ -2,7 +2,9 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
@@ -30,22 +32,35 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 		if u.number >= 0 {
 			var ok bool
 			if row[u.number], ok = r.parse(text.text); !ok {
-				return r.notNumber(line, j, text.text)
+				return r.notNumber(line, u.column, text.text)
 			}
 		}
 		if u.key {
-			r.setKeys(c, i, j, text)
+			r.setKeys(c, i, u.column, text)
 		}
 		if u.watched && r.isNumber(text.text) {
 			return fmt.Errorf(", %s: a number, though the first rows have none there; "+
-				"say with --columns whether to use the column", r.Title(j))
+				"say with --columns whether to use the column", r.Title(u.column))
 		}
 	}
 	for at >= 0 {
 		var extra cell
 		if extra, at = cutCell(line, at, delimiter); !r.isMissing(extra.text) {
-			return r.ragged(line)
+			return r.surplus(line)
 		}
+	}
+	return nil
+}
+
+// surplus objects to a row with too many cells, or only warns of it if the request allows them.
+func (r *reader) surplus(line []byte) error {
+	if !r.req.Surplus {
+		return r.ragged(line)
+	}
+	if r.surplusWarning.Load() == nil && r.isWanted(r.row) {
+		warning := fmt.Sprintf("line %d is the first with more than %s; the others were ignored, since --columns does not ask for them",
+			r.heldLine, plural.Count(len(r.uses), "cell"))
+		r.surplusWarning.Store(&warning)
 	}
 	return nil
 }
@@ -80,11 +95,14 @@ func (r *reader) plainDecimal() byte {
 }
 
 func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
+	if r.req.Sampled > 0 && !table.IsSampled(r.row) && slices.Contains(r.req.Keys[len(r.req.Keys)-r.req.Sampled:], j) {
+		return
+	}
 	text := key.text
 	switch kind := r.Columns[j].Kind; {
 	case kind == table.Text:
 		// Among words only these are missing values, and R tells them from text by leaving off the quotes.
-		if s := string(text); s == r.missing || !key.quoted && (s == "NA" || s == "NaN" || s == "nan") {
+		if s := string(text); r.isMissingWord(text) || !key.quoted && (s == "NA" || s == "NaN" || s == "nan") {
 			text = nil
 		}
 	case r.isMissing(text):
@@ -98,9 +116,13 @@ func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
 			}
 		}
 	}
+	if r.opt.Charset != nil || !utf8.Valid(text) {
+		r.checkEncoding(text)
+		text = toUTF8(text)
+	}
 	for k, column := range r.req.Keys {
 		if column == j {
-			c.Keys[k][i] = r.interners[k].String(toUTF8(text))
+			c.Keys[k][i] = r.interners[k].String(text)
 		}
 	}
 }
@@ -108,7 +130,7 @@ func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
 func (r *reader) ragged(line []byte) error {
 	return fmt.Errorf(": the row has %s, but the table has %s; mend it, or leave it out with --rows "+
 		"(it is row %d)",
-		plural.Count(len(split(line, r.delimiter, table.MaxColumns)), "cell"), plural.Count(r.Width, "column"), r.row+1)
+		plural.Count(len(split(line, r.delimiter, table.MaxColumns)), "cell"), plural.Count(len(r.uses), "column"), r.row+1)
 }
 
 func (r *reader) notNumber(line []byte, j int, text []byte) error {

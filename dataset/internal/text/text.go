@@ -13,6 +13,10 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sync/atomic"
+	"unicode/utf8"
+
+	charsets "golang.org/x/text/encoding"
 
 	"github.com/lento/lento/dataset/internal/stamp"
 	"github.com/lento/lento/dataset/internal/store"
@@ -30,10 +34,15 @@ const (
 type Options struct {
 	Delimiter byte // a space stands for any run of blanks
 	Decimal   byte
-	Header    string // "yes" or "no"
-	Missing   string
-	Keys      bool   // the file lists labels or the like, which may hold blanks
-	KeyName   string // of the column of keys that is asked for
+	Header    string            // "yes" or "no"
+	Missing   []string          // words
+	Charset   charsets.Encoding // nil unless the user named one
+	// ModelNames are the names of the columns of the data that this is read like. A line that holds them all is the header.
+	ModelNames []string
+	// AskedNames are names that options give. A line that holds one, where the rows below do not, is the header.
+	AskedNames []string
+	Keys       bool   // the file lists labels or the like, which may hold blanks
+	KeyName    string // of the column of keys that is asked for
 }
 
 // Table is a text file whose dialect is known.
@@ -49,6 +58,11 @@ type Table struct {
 	least     int  // cells that a row must have; the columns after them are empty
 	// multiline is set if a cell of the first rows holds a line break.
 	multiline bool
+	// headerLines holds the lines of the header, which recur where files were joined.
+	headerLines [][]byte
+
+	// These are the warnings that only reading the rows brings up.
+	encodingWarning, surplusWarning atomic.Pointer[string]
 }
 
 // Sniff looks at the first lines of a file. Its errors do not name the file.
@@ -61,7 +75,7 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 	if t.delimiter == 0 {
 		t.delimiter = t.chooseDelimiter(sample)
 	}
-	records := parseRecords(sample, t.delimiter, sampleCells)
+	records := firstRun(parseRecords(sample, t.delimiter, sampleCells))
 	var rows []record
 	if rows, t.Width = typical(records); len(rows) == 0 {
 		return nil, errors.New("there are no rows of data")
@@ -72,6 +86,46 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 	if err := t.chooseNumbers(records); err != nil {
 		return nil, err
 	}
+	if d := declared(records, t.Width); d != nil && opt.Header != "no" {
+		return t, t.useDeclaration(d, records)
+	}
+	return t, t.findHeader(records, rows)
+}
+
+var errOnlyHeader = errors.New("there is a header, but no row of data below it")
+
+// useDeclaration describes the table as the file itself does.
+func (t *Table) useDeclaration(d *declaration, records []record) error {
+	if d.first == len(records) {
+		return errOnlyHeader
+	}
+	t.firstLine = records[d.first].line
+	t.noteOtherHeaders(records[:d.first])
+	for _, r := range records[:d.first] {
+		if !r.comment && r.filled() > 0 {
+			t.headerLines = append(t.headerLines, bytes.Clone(r.text))
+		}
+	}
+	if d.names != nil {
+		t.Width = len(d.names)
+	}
+	t.Columns = make([]table.Column, t.Width)
+	if d.names != nil {
+		t.setNames(d.names, nil)
+	}
+	t.survey(records[d.first:])
+	if d.finish != nil {
+		d.finish(t.Columns)
+	}
+	if t.Columns[t.Width-1].Kind == table.Text {
+		t.least = min(t.least, len(records[len(records)-1].cells)) // a last column of comments is often left off
+	}
+	t.describe(d.program+" text", nil)
+	return nil
+}
+
+// findHeader describes a table that does not do so itself. rows are its typical records.
+func (t *Table) findHeader(records, rows []record) error {
 	if t.opt.Keys && len(rows) == 1 && len(records) > 2 && rows[0].line == records[0].line {
 		// The only number heads a list of words, as pandas' 0 does.
 		if below, width := typical(records[1:]); width == t.Width {
@@ -85,23 +139,66 @@ func Sniff(ctx context.Context, name string, file store.Blob, opt Options) (*Tab
 		}
 	}
 	first, header := finder.find(records)
-	if first == len(records) || len(records) == 1 && finder.total == 0 && !opt.Keys {
-		return nil, errors.New("there is a header, but no row of data below it")
+	if first == len(records) || len(records) == 1 && finder.total == 0 && !t.opt.Keys {
+		return errOnlyHeader
 	}
 	t.firstLine = records[first].line
-	t.multiline = slices.ContainsFunc(records[first:], func(r record) bool {
-		return !r.comment && endsInQuote(r.text, t.delimiter)
-	})
 	t.Columns = make([]table.Column, t.Width)
+	var names []string
 	if header >= 0 {
-		t.setNames(records[header], rows)
+		names = finder.names(records[:header+1])
+		t.setNames(names, rows)
+		t.noteOtherHeaders(records[:first])
+	}
+	for i := header; i >= 0 && i < first; i++ {
+		// A line of numbers, or a lone word in a list of labels, may well recur as data.
+		if r := records[i]; !r.comment && finder.total > 0 && finder.isNames(r) {
+			t.headerLines = append(t.headerLines, bytes.Clone(r.text))
+		}
 	}
 	t.survey(records[first:])
-	if header >= 0 && len(records[header].cells) < t.Width && t.Columns[0] == (table.Column{}) {
+	if header >= 0 && len(names) < t.Width && t.Columns[0] == (table.Column{}) {
 		t.warn("the header is one name short, and its names were given to the last columns; check them, or give --columns")
 	}
-	t.describe(records[:first], header)
-	return t, nil
+	t.describe("text", slices.Delete(records[:first], max(header, 0), header+1))
+	return nil
+}
+
+// noteOtherHeaders records the last few of the lines above the data, where they have a cell for each column.
+func (t *Table) noteOtherHeaders(above []record) {
+	const few = 4
+	for _, r := range above[max(len(above)-few, 0):] {
+		if len(r.cells) == t.Width && (len(above) > 1 || r.comment) {
+			t.OtherHeaders = append(t.OtherHeaders, cellNames(r.cells))
+		}
+	}
+}
+
+// LaterWarnings returns the warnings that reading has brought up so far.
+func (t *Table) LaterWarnings() (warnings []string) {
+	for _, warning := range []*string{t.encodingWarning.Load(), t.surplusWarning.Load()} {
+		if warning != nil {
+			warnings = append(warnings, t.Name+": "+*warning)
+		}
+	}
+	return warnings
+}
+
+// checkEncoding warns, once, of a name or a label that is not in the encoding that the file is taken to have.
+func (t *Table) checkEncoding(text []byte) {
+	var warning string
+	switch {
+	case t.opt.Charset == nil && !utf8.Valid(text):
+		warning = "it is not UTF-8, so %s was read as Windows-1252; to say so, or to name another encoding, give --encoding"
+	case t.opt.Charset != nil && bytes.ContainsRune(text, utf8.RuneError):
+		warning = "%s has bytes that --encoding does not allow"
+	default:
+		return
+	}
+	if t.encodingWarning.Load() == nil {
+		message := fmt.Sprintf(warning, table.Quote(string(toUTF8(text))))
+		t.encodingWarning.Store(&message)
+	}
 }
 
 func (t *Table) warn(message string) { t.Warnings = append(t.Warnings, t.Name+": "+message) }
@@ -113,8 +210,11 @@ func (t *Table) readSample(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	var isText bool
-	if t.encoding, isText = detectEncoding(head); !isText {
+	if t.encoding, isText = detectEncoding(head, t.opt.Charset); !isText {
 		return nil, errors.New("it is neither text nor a .npy, .npz, MATLAB, Parquet, IDX, PNG or JPEG file")
+	}
+	if t.encoding.guessed {
+		t.warn("it is not UTF-8, and was read as UTF-16; to say so, or to name another encoding, give --encoding")
 	}
 	s, err := t.file.Open(ctx)
 	if err != nil {
@@ -145,14 +245,14 @@ func (t *Table) isMarkedRow(line []byte) bool {
 	return len(cells) == t.Width && slices.ContainsFunc(cells[1:], func(c cell) bool { return t.isNumber(c.text) })
 }
 
-func (t *Table) setNames(header record, rows []record) {
+func (t *Table) setNames(names []string, rows []record) {
 	columns := t.Columns
 	// A header that is one name short belongs to R's row names, unless the rows just end in a delimiter.
-	if len(header.cells) == t.Width-1 && slices.ContainsFunc(rows, func(r record) bool { return r.filled() == t.Width }) {
+	if len(names) == t.Width-1 && slices.ContainsFunc(rows, func(r record) bool { return r.filled() == t.Width }) {
 		columns = columns[1:]
 	}
-	for j, c := range header.cells[:min(len(header.cells), len(columns))] {
-		columns[j].Name = columnName(c)
+	for j, name := range names[:min(len(names), len(columns))] {
+		columns[j].Name = name
 	}
 	t.Named = true
 }
@@ -171,6 +271,8 @@ func stampKind(word []byte) table.Kind {
 
 // survey finds what each column holds, and drops the unnamed empty ones at the end.
 func (t *Table) survey(records []record) {
+	records = slices.DeleteFunc(slices.Clone(records), func(r record) bool { return t.isBreak(r.text) })
+	t.multiline = slices.ContainsFunc(records, func(r record) bool { return !r.comment && endsInQuote(r.text, t.delimiter) })
 	var cells [][]byte
 	for j := range t.Columns {
 		cells = cells[:0]
@@ -200,12 +302,14 @@ func (t *Table) classify(j int, cells [][]byte) {
 		words  [][]byte // a few that differ
 		shaped int      // cells that would be numbers in another spelling, or without a unit
 	)
+	areTimes := len(cells) > 0 && stampKind(cells[0]) != table.Text && stampKind(cells[len(cells)-1]) != table.Text &&
+		!isAnyNumber(cells[0])
 	for _, text := range cells {
 		if v, ok := t.parse(text); ok {
 			values = append(values, v)
 			continue
 		}
-		if isAnyNumber(text) || isAmount(text) {
+		if !areTimes && (isAnyNumber(text) || isAmount(text)) {
 			shaped++
 		}
 		if len(words) <= fewWords && !slices.ContainsFunc(words, func(w []byte) bool { return bytes.Equal(w, text) }) {
@@ -221,8 +325,8 @@ func (t *Table) classify(j int, cells [][]byte) {
 	case numbers == 0 || 10*numbers < len(cells) && len(words) > fewWords:
 		c.Kind, c.Blank = stampKind(words[0]), len(words) == 1
 	case words != nil || slices.ContainsFunc(values, func(v float64) bool { return math.IsInf(v, 0) }):
-	case table.IsCounter(c.Name, j == 0, values), j == 0 && t.Named && table.IsIndex(c.Name, values):
-		c.Kind = table.Counter
+	default:
+		t.Classify(j, values)
 	}
 }
 
@@ -242,8 +346,13 @@ func isAmount(text []byte) bool {
 	return isAnyNumber(bytes.Trim(toUTF8(text), "%$€£¥()<>=~*\"' \u00a0-"))
 }
 
-// describe notes how the file is read.
-func (t *Table) describe(above []record, header int) {
+// describe notes how the file is read, and checks the encoding of its header. skipped holds the other lines above the data.
+func (t *Table) describe(format string, skipped []record) {
+	for _, line := range t.headerLines {
+		for _, c := range split(line, t.delimiter, t.Width) {
+			t.checkEncoding(c.text)
+		}
+	}
 	if t.Width > 1 {
 		names := map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", blank: "blanks"}
 		if t.Format = names[t.delimiter]; t.Format == "" {
@@ -251,14 +360,15 @@ func (t *Table) describe(above []record, header int) {
 		}
 		t.Format = " with " + t.Format
 	}
-	if t.Format = "text" + t.Format; t.decimal == ',' {
+	t.Format = format + t.Format
+	if t.decimal == ',' {
 		t.Format += ", decimal commas"
 	}
-	if header < 0 {
+	if !t.Named {
 		t.Format += ", no header"
 	}
-	for i, r := range above {
-		if i != header && !r.comment && r.filled() > 0 {
+	for _, r := range skipped {
+		if !r.comment && r.filled() > 0 {
 			t.Notes = []string{fmt.Sprintf("the data begins at line %d", t.firstLine)}
 		}
 	}

@@ -1,7 +1,9 @@
 // Package labels has the one rule for when two labels are the same, and for their order.
 //
 // Labels that spell the same finite number, such as 1 and 1.0, are the same. From 2^53 on, where a float64 no longer
-// tells neighbouring integers apart, numbers are compared exactly. Any other label is the same only as its own text.
+// tells neighbouring integers apart, numbers are compared exactly. Any other label is the same as its own text, and as
+// what programs make of that text unasked: another Unicode normal form, true and false in another letter case, and the
+// apostrophe that keeps a spreadsheet from running a cell as a formula.
 package labels
 
 import (
@@ -10,6 +12,8 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // exactBelow bounds the range in which every integer has a float64 of its own.
@@ -17,6 +21,9 @@ const exactBelow = 1 << 53
 
 // Number returns the finite number that a label spells, if it spells one.
 func Number(label string) (v float64, ok bool) {
+	if label == "" || label[0] > '9' { // spares most words the allocation of an error
+		return 0, false
+	}
 	v, err := strconv.ParseFloat(label, 64)
 	return v, err == nil && math.Abs(v) <= math.MaxFloat64
 }
@@ -31,7 +38,7 @@ type ID struct {
 func Identify(label string) ID {
 	v, ok := Number(label)
 	if !ok {
-		return ID{math.Inf(1), label}
+		return ID{math.Inf(1), plainText(label)}
 	}
 	if math.Abs(v) < exactBelow {
 		return ID{number: v}
@@ -40,6 +47,19 @@ func Identify(label string) ID {
 		return ID{v, exact.RatString()}
 	}
 	return ID{v, label}
+}
+
+// plainText returns the spelling that stands for all those of a label that is no number.
+func plainText(label string) string {
+	for _, truth := range []string{"true", "false"} {
+		if len(label) == len(truth) && strings.EqualFold(label, truth) {
+			return truth
+		}
+	}
+	if rest, isGuarded := strings.CutPrefix(label, "'"); isGuarded && rest != "" && strings.IndexByte("=+-@", rest[0]) >= 0 {
+		label = rest
+	}
+	return norm.NFC.String(label)
 }
 
 // Same reports whether a and b are the same label.

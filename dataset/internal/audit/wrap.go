@@ -1,0 +1,59 @@
+package audit
+
+import "math"
+
+// wrap counts the steps of a column whose range is one turn.
+type wrap struct {
+	steps  int
+	jumps  int // of nearly a turn
+	middle int // of about half a turn, which noise has more of than jumps
+}
+
+// turn returns the length of the range of column j if that is one turn in radians or degrees, and otherwise 0.
+func (a *Audit) turn(j int) float64 {
+	low, high := a.ranges[j].low.value, -a.ranges[j].high.value
+	for _, turn := range []float64{2 * math.Pi, 360} {
+		slack := turn / 1000
+		isWithin := low > -turn/2-slack && high < turn/2+slack || low > -slack && high < turn+slack
+		if isWithin && high-low > 0.96*turn {
+			return turn
+		}
+		if isWithin && a.columns[j].Periodic {
+			return turn
+		}
+	}
+	return 0
+}
+
+func (a *Audit) addToWraps(r Rows) {
+	const enough = 1 << 16 // steps
+	for j := range a.wraps {
+		w, turn := &a.wraps[j], a.turn(j)
+		if turn == 0 || w.steps > enough && (w.jumps > 0 || w.middle > 0) {
+			continue
+		}
+		for k, i := range r.Usable[1:] {
+			if r.Usable[k] != i-1 {
+				continue
+			}
+			switch step := math.Abs(r.Data[i*a.width+j]-r.Data[(i-1)*a.width+j]) / turn; {
+			case step > 0.8:
+				w.jumps++
+			case step > 0.3 && step < 0.7:
+				w.middle++
+			}
+			w.steps++
+		}
+	}
+}
+
+// Angles returns the columns that jump by one turn between the two ends of their range.
+func (a *Audit) Angles() (columns []int) {
+	for j, w := range a.wraps {
+		isEvident := w.steps >= leastRows && w.jumps >= 2 && w.middle <= w.jumps && 2*w.jumps < w.steps
+		if a.turn(j) > 0 && (isEvident || a.columns[j].Periodic && w.jumps > 0) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}

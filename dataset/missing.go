@@ -1,0 +1,55 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lento/lento/dataset/internal/table"
+)
+
+// parseMissing settles the values that stand for missing ones, and sorts them into numbers and words.
+func (s *settings) parseMissing() {
+	values := slices.Concat([]string{s.Missing}, s.MoreMissing)
+	if s.Missing == "" && len(s.MoreMissing) == 0 && s.Like != nil {
+		values = s.Like.MissingValues()
+	}
+	s.Missing, s.MoreMissing = "", nil
+	for _, value := range values {
+		value = strings.TrimSpace(value)
+		switch {
+		case value == "" || value == s.Missing || slices.Contains(s.MoreMissing, value):
+			continue
+		case s.Missing == "":
+			s.Missing = value
+		default:
+			s.MoreMissing = append(s.MoreMissing, value)
+		}
+		if code, err := strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64); err == nil && !math.IsNaN(code) {
+			s.codes = append(s.codes, code)
+		} else {
+			s.missingWords = append(s.missingWords, value)
+		}
+	}
+}
+
+// storedCodes returns the numbers that stand for missing values in p: as they were given, and as a float32 or p's own
+// type holds them. Even a float64 array or a text may have been made from float32.
+func (s *settings) storedCodes(p *part) []float64 {
+	var codes []float64
+	for _, code := range s.codes {
+		codes = append(codes, code, roundToDigits(code, table.Float32Digits))
+		if digits := p.PrecisionOf(p.request.Numbers); digits > 0 {
+			codes = append(codes, roundToDigits(code, digits))
+		}
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
+}
+
+// roundToDigits rounds v to so many binary digits.
+func roundToDigits(v float64, digits int) float64 {
+	fraction, exponent := math.Frexp(v)
+	return math.Ldexp(math.RoundToEven(math.Ldexp(fraction, digits)), exponent-digits)
+}

@@ -1,0 +1,218 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lento/lento/dataset/internal/audit"
+	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/base/plural"
+)
+
+// timing is what a scan learns about the times: those of [Options.Time], or else those of a column that was left out.
+type timing struct {
+	jumps   int // that ended a sequence
+	repeats int // rows with the time of the row before
+	steps   int // rows whose time was compared with that of the row before
+
+	// Of a column that was left out:
+	gaps, restarts int
+	lost           float64     // usual steps in the gaps
+	first          audit.Place // of those gaps and restarts
+
+	paces []partPace // the first part's, and the first that differs from it
+}
+
+type partPace struct {
+	name string
+	pace
+}
+
+// notePace records the pace of a part that has been read.
+func (t *timing) notePace(name string, p pace) {
+	if p.step != 0 && (len(t.paces) == 0 || len(t.paces) == 1 && !isSameStep(t.paces[0].step, p.step)) {
+		t.paces = append(t.paces, partPace{name, p})
+	}
+}
+
+// isSameStep allows for jitter, and for months of different lengths.
+func isSameStep(a, b float64) bool { return math.Abs(a-b) <= 0.1*math.Abs(a) }
+
+// findUnusedTime picks the column that tells the time, if the rows will be paired without it. A scan then samples it.
+func (s *Set) findUnusedTime(p *part) {
+	if !s.opt.Paired || p.keys[timeRole].exists() {
+		return
+	}
+	best := -1
+	for j, c := range p.Columns {
+		if p.isKey(j, labelRole, sequenceRole, whereRole) {
+			continue
+		}
+		if c.Kind == table.Date || c.Kind == table.Clock || c.Kind == table.Counter && table.IsTimeName(c.Name) {
+			best = j
+			break
+		}
+		if c.Kind == table.Counter && !p.Named {
+			best = j // the last, since a row number comes before a time
+		}
+	}
+	if best < 0 {
+		return
+	}
+	p.unusedTime = []int{best}
+	if next := best + 1; next < p.Width && p.Column(best).Kind == table.Date && p.Column(next).Kind == table.Clock &&
+		!p.isKey(next, labelRole, sequenceRole, whereRole) {
+		p.unusedTime = append(p.unusedTime, next)
+	}
+}
+
+// timeWatch follows a part's unused times. It has them in full for the first rows, and then for one row in many.
+type timeWatch struct {
+	waiting  []timeSample // until there are enough to tell the pace
+	isKnown  bool         // the pace
+	pace     pace
+	jitter   float64 // by how many usual steps a step differs from the usual one without being a gap
+	lastRow  int
+	isBroken bool // a sequence has ended since the last sample
+}
+
+type timeSample struct {
+	text   string
+	row    int
+	begins bool
+}
+
+// longGap is the number of usual steps that are worth a word if the rows around them are paired.
+const longGap = 10
+
+// watchTimes takes the unused times of b, which are its last keys.
+func (sc *scanner) watchTimes(b *batch) error {
+	if !sc.isWatching {
+		return nil
+	}
+	w, keys := &sc.watch, b.Keys[len(b.Keys)-len(sc.part.unusedTime):]
+	for i, state := range sc.states {
+		w.isBroken = w.isBroken || state != 0
+		if !table.IsSampled(sc.row+i) || state&dropped != 0 || keys[0][i] == "" {
+			continue
+		}
+		sample := timeSample{keys[0][i], sc.row + i, w.isBroken}
+		if len(keys) > 1 {
+			sample.text += " " + keys[1][i]
+		}
+		w.waiting, w.isBroken = append(w.waiting, sample), state&^begins != 0
+	}
+	if w.isKnown || sc.row+b.Rows >= table.HeadRows {
+		sc.judgeTimes()
+	}
+	return nil
+}
+
+// judgeTimes counts the gaps, restarts and repeats among the samples that wait.
+func (sc *scanner) judgeTimes() {
+	w, t := &sc.watch, &sc.census.timing
+	if !w.isKnown {
+		var head []string
+		for _, sample := range w.waiting {
+			if sample.row < table.HeadRows {
+				head = append(head, sample.text)
+			}
+		}
+		w.pace, w.isKnown = usualPace(head), true
+	}
+	for _, sample := range w.waiting {
+		elapsed, ok := w.pace.advance(sample.text)
+		rows := float64(sample.row - w.lastRow)
+		w.lastRow = sample.row
+		if !ok || sample.begins || math.IsNaN(elapsed) || w.pace.step == 0 {
+			continue
+		}
+		if rows == 1 {
+			t.noteStep(elapsed)
+		}
+		steps := elapsed / w.pace.step
+		excess, allowed := steps-rows, longGap+(rows-1)*w.jitter
+		switch {
+		case steps < -1, excess < -allowed:
+			t.restarts++
+		case excess > allowed:
+			t.gaps, t.lost = t.gaps+1, t.lost+excess
+		case rows == 1:
+			w.jitter = max(w.jitter, math.Abs(excess))
+		}
+		if t.gaps+t.restarts == 1 && t.first == (audit.Place{}) {
+			t.first = audit.Place{File: sc.partIndex, Row: sample.row}
+		}
+	}
+	w.waiting = w.waiting[:0]
+}
+
+func (t *timing) noteStep(elapsed float64) {
+	t.steps++
+	if elapsed == 0 {
+		t.repeats++
+	}
+}
+
+// timeWarnings words what is amiss with the times of so many rows, without the name of the data.
+func (s *Set) timeWarnings(t *timing, rows int) (warnings []string) {
+	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	first := s.parts[0]
+	if 5*t.jumps > rows {
+		add("--time jumps at %d of %d rows, and each jump ends a sequence; the methods assume even steps, "+
+			"and --max-gap allows longer ones", t.jumps, rows)
+	}
+	if 100*t.repeats > t.steps && (first.unusedTime == nil || s.mayNameUnits(first)) {
+		add("%.0f%% of the rows repeat the time of the row before, and are paired with it; if they are of different units, "+
+			"give --time with --where or --sequence; if they are copies, remove them", 100*float64(t.repeats)/float64(t.steps))
+	}
+	const manySteps = 100
+	if first.unusedTime != nil && (t.restarts > 0 || t.lost >= min(manySteps, float64(rows)/10) && t.gaps > 0) {
+		what := "has " + plural.Count(t.gaps, "long gap")
+		if t.restarts > 0 {
+			what = "goes back " + plural.Count(t.restarts, "time")
+		}
+		add("the time in %s %s, first by %s; without --time %s, pairs of rows cross such breaks",
+			first.Title(first.unusedTime[0]), what, s.rowTitle(t.first), s.columnFlag(first.unusedTime[0]))
+	}
+	return append(warnings, s.paceWarnings(t.paces)...)
+}
+
+// mayNameUnits reports whether p has a column that could tell apart the rows of one time. Without one, times that
+// repeat are those of a clock that ticks more slowly than the rows come.
+func (s *Set) mayNameUnits(p *part) bool {
+	return slices.ContainsFunc(s.freeColumns(p, table.Text, table.Number), func(j int) bool {
+		c := p.Column(j)
+		return c.Kind == table.Text && !c.Blank || sequenceNames.MatchString(c.Name)
+	})
+}
+
+// paceWarnings compares the steps of the files with each other, and with the model's.
+func (s *Set) paceWarnings(paces []partPace) (warnings []string) {
+	if len(paces) == 0 || !s.opt.Paired && s.opt.Like != nil {
+		return nil
+	}
+	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	trained := 0.0
+	if s.opt.Like != nil {
+		trained = s.opt.Like.Step
+	}
+	if i := slices.IndexFunc(paces, func(p partPace) bool { return p.step < 0 }); i >= 0 && trained >= 0 {
+		where := ""
+		if len(s.parts) > 1 {
+			where = " in " + paces[i].name
+		}
+		add("time runs backwards%s, so delays and monitors take later rows for earlier ones; put the oldest row first", where)
+	} else if i < 0 && trained < 0 {
+		add("time ran backwards in the model's data, but here it runs forwards; fit the model with the oldest row first")
+	}
+	a, b := paces[0], paces[len(paces)-1]
+	if !isSameStep(math.Abs(a.step), math.Abs(b.step)) {
+		add("the time steps differ: %s in %s and %s in %s; the methods assume one step, so resample the files to it",
+			a.format(a.step), a.name, b.format(b.step), b.name)
+	} else if trained != 0 && !isSameStep(math.Abs(trained), math.Abs(a.step)) {
+		add("the time step is %s, but the model's was %s; its results hold only for that step", a.format(a.step), a.format(trained))
+	}
+	return warnings
+}
