@@ -51,6 +51,10 @@ func checkClient() error {
 	if os.Getenv("SBATCH_CLUSTERS") != "" {
 		return errors.New("SBATCH_CLUSTERS sends jobs where squeue does not look; name one cluster in SLURM_CLUSTERS instead")
 	}
+	if clusters := os.Getenv("SLURM_CLUSTERS"); strings.Contains(clusters, ",") || strings.EqualFold(clusters, "all") {
+		return fmt.Errorf("SLURM_CLUSTERS=%s could send the jobs to different clusters, where they cannot wait for each other; "+
+			"name one cluster", clusters)
+	}
 	return nil
 }
 
@@ -81,9 +85,10 @@ type entry struct {
 // queue is what the controller remembers of a plan's jobs. It forgets those that have ended after some minutes.
 type queue []entry
 
+// squeue lists the plan's jobs. With one user named, the controller sends only that user's jobs, and not all.
 func (p *Plan) squeue(ctx context.Context) (q queue, err error) {
-	out, err := call(ctx, "squeue", "--name="+p.JobName(), "--all", "--array", "--states=all", "--noheader",
-		"--format=%i|%T|%r")
+	out, err := call(ctx, "squeue", "--user="+strconv.Itoa(os.Getuid()), "--name="+p.JobName(),
+		"--all", "--array", "--states=all", "--noheader", "--format=%i|%T|%r")
 	for line := range strings.Lines(out) {
 		if cells := strings.SplitN(strings.TrimSpace(line), "|", 3); len(cells) == 3 {
 			q = append(q, entry{cells[0], cells[1], cells[2]})
@@ -98,10 +103,16 @@ func (e entry) hasEnded() bool {
 	}, e.state)
 }
 
-// isStuck reports whether the job waits for something other than its turn.
-func (e entry) isStuck() bool {
+// hold returns why the job waits for something other than its turn, or nothing if it does not.
+func (e entry) hold() string {
 	usual := []string{"None", "Resources", "Priority", "Dependency", "DependencyNeverSatisfied", "BeginTime", "JobArrayTaskLimit"}
-	return e.state == "PENDING" && !slices.Contains(usual, e.reason)
+	switch {
+	case slices.Contains([]string{"SPECIAL_EXIT", "REQUEUE_HOLD", "RESV_DEL_HOLD"}, e.state):
+		return e.state
+	case e.state == "PENDING" && !slices.Contains(usual, e.reason):
+		return e.reason
+	}
+	return ""
 }
 
 func (q queue) isBusy() bool {

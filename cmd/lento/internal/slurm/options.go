@@ -15,10 +15,22 @@ type Options struct {
 	throttle string // as in %4, the most tasks of an array that run at once
 }
 
-// reserved lists the options that would break the chain of jobs, or hide it. Letters stand for short options.
+// reserved lists the options that would break the chain of jobs, or hide it, and reservedLetters their short forms.
 var reserved = []string{
-	"array", "a", "dependency", "d", "job-name", "J", "output", "o", "error", "e", "clusters", "M", "wait", "W", "quiet", "Q",
-	"wrap", "test-only", "kill-on-invalid-dep",
+	"array", "dependency", "job-name", "output", "error", "clusters", "wait", "quiet", "wrap", "test-only", "kill-on-invalid-dep",
+}
+
+const reservedLetters = "adJoeMWQ"
+
+// isReserved reports whether an option is one of those, in any way that sbatch lets it be written. A long name may be
+// cut short, as in --cluster, and a letter may follow others that take no value, as in -HW.
+func isReserved(word string) bool {
+	if long, ok := strings.CutPrefix(word, "--"); ok {
+		name, _, _ := strings.Cut(long, "=")
+		return slices.ContainsFunc(reserved, func(full string) bool { return strings.HasPrefix(full, name) })
+	}
+	letters := strings.TrimLeft(word[1:], "HOsv")
+	return letters != "" && strings.Contains(reservedLetters, letters[:1])
 }
 
 var throttle = regexp.MustCompile(`^--array=(%[1-9][0-9]*)$`)
@@ -35,15 +47,12 @@ func ParseOptions(texts ...string) (o Options, err error) {
 	}
 	takesValue := false
 	for _, word := range words {
-		name, _, joined := strings.Cut(strings.TrimPrefix(word, "--"), "=")
 		isOption := len(word) > 1 && word[0] == '-' && word != "--"
-		if isOption && word[1] != '-' {
-			name, joined = word[1:2], len(word) > 2
-		}
+		joined := strings.Contains(word, "=") || isOption && word[1] != '-' && len(word) > 2
 		switch limit := throttle.FindStringSubmatch(word); {
 		case limit != nil:
 			o.throttle = limit[1]
-		case isOption && slices.Contains(reserved, name):
+		case isOption && isReserved(word):
 			return o, fmt.Errorf("%s cannot be given, since lento sets up the jobs itself; of --array, only a limit such as "+
 				"--array=%%4 can", word)
 		case !isOption && !takesValue:

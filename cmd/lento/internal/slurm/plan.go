@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // Plan is a computation. Its commands run in the current folder.
@@ -30,6 +31,8 @@ type Plan struct {
 
 	// Array and Single are the user's options for the job arrays and for the other jobs.
 	Array, Single Options
+
+	submitted atomic.Pointer[queue] // see look
 }
 
 // Word is a word of a command, as a shell reads it.

@@ -3,6 +3,7 @@
 package slurm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -44,7 +45,13 @@ func TestParseOptions(t *testing.T) {
 		`["-p" "gpu" "--comment=it's $x" "--gres" "gpu:1" "-c8" "--exclusive"] %4 <nil>` {
 		t.Error(got)
 	}
-	for _, text := range []string{"gpu", "-p a b", "--time=1 x", "--", "--array=1-3", "-olog", "-J x", "--wait", "--comment='a"} {
+	if _, err := ParseOptions("--wait-all-nodes=1 --cluster-constraint=a -H -Amine"); err != nil {
+		t.Error(err)
+	}
+	for _, text := range []string{
+		"gpu", "-p a b", "--time=1 x", "--", "--array=1-3", "-olog", "-J x", "--wait", "--comment='a",
+		"--clusters=a", "--cluster=a", "--cluster a", "-Ma", "--dep=afterok:1", "-HW",
+	} {
 		if _, err := ParseOptions(text); err == nil {
 			t.Errorf("%s was accepted", text)
 		}
@@ -55,6 +62,9 @@ func TestParseOptions(t *testing.T) {
 func mock(t *testing.T, squeue string) *Plan {
 	dir := t.TempDir()
 	t.Chdir(dir)
+	usual := firstPause
+	firstPause = 20 * time.Millisecond
+	t.Cleanup(func() { firstPause = usual })
 	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
 	for name, script := range map[string]string{
 		"sbatch": `echo "$*" >>calls; echo welcome; echo "$(wc -l <calls);cluster"`, "squeue": squeue, "scancel": "",
@@ -149,12 +159,50 @@ func TestWaitOutlastsASilentController(t *testing.T) {
 	var shown []Progress
 	_, err := p.Wait(t.Context(), func(p Progress) { shown = append(shown, p) })
 	want := Progress{"round 1 of 2: 1 of 5 shares done, 1 running", 1.0 / 12, "PartitionTimeLimit"}
-	if !slices.Equal(shown, []Progress{want}) {
+	if len(shown) != 2 || shown[1] != want {
 		t.Errorf("got %v, want %v", shown, want)
 	}
 	if text := fmt.Sprint(err); !strings.Contains(text, "share 2 of 5 in round 1 did not") || !strings.Contains(text, "shares 5") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestWaitSparesTheController(t *testing.T) {
+	usual := firstPause
+	p := mock(t, `echo "$*" >>looks`)
+	firstPause = usual
+	submit(t, p, everything)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	_, err := p.Wait(ctx, func(Progress) {})
+	looks, _ := os.ReadFile("looks")
+	if !errors.Is(err, context.DeadlineExceeded) || strings.Count(string(looks), "\n") != 1 ||
+		!strings.Contains(string(looks), fmt.Sprintf("--user=%d ", os.Getuid())) {
+		t.Errorf("got %v, and squeue was called with:\n%s", err, looks)
+	}
+}
+
+func TestHeldJobsAreNamed(t *testing.T) {
+	for _, state := range []string{"SPECIAL_EXIT", "REQUEUE_HOLD", "RESV_DEL_HOLD"} {
+		p := mock(t, `[ ! -e calls ] || [ -e seen ] || { touch seen; echo "1_2|`+state+`|None"; echo "2|PENDING|Dependency"; }`)
+		submit(t, p, everything)
+		var last Progress
+		if _, err := p.Wait(t.Context(), func(p Progress) { last = p }); err == nil || last.Stuck != state {
+			t.Errorf("%s: got %+v, %v", state, last, err)
+		}
+	}
+}
+
+func TestOneClusterOnly(t *testing.T) {
+	p := mock(t, "")
+	for _, clusters := range []string{"a,b", "all"} {
+		t.Setenv("SLURM_CLUSTERS", clusters)
+		if _, err := p.Submit(t.Context()); err == nil || !strings.Contains(err.Error(), "name one cluster") {
+			t.Errorf("%s: got %v", clusters, err)
+		}
+	}
+	t.Setenv("SLURM_CLUSTERS", "a")
+	submit(t, p, everything)
 }
 
 func TestWithoutSlurm(t *testing.T) {

@@ -38,6 +38,7 @@ func (p *Plan) Submit(ctx context.Context) (sub Submission, err error) {
 		return sub, err
 	}
 	q, err := p.squeue(ctx) // before the files are looked at, or a job could end in between
+	p.submitted.Store(&q)
 	switch {
 	case err != nil:
 		return sub, err
@@ -68,6 +69,11 @@ func (p *Plan) Submit(ctx context.Context) (sub Submission, err error) {
 		}
 		return sub, err
 	}
+	pending := make(queue, len(sub.Jobs))
+	for i, j := range sub.Jobs {
+		pending[i] = entry{j.ID, "PENDING", "None"}
+	}
+	p.submitted.Store(&pending)
 	return sub, nil
 }
 

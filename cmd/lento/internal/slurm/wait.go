@@ -12,12 +12,15 @@ import (
 	"time"
 )
 
-// The pause between two looks at the queue grows while the wait lasts, to spare the controller.
+// firstPause is the least time between two calls of squeue, whose manual asks programs to spare the controller. It is a
+// variable for the sake of tests.
+var firstPause = 3 * time.Second
+
 const (
-	firstPause   = 200 * time.Millisecond
+	// The pause grows to this while the wait lasts.
 	longestPause = 30 * time.Second
 	// patience is how many times in a row squeue may fail, as it does while the controller restarts.
-	patience = 8
+	patience = 5
 )
 
 // Progress is the state of the jobs.
@@ -32,7 +35,7 @@ type Progress struct {
 // context ends, the jobs go on.
 func (p *Plan) Wait(ctx context.Context, show func(Progress)) ([]byte, error) {
 	for start, failures := time.Now(), 0; ; {
-		q, errQueue := p.squeue(ctx)
+		q, errQueue := p.look(ctx)
 		s, err := p.readState()
 		if err != nil {
 			return nil, err
@@ -60,6 +63,14 @@ func (p *Plan) Wait(ctx context.Context, show func(Progress)) ([]byte, error) {
 	}
 }
 
+// look returns the queue. Right after Submit, that is as Submit left it.
+func (p *Plan) look(ctx context.Context) (queue, error) {
+	if q := p.submitted.Swap(nil); q != nil {
+		return *q, nil
+	}
+	return p.squeue(ctx)
+}
+
 func (p *Plan) progress(jobs []Job, q queue) Progress {
 	if jobs == nil {
 		return Progress{Stage: "ending", Done: 1}
@@ -69,9 +80,8 @@ func (p *Plan) progress(jobs []Job, q queue) Progress {
 	for _, e := range q {
 		if e.state == "RUNNING" {
 			running++
-		} else if e.isStuck() {
-			progress.Stuck = e.reason
 		}
+		progress.Stuck = cmp.Or(e.hold(), progress.Stuck)
 	}
 	doing := fmt.Sprintf("%d of %d shares done, %d running", done, p.Shares, running)
 	if done == p.Shares {
