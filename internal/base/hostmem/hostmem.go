@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path"
+	"runtime"
 	"strconv"
 	"strings"
 )
@@ -14,8 +15,8 @@ import (
 // unknown stands in where the system does not tell: large enough for any real job, and small enough to refuse the rest.
 const unknown = 256 << 30
 
-// Available returns the bytes that the process can still use: the least of the machine's available memory and what the
-// limits of its control groups leave.
+// Available returns the bytes that the process can still use: the least of the machine's available memory, and what
+// the limits of its control groups and of its own address space leave.
 func Available() int64 { return available(os.DirFS("/")) }
 
 func available(root fs.FS) int64 {
@@ -23,6 +24,7 @@ func available(root fs.FS) int64 {
 	if kB, ok := field(root, "proc/meminfo", "MemAvailable:"); ok {
 		least = kB << 10
 	}
+	least = min(least, underLimit(root, "Max address space", "VmSize:"), underLimit(root, "Max data size", "VmData:"))
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // without the file there is no limit to find
 	for line := range strings.Lines(string(groups)) {
 		switch parts := strings.SplitN(strings.TrimSpace(line), ":", 3); {
@@ -34,6 +36,25 @@ func available(root fs.FS) int64 {
 		}
 	}
 	return least
+}
+
+// underLimit returns the room under one of the process's own limits, as ulimit -v and ulimit -d set them. The Go runtime
+// ends a process that reaches one, so some room is kept back for the threads that have yet to start.
+func underLimit(root fs.FS, limitKey, usedKey string) int64 {
+	const (
+		heapStep     = 64 << 20       // the runtime reserves its heap in such pieces
+		perThread    = (64 + 8) << 20 // the C library reserves a heap and a stack for each
+		extraThreads = 6              // besides those that compute
+	)
+	limit, ok := field(root, "proc/self/limits", limitKey)
+	if !ok {
+		return math.MaxInt64
+	}
+	usedKB, _ := field(root, "proc/self/status", usedKey)
+	threads, _ := field(root, "proc/self/status", "Threads:")
+	left := max(limit-usedKB<<10, 0)
+	reserve := heapStep + perThread*max(int64(runtime.GOMAXPROCS(0))+extraThreads-threads, 1)
+	return left - min(reserve, left/2)
 }
 
 // headroom returns the least room under the limit of the group and of each group above it. Cached files do not count
@@ -51,7 +72,7 @@ func headroom(root fs.FS, mount, group, limitFile, usedKey string) int64 {
 	}
 }
 
-// field returns the number on the first line of a file that starts with key.
+// field returns the first number on the first line of a file that starts with key.
 func field(root fs.FS, file, key string) (int64, bool) {
 	text, err := fs.ReadFile(root, file)
 	if err != nil {
@@ -59,7 +80,8 @@ func field(root fs.FS, file, key string) (int64, bool) {
 	}
 	for line := range strings.Lines(string(text)) {
 		if rest, ok := strings.CutPrefix(line, key); ok {
-			n, err := strconv.ParseInt(strings.TrimSpace(strings.TrimSuffix(rest, "kB\n")), 10, 64)
+			number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			n, err := strconv.ParseInt(number, 10, 64)
 			return n, err == nil
 		}
 	}
