@@ -9,6 +9,7 @@ import (
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/option"
 )
 
 // census is what a scan learns about the data, for the summary and the warnings.
@@ -78,13 +79,13 @@ func (s *Set) checkNotEmpty(c *census) error {
 	case c.seen == 0:
 		return fmt.Errorf("%s: there are no rows of data", s.name())
 	case c.missing == 0 && c.seen == 1:
-		return fmt.Errorf("%s: its only row is not selected; see --rows and --where", s.name())
+		return option.Errorf("%s: its only row is not selected; see {rows} and {where}", s.name())
 	case c.missing == 0:
-		return fmt.Errorf("%s: none of its %d rows is selected; see --rows and --where", s.name(), c.seen)
+		return option.Errorf("%s: none of its %d rows is selected; see {rows} and {where}", s.name(), c.seen)
 	case c.columns[k].lacks == 0:
-		return fmt.Errorf("%s: every row lacks its --labels, --sequence or --time", s.name())
+		return option.Errorf("%s: every row lacks its {labels}, {sequence} or {time}", s.name())
 	default:
-		return fmt.Errorf("%s: every row lacks a value, and %s lacks %d of %d; leave it out with --columns",
+		return option.Errorf("%s: every row lacks a value, and %s lacks %d of %d; leave it out with {columns}",
 			s.name(), s.title(k), c.columns[k].lacks, c.missing)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/option"
 )
 
 // findColumns settles which columns of p make a row. The first part sets the layout, and the others follow it.
@@ -75,7 +76,7 @@ func (s *Set) usualColumns(p *part) ([]int, error) {
 		columns = s.freeColumns(p, table.Counter)
 	}
 	if len(columns) == 0 {
-		return nil, fmt.Errorf("%s: there is no column of numbers to read (%s; %s); see --delimiter and --decimal",
+		return nil, option.Errorf("%s: there is no column of numbers to read (%s; %s); see {delimiter} and {decimal}",
 			p.Name, p.Format, listColumns(p.Info))
 	}
 	return columns, nil
@@ -93,19 +94,19 @@ func (s *Set) askedColumns(p *part, like *Layout, whose string) ([]int, error) {
 		columns = slices.Delete(columns, i, i+1)
 	}
 	if like != nil && len(columns) != like.Selected() {
-		return nil, fmt.Errorf("%s: --columns selects %s, but %s had %d", p.Name, plural.Count(len(columns), "column"), whose,
+		return nil, option.Errorf("%s: {columns} selects %s, but %s had %d", p.Name, plural.Count(len(columns), "column"), whose,
 			like.Selected())
 	}
 	return columns, nil
 }
 
 func errOtherShape(p *part, like *Layout, whose string) error {
-	flag := "--axes"
+	remedy := "{axes}"
 	if p.pictures() != nil && len(p.Shape) != len(like.Shape) {
-		flag = "--colour"
+		remedy = "{colour}"
 	}
-	return fmt.Errorf("%s: its rows are %s, but those of %s are %s; see %s", p.Name,
-		ndarray.FormatShape(p.Shape), whose, ndarray.FormatShape(like.Shape), flag)
+	return option.Errorf("%s: its rows are %s, but those of %s are %s; see "+remedy, p.Name,
+		ndarray.FormatShape(p.Shape), whose, ndarray.FormatShape(like.Shape))
 }
 
 // matchColumns finds the columns of p that stand for those of like.
@@ -124,7 +125,7 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 				if p.Width == like.Width {
 					widths = fmt.Sprintf("%s has one", whose)
 				}
-				return nil, fmt.Errorf("%s: it has no single column named %s (%s); %s; see --columns", p.Name,
+				return nil, option.Errorf("%s: it has no single column named %s (%s); %s; see {columns}", p.Name,
 					table.Quote(name), widths, listColumns(p.Info))
 			}
 		}
@@ -150,18 +151,18 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 		}
 	}
 	if indexed {
-		return nil, fmt.Errorf("%s: %s, and its first is a row index; see --columns", p.Name, widths)
+		return nil, option.Errorf("%s: %s, and its first is a row index; see {columns}", p.Name, widths)
 	}
 	if p.Width == like.Width {
-		return nil, fmt.Errorf("%s: --labels names a column that is an input in %s", p.Name, whose)
+		return nil, option.Errorf("%s: {labels} names a column that is an input in %s", p.Name, whose)
 	}
 	if len(p.Shape) > 1 && len(like.Shape) > 1 {
 		return nil, errOtherShape(p, like, whose)
 	}
 	if len(p.Shape) > 1 {
-		return nil, fmt.Errorf("%s: %s; the array has more than two axes, so see --axes", p.Name, widths)
+		return nil, option.Errorf("%s: %s; the array has more than two axes, so see {axes}", p.Name, widths)
 	}
-	return nil, fmt.Errorf("%s: %s; see --columns and --transpose", p.Name, widths)
+	return nil, option.Errorf("%s: %s; see {columns} and {transpose}", p.Name, widths)
 }
 
 // hasOtherHeader reports whether like has its names from another of the lines above p's data than p has. Earlier
@@ -231,7 +232,7 @@ func (s *Set) setLayout(p *part) error {
 	}
 	if s.opt.shape != nil {
 		if l.Shape = s.opt.shape; shapeSize(l.Shape) != len(columns) {
-			return fmt.Errorf("%s: --shape %s takes %s, but its rows have %d", p.Name, s.opt.Shape,
+			return option.Errorf("%s: {shape} %s takes %s, but its rows have %d", p.Name, s.opt.Shape,
 				plural.Count(shapeSize(l.Shape), "column"), len(columns))
 		}
 	}

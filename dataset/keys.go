@@ -2,12 +2,12 @@ package dataset
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/option"
 )
 
 // role is a use for a key: a value that each row has besides its numbers.
@@ -22,9 +22,13 @@ const (
 	roles
 )
 
-func (r role) flag() string {
-	return [roles]string{"--labels", "--sequence", "--time", "--time", "--where"}[r]
+// option returns the name of the option that gives a key this role.
+func (r role) option() string {
+	return [roles]string{"labels", "sequence", "time", "time", "where"}[r]
 }
+
+// marked returns that name as the format of an [option.Error] holds it.
+func (r role) marked() string { return "{" + r.option() + "}" }
 
 // keySource is where a part's rows get a key: from one of its columns, from a vector, or all the same.
 type keySource struct {
@@ -70,7 +74,7 @@ func (s *Set) findKeys(ctx context.Context, p *part) (err error) {
 		switch r := role(i); {
 		case p != first && first.keys[r].Column > 0:
 			if p.keys[r] = p.columnLike(first.keys[r].Key, first.Width); !p.keys[r].exists() {
-				err = fmt.Errorf("%s: %s is %s of %s, but here %s", p.Name, r.flag(),
+				err = option.Errorf("%s: "+r.marked()+" is %s of %s, but here %s", p.Name,
 					first.Title(first.keys[r].Column-1), first.Name, listColumns(p.Info))
 			}
 		case name != "":
@@ -131,7 +135,7 @@ func (s *Set) findKey(ctx context.Context, p *part, r role, name string) (keySou
 	if p.file.variables == nil {
 		what = "column or file"
 	}
-	return keySource{}, fmt.Errorf("%s: %s names %s, but there is no such %s; %s", p.Name, r.flag(), table.Quote(name),
+	return keySource{}, option.Errorf("%s: "+r.marked()+" names %s, but there is no such %s; %s", p.Name, table.Quote(name),
 		what, p.choices())
 }
 
@@ -201,12 +205,12 @@ func (s *Set) defaultKey(ctx context.Context, p *part, r role) (k keySource, err
 		if k, err = s.memberKey(ctx, p, "y"); err == nil && !k.exists() && s.opt.NeedLabels {
 			hint := ""
 			if p.file.variables == nil && !p.Named {
-				hint = ", by a column's number or as --labels last"
+				hint = ", by a column's number or as {labels} last"
 			}
-			err = fmt.Errorf("%s: %w; name them with --labels%s (%s)", p.Name, ErrNoLabels, hint, p.choices())
+			err = option.Errorf("%s: %w; name them with {labels}"+hint+" (%s)", p.Name, ErrNoLabels, p.choices())
 		}
 	case known != Key{} && r != clockRole && p == s.parts[0]:
-		s.warn("%s lacks what %s named for the model, so that does not divide it into sequences", p.Name, r.flag())
+		s.warn("%s lacks what %s named for the model, so that does not divide it into sequences", p.Name, option.Flag(r.option()))
 	}
 	return k, err
 }

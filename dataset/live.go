@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/dataset/internal/text"
+	"github.com/lento/lento/option"
 )
 
 // follow returns the live table in feed. If it holds something else than text, it returns nil and leaves it unread.
@@ -47,7 +47,7 @@ func (s *Set) Live() bool { return slices.ContainsFunc(s.parts, (*part).isLive) 
 // refuse returns an error about row i of b, whose message continues the row's place. In a live stream it makes the row
 // a missing one with that fault instead.
 func (sc *scanner) refuse(b *batch, i int, format string, args ...any) error {
-	err := errors.New(sc.place(b, i) + fmt.Sprintf(format, args...))
+	err := option.Errorf("%s"+format, append([]any{sc.place(b, i)}, args...)...)
 	if !sc.part.isLive() {
 		return err
 	}

@@ -102,7 +102,7 @@ func (sc *scanner) markTimes(b *batch) error {
 		}
 		elapsed, ok := sc.pace.advance(text)
 		if !ok {
-			if err := sc.refuse(b, i, ": --time is %s, which is neither a number nor a date or time such as 2024-02-01 13:00:00",
+			if err := sc.refuse(b, i, ": {time} is %s, which is neither a number nor a date or time such as 2024-02-01 13:00:00",
 				table.Quote(text)); err != nil {
 				return err
 			}
@@ -144,7 +144,7 @@ func (sc *scanner) markValues(b *batch) error {
 				gaps, last = gaps+1, j
 				census.columns[j].lacks++
 			case math.IsInf(v, 0):
-				if err := sc.refuse(b, i, ", %s: the value is infinite; if it stands for a missing one, give --missing %v",
+				if err := sc.refuse(b, i, ", %s: the value is infinite; if it stands for a missing one, give {missing} %v",
 					sc.part.Title(sc.part.request.Numbers[j]), v); err != nil {
 					return err
 				}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/option"
 )
 
 // Options says how to read data. Each string is the value of the command-line flag of the same name, which is how
@@ -101,6 +103,14 @@ type OptionError struct {
 func (e *OptionError) Error() string {
 	return fmt.Sprintf("--%s %s: %s", e.Flag, table.Quote(e.Value), e.Reason)
 }
+
+// Unwrap returns the same error as an [option.Error].
+func (e *OptionError) Unwrap() error {
+	reason := flagInReason.ReplaceAllString(strings.ReplaceAll(e.Reason, "%", "%%"), "{$1}")
+	return option.Invalidf("{"+e.Flag+"} %s: "+reason, table.Quote(e.Value))
+}
+
+var flagInReason = regexp.MustCompile(`--([a-z][a-z-]*)`)
 
 // settings is Options, parsed.
 type settings struct {

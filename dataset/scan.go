@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/option"
 )
 
 // batch is a chunk of rows, cut into blocks. Two take turns, so that one is read while the other is visited.
@@ -143,7 +143,7 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 		if c != nil && c.vector != next {
 			c.reader.Close()
 			if sc.cursors[r] = nil; c.taken < c.length && sc.opt.shards == 1 {
-				return fmt.Errorf("%s: %s has %s, but %s has %s%s", role(r).flag(), c.name, plural.Count(c.length, "value"),
+				return option.Errorf(role(r).marked()+": %s has %s, but %s has %s%s", c.name, plural.Count(c.length, "value"),
 					sc.dataName(c.vector, role(r)), plural.Count(c.taken, "row"), c.headerHint(c.taken))
 			}
 		}
@@ -247,7 +247,7 @@ func (sc *scanner) gatherKeys(b *batch) error {
 				continue
 			}
 			if err := sc.cursors[r].fill(b.keys[r], sc.part, sc.row); err != nil {
-				return fmt.Errorf("%s: %w", role(r).flag(), err)
+				return option.Errorf(role(r).marked()+": %w", err)
 			}
 		}
 	}

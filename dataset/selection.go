@@ -9,6 +9,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/labels"
+	"github.com/lento/lento/option"
 )
 
 // span is the indices from one, counted from 0, up to another.
@@ -161,11 +162,11 @@ func selectColumns(info *table.Info, value string) ([]int, error) {
 	for fields := strings.Split(value, ","); len(fields) > 0; {
 		r, used := firstSpan(info, fields)
 		if used == 0 {
-			return nil, fmt.Errorf("%s: --columns names %s, but %s", info.Name, table.Quote(fields[0]), listColumns(info))
+			return nil, option.Errorf("%s: {columns} names %s, but %s", info.Name, table.Quote(fields[0]), listColumns(info))
 		}
 		for j := r.from; j < r.to; j++ {
 			if taken[j] {
-				return nil, fmt.Errorf("%s: --columns names %s twice", info.Name, info.Title(j))
+				return nil, option.Errorf("%s: {columns} names %s twice", info.Name, info.Title(j))
 			}
 			taken[j], columns = true, append(columns, j)
 		}

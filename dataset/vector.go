@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/files/ndarray"
+	"github.com/lento/lento/option"
 )
 
 // vector is keys that lie apart from the data, in another array or file. It may serve several parts in turn.
@@ -142,8 +142,11 @@ func (s *Set) alignVectors() error {
 			case v.length == t.sequences && t.sequences > 1:
 				v.perSequence = true
 			case !t.unknown:
-				return fmt.Errorf("%s: %s has %s, but %s has %s%s", r.flag(), v.name, plural.Count(v.length, "value"),
-					s.dataName(v, r), plural.Count(t.rows, "row"), cmp.Or(v.headerHint(t.rows), "; see --transpose and --axes"))
+				format, hint := r.marked()+": %s has %s, but %s has %s%s", v.headerHint(t.rows)
+				if hint == "" {
+					format += "; see {transpose} and {axes}"
+				}
+				return option.Errorf(format, v.name, plural.Count(v.length, "value"), s.dataName(v, r), plural.Count(t.rows, "row"), hint)
 			}
 		}
 	}
@@ -267,7 +270,7 @@ func (s *Set) readClassValues(ctx context.Context) error {
 	for i, key := range keys {
 		value := keyNumber(key)
 		if math.IsNaN(value) || math.IsInf(value, 0) {
-			return fmt.Errorf("%s, value %d: --class-values needs finite numbers, not %s", v.name, i+1, table.Quote(key))
+			return option.Errorf("%s, value %d: {class-values} needs finite numbers, not %s", v.name, i+1, table.Quote(key))
 		}
 		s.layout.ClassValues[i] = value
 	}

@@ -2,12 +2,12 @@ package text
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/lento/lento/dataset/internal/stamp"
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/option"
 )
 
 // record is a line of the sample that is not blank.
@@ -186,8 +186,8 @@ func (t *Table) chooseNumbers(records []record) error {
 			mark := byte('.')
 			switch comma := (numbers{decimal: ',', grouped: true}).isNumber(c.text); {
 			case point && comma && doubt == nil && bytes.IndexByte(c.text, ',') >= 0:
-				doubt = fmt.Errorf("line %d, column %d: the comma in %s may mark decimals or thousands; "+
-					"give --decimal comma or --decimal point", r.line, j+1, table.Quote(string(c.text)))
+				doubt = option.Errorf("line %d, column %d: the comma in %s may mark decimals or thousands; "+
+					"give {decimal} comma or {decimal} point", r.line, j+1, table.Quote(string(c.text)))
 				continue
 			case point == comma:
 				continue

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/option"
 )
 
 // Expected is what is known of a live table beforehand. It makes up for the many lines that a file is judged by.
@@ -59,7 +60,7 @@ func Follow(ctx context.Context, name string, feed *store.Feed, opt Options, exp
 			header = r
 		}
 	}
-	return nil, fmt.Errorf("its first %d lines hold no row of numbers; see --delimiter", mostLines)
+	return nil, option.Errorf("its first %d lines hold no row of numbers; see {delimiter}", mostLines)
 }
 
 // divide splits a line at the delimiter that makes it most like what is expected, and keeps that delimiter.

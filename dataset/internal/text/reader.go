@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/option"
 )
 
 // use is what a reader does with a column.
@@ -122,12 +123,12 @@ func (r *reader) restart(line []byte) error {
 	}
 	for _, j := range slices.Concat(r.req.Numbers, r.req.Keys) {
 		if !slices.Contains(columns, j) {
-			return fmt.Errorf("line %d: the run that restarts here lacks %s; leave that out with --columns", r.lines.number, r.Title(j))
+			return option.Errorf("line %d: the run that restarts here lacks %s; leave that out with {columns}", r.lines.number, r.Title(j))
 		}
 	}
 	if r.stretch != nil && !slices.Equal(columns, table.Iota(r.Width)) {
-		return fmt.Errorf("line %d: the run that restarts here has other columns, which a later share cannot see; "+
-			"give --rows 1-, with which every share reads from the start", r.lines.number)
+		return option.Errorf("line %d: the run that restarts here has other columns, which a later share cannot see; "+
+			"give {rows} 1-, with which every share reads from the start", r.lines.number)
 	}
 	r.setOrder(columns)
 	r.least = len(columns)
@@ -149,7 +150,7 @@ func (r *reader) Read(c *table.Chunk) error {
 	for ; n < c.Rows && !r.stretch.isDone(); n, r.row = n+1, r.row+1 {
 		line, err := r.nextRow()
 		if errors.Is(err, io.EOF) && r.totals == 1 && r.totalRow == r.row-1 && r.isWanted(r.totalRow) {
-			return fmt.Errorf("%s, line %d: the last row looks like a total; leave it out with --rows 1-%d",
+			return option.Errorf("%s, line %d: the last row looks like a total; leave it out with {rows} 1-%d",
 				r.Name, r.heldLine, r.totalRow)
 		}
 		if errors.Is(err, io.EOF) {
@@ -231,8 +232,8 @@ func (r *reader) nextRow() ([]byte, error) {
 			return nil, err
 		}
 		if r.lines.number > r.heldLine && r.stretch.isNearEnd(at, r.lines.offset()) {
-			return nil, fmt.Errorf("line %d: a line break inside quotes lies where --shard cuts the file; "+
-				"give --rows 1-, with which every share counts the rows instead", r.heldLine)
+			return nil, option.Errorf("line %d: a line break inside quotes lies where {shard} cuts the file; "+
+				"give {rows} 1-, with which every share counts the rows instead", r.heldLine)
 		}
 	}
 	if r.emptyRows > 0 {

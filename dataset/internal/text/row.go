@@ -8,6 +8,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/option"
 )
 
 // parseRow fills row i of c. Its errors continue a message that ends in the line's number.
@@ -39,8 +40,8 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 			r.setKeys(c, i, u.column, text)
 		}
 		if u.watched && r.isNumber(text.text) {
-			return fmt.Errorf(", %s: a number, though the first rows have none there; "+
-				"say with --columns whether to use the column", r.Title(u.column))
+			return option.Errorf(", %s: a number, though the first rows have none there; "+
+				"say with {columns} whether to use the column", r.Title(u.column))
 		}
 	}
 	for at >= 0 {
@@ -128,20 +129,20 @@ func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
 }
 
 func (r *reader) ragged(line []byte) error {
-	return fmt.Errorf(": the row has %s, but the table has %s; mend it, or leave it out with --rows "+
+	return option.Errorf(": the row has %s, but the table has %s; mend it, or leave it out with {rows} "+
 		"(it is row %d)",
 		plural.Count(len(split(line, r.delimiter, table.MaxColumns)), "cell"), plural.Count(len(r.uses), "column"), r.row+1)
 }
 
 func (r *reader) notNumber(line []byte, j int, text []byte) error {
-	remedy := "if it stands for a missing value give it to --missing, or leave the column out with --columns"
+	remedy := "if it stands for a missing value give it to {missing}, or leave the column out with {columns}"
 	switch {
 	case len(split(line, r.delimiter, r.least)) < r.least:
 		return r.ragged(line)
 	case isAnyNumber(text):
-		remedy = "its decimal or thousands mark is not that of the other rows; see --decimal"
+		remedy = "its decimal or thousands mark is not that of the other rows; see {decimal}"
 	case r.row == 0 && !r.Named:
-		remedy = "if the line is a header give --header yes; " + remedy
+		remedy = "if the line is a header give {header} yes; " + remedy
 	}
-	return fmt.Errorf(", %s: %s is not a number; %s", r.Title(j), table.Quote(string(toUTF8(text))), remedy)
+	return option.Errorf(", %s: %s is not a number; "+remedy, r.Title(j), table.Quote(string(toUTF8(text))))
 }
