@@ -1,7 +1,9 @@
 package dataset
 
+import "bytes"
+
 // rowState says what becomes of a row. The zero value is a complete row that follows the one before.
-type rowState uint8
+type rowState = byte
 
 const (
 	begins  rowState = 1 << iota // it is the first of a sequence
@@ -10,6 +12,9 @@ const (
 	foreign                      // it belongs to another share
 	between                      // it is dropped, but as a row of another unit it leaves no gap
 )
+
+// countState returns how many of the states are the given one. It is far quicker than a loop.
+func countState(states []rowState, state rowState) int { return bytes.Count(states, []byte{state}) }
 
 // cutter divides rows into blocks, and remembers from one call to the next whether a sequence goes on.
 type cutter struct {
@@ -20,9 +25,14 @@ type cutter struct {
 
 // blocks passes the rows of all to visit, in the longest runs that their states allow.
 func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) error {
+	isOneBlock := countState(states, 0) == len(states)
 	for from, to := 0, 0; from < all.Rows; from = to {
 		state := states[from] &^ begins
-		for to = from + 1; to < all.Rows && states[to] == state; {
+		to = from + 1
+		if isOneBlock {
+			to = all.Rows
+		}
+		for to < all.Rows && states[to] == state {
 			to++
 		}
 		if state&between != 0 {

@@ -34,16 +34,28 @@ func (sc *scanner) auditRows(b *batch) {
 	if sc.census.audit == nil {
 		return
 	}
+	usable := sc.usableRows()
+	sc.census.audit.Add(audit.Rows{First: audit.Place{File: sc.partIndex, Row: sc.row}, Data: b.Data, Usable: usable})
+	if keys := b.keys[labelRole]; keys != nil {
+		sc.census.spellings.add(keys, usable)
+	}
+}
+
+// usableRows lists the rows of the current chunk that are complete, selected and the share's own.
+func (sc *scanner) usableRows() []int {
+	if n := len(sc.states); countState(sc.states, 0)+countState(sc.states, begins) == n {
+		if len(sc.everyRow) < n {
+			sc.everyRow = table.Iota(n)
+		}
+		return sc.everyRow[:n]
+	}
 	sc.usable = sc.usable[:0]
 	for i, state := range sc.states {
 		if state&^begins == 0 {
 			sc.usable = append(sc.usable, i)
 		}
 	}
-	sc.census.audit.Add(audit.Rows{First: audit.Place{File: sc.partIndex, Row: sc.row}, Data: b.Data, Usable: sc.usable})
-	if keys := b.keys[labelRole]; keys != nil {
-		sc.census.spellings.add(keys, sc.usable)
-	}
+	return sc.usable
 }
 
 // auditWarnings words what the audit found, without the name of the data.
@@ -128,8 +140,9 @@ func (s *Set) columnFlag(j int) string {
 
 // spellings collects the different texts of the labels, unless they are too many to be classes.
 type spellings struct {
-	seen map[string]bool
-	list []string
+	seen   map[string]bool
+	list   []string
+	recent table.Recent
 }
 
 func (s *spellings) add(keys []string, rows []int) {
@@ -137,13 +150,13 @@ func (s *spellings) add(keys []string, rows []int) {
 	if s.seen == nil {
 		s.seen = map[string]bool{}
 	}
-	last := ""
 	for k := 0; k < len(rows) && len(s.list) < most; k++ {
 		label := keys[rows[k]]
-		if label != last && !s.seen[label] {
+		slot := table.Slot(&s.recent, label)
+		if *slot != label && !s.seen[label] {
 			s.seen[label], s.list = true, append(s.list, label)
 		}
-		last = label
+		*slot = label
 	}
 }
 

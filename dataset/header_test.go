@@ -70,6 +70,7 @@ func TestNewDataInAnotherForm(t *testing.T) {
 	like := &Layout{Width: 3, Columns: []int{1, 2}, Labels: Key{Column: 3}}
 	wantRows(t, "0.5 3, 4 2", Options{Like: like}, csv(t, "Id,a,b\n1,0.5,3\n2,4,2\n"))
 	wantRows(t, "7 8", Options{Like: like}, write(t, "one.npy", npyBytes([]float64{7, 8}, 2)))
+	wantRows(t, "7 8", Options{Like: like, Transpose: true}, write(t, "one.npy", npyBytes([]float64{7, 8}, 2)))
 	picture := &Layout{Width: 4, Shape: []int{2, 2}}
 	wantRows(t, "1 2 3 4", Options{Like: picture}, write(t, "one.npy", npyBytes([]float64{1, 2, 3, 4}, 2, 2)))
 }

@@ -101,7 +101,9 @@ func (s *Set) addParts(ctx context.Context, in input) error {
 	}
 	for _, pick := range picks {
 		for _, a := range pick.arrays {
-			if s.isOneSample(a.Shape) {
+			if s.isOneSample(a.Shape) && s.opt.Transpose {
+				a.Shape = slices.Concat(a.Shape, []int{1})
+			} else if s.isOneSample(a.Shape) {
 				a.Shape = slices.Concat([]int{1}, a.Shape)
 			}
 			if t, err = a.Table(f.name, s.opt.axes, s.opt.Transpose, &s.spool); err != nil {
@@ -124,13 +126,13 @@ func (s *Set) addParts(ctx context.Context, in input) error {
 // isOneSample reports whether an array has the shape of one row of the model's data, so that it lacks the axis of samples.
 func (s *Set) isOneSample(shape []int) bool {
 	like := s.opt.Like
-	if like == nil || like.Selected() == 1 || s.opt.Transpose || s.opt.axes != nil {
+	if like == nil || like.Selected() == 1 || s.opt.axes != nil {
 		return false
 	}
 	if len(shape) == 1 {
 		return shape[0] == like.Width || shape[0] == like.Selected()
 	}
-	return slices.Equal(shape, like.Shape) && shapeSize(shape[1:]) != like.Width
+	return !s.opt.Transpose && slices.Equal(shape, like.Shape) && shapeSize(shape[1:]) != like.Width
 }
 
 // checkUnchanged returns an error if a file is no longer what it was when the set was opened.

@@ -108,10 +108,13 @@ func (sc *scanner) markTimes(b *batch) error {
 			}
 			continue
 		}
+		timing := &sc.censusOf(i).timing
+		if sc.states[i]&begins != 0 && sc.pace.isOverlap(elapsed, 0) {
+			sc.noteOverlap(timing, sc.row+i)
+		}
 		if sc.states[i]&begins != 0 || math.IsNaN(elapsed) {
 			continue
 		}
-		timing := &sc.censusOf(i).timing
 		timing.noteStep(elapsed)
 		if sc.pace.isJump(elapsed, maxGap) {
 			timing.jumps++

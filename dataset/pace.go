@@ -30,6 +30,8 @@ type pace struct {
 
 	lastText string
 	last     float64
+	earliest float64 // the time that the first row had
+	hasBegun bool
 }
 
 // advance returns the time from the last text to this one, or NaN if this is the first. It reports false if the text
@@ -59,6 +61,9 @@ func (p *pace) advance(text string) (elapsed float64, ok bool) {
 	if isStamp && !s.HasDate && elapsed < -stamp.Day/2 && p.last < stamp.Day {
 		elapsed += stamp.Day // past midnight
 	}
+	if !p.hasBegun {
+		p.earliest, p.hasBegun = now, true
+	}
 	p.lastText, p.last, p.hasStamps = text, now, isStamp
 	return elapsed, true
 }
@@ -69,6 +74,11 @@ func (p *pace) isJump(elapsed, maxGap float64) bool {
 	steps := elapsed / p.step
 	const rounding = 1e-6
 	return steps > maxGap*(1+rounding) || steps < 0
+}
+
+// isOverlap reports whether time went back, but not to its start, in the last step or in the rows that it passed over.
+func (p *pace) isOverlap(elapsed, passedOver float64) bool {
+	return p.step > 0 && elapsed < 0.9*passedOver*p.step && p.last > p.earliest+1.1*passedOver*p.step
 }
 
 // format writes the length of a step for a message.

@@ -71,12 +71,12 @@ func (s *Set) Scan(ctx context.Context, visit func(Block) error) error {
 // scanner is the reading side of one scan.
 type scanner struct {
 	*Set
-	census  *census
-	free    <-chan *batch
-	full    chan<- *batch
-	cursors [roles]*cursor
-	states  []rowState
-	usable  []int // rows of the current chunk
+	census           *census
+	free             <-chan *batch
+	full             chan<- *batch
+	cursors          [roles]*cursor
+	states           []rowState
+	usable, everyRow []int // see usableRows
 	// Of the current chunk, own holds the share's rows, and the census of the others is of no use.
 	own    span
 	others *census

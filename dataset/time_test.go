@@ -95,6 +95,24 @@ func TestBreaksInATimeThatIsNotUsed(t *testing.T) {
 	}
 }
 
+func TestARestartFromACheckpoint(t *testing.T) {
+	run := func(from, to int) string {
+		return series("#! FIELDS time x\n", to-from, func(i int) string { return fmt.Sprint(from+i, " ", i*i%7) })
+	}
+	for _, opt := range []Options{{Time: "time"}, {Paired: true, Columns: "x"}} {
+		for _, rows := range []int{90, 5000} {
+			s, _ := read(t, opt, csv(t, run(0, rows)+run(rows-20, rows+100)))
+			wantWarning(t, s, "time goes back at a restart...--rows")
+			for _, from := range []int{0, rows} {
+				s, c := read(t, opt, csv(t, run(0, rows)+run(from, rows+100)))
+				if wantWarning(t, s, ""); c.sequences != 2 {
+					t.Errorf("%d sequences", c.sequences)
+				}
+			}
+		}
+	}
+}
+
 func TestNamedZonesAndOtherForms(t *testing.T) {
 	for _, times := range [][]string{
 		{"2024-03-31 00:00:00 CET", "2024-03-31 01:00:00 CET", "2024-03-31 03:00:00 CEST", "2024-03-31 06:00:00 CEST"},

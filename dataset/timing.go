@@ -16,6 +16,9 @@ type timing struct {
 	repeats int // rows with the time of the row before
 	steps   int // rows whose time was compared with that of the row before
 
+	// overlap is the first row after a restart from a checkpoint, which repeats the times since then.
+	overlap *audit.Place
+
 	// Of a column that was left out:
 	gaps, restarts int
 	lost           float64     // usual steps in the gaps
@@ -125,6 +128,9 @@ func (sc *scanner) judgeTimes() {
 		elapsed, ok := w.pace.advance(sample.text)
 		rows := float64(sample.row - w.lastRow)
 		w.lastRow = sample.row
+		if ok && sample.begins && w.pace.isOverlap(elapsed, rows-1) && (rows == 1 || w.jitter < 0.1) {
+			sc.noteOverlap(t, sample.row)
+		}
 		if !ok || sample.begins || math.IsNaN(elapsed) || w.pace.step == 0 {
 			continue
 		}
@@ -148,6 +154,13 @@ func (sc *scanner) judgeTimes() {
 	w.waiting = w.waiting[:0]
 }
 
+// noteOverlap records that time goes back where a sequence begins, unless the sequences are trials or have a key.
+func (sc *scanner) noteOverlap(t *timing, row int) {
+	if t.overlap == nil && !sc.part.keys[sequenceRole].exists() && sc.part.Steps == 0 {
+		t.overlap = &audit.Place{File: sc.partIndex, Row: row}
+	}
+}
+
 func (t *timing) noteStep(elapsed float64) {
 	t.steps++
 	if elapsed == 0 {
@@ -166,6 +179,10 @@ func (s *Set) timeWarnings(t *timing, rows int) (warnings []string) {
 	if 100*t.repeats > t.steps && (first.unusedTime == nil || s.mayNameUnits(first)) {
 		add("%.0f%% of the rows repeat the time of the row before, and are paired with it; if they are of different units, "+
 			"give --time with --where or --sequence; if they are copies, remove them", 100*float64(t.repeats)/float64(t.steps))
+	}
+	if t.overlap != nil && s.opt.rows == nil {
+		add("time goes back at a restart, by %s, so some times count twice; leave out the older of their rows with --rows",
+			s.rowTitle(*t.overlap))
 	}
 	const manySteps = 100
 	if first.unusedTime != nil && (t.restarts > 0 || t.lost >= min(manySteps, float64(rows)/10) && t.gaps > 0) {

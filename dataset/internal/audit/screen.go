@@ -3,6 +3,8 @@ package audit
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // screen tells cheaply which rows may hold a value far outside its column's range. It sums a few rows at a time, each
@@ -19,7 +21,7 @@ type screen struct {
 }
 
 // groupValues is about how many values are summed at a time.
-const groupValues = 256
+const groupValues = 512
 
 func (s *screen) setWeights(ranges []valueRange) {
 	s.width, s.rows, s.middle, s.stale = len(ranges), max(groupValues/len(ranges), 1), 0, false
@@ -37,7 +39,7 @@ func (s *screen) setWeights(ranges []valueRange) {
 
 // isNear reports that the rows of a group, or fewer, are finite and not far out.
 func (s *screen) isNear(data []float64) bool {
-	sum := weightedSum(data, s.weights[:len(data)])
+	sum := floats.Dot(data, s.weights[:len(data)])
 	return math.Abs(sum-s.middle*float64(len(data)/s.width)) < float64(len(s.weights))
 }
 
@@ -58,21 +60,6 @@ func (a *Audit) Screen(data []float64) (allFinite bool) {
 		allFinite = allFinite && (!isFar || AllFinite(group))
 	}
 	return allFinite
-}
-
-func weightedSum(values, weights []float64) float64 {
-	var a, b, c, d, e, f, g, h float64
-	weights = weights[:len(values)]
-	i := 0
-	for ; i+8 <= len(values); i += 8 {
-		v, w := (*[8]float64)(values[i:i+8]), (*[8]float64)(weights[i:i+8])
-		a, b, c, d = a+v[0]*w[0], b+v[1]*w[1], c+v[2]*w[2], d+v[3]*w[3]
-		e, f, g, h = e+v[4]*w[4], f+v[5]*w[5], g+v[6]*w[6], h+v[7]*w[7]
-	}
-	for ; i < len(values); i++ {
-		a += values[i] * weights[i]
-	}
-	return a + b + c + d + e + f + g + h
 }
 
 // AllFinite reports that no value is infinite or NaN. It sums them, which costs a fraction of a test of each; so it

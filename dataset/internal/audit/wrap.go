@@ -9,16 +9,18 @@ type wrap struct {
 	middle int // of about half a turn, which noise has more of than jumps
 }
 
+// leastJumps is more than the two that one wrong value makes.
+const leastJumps = 3
+
 // turn returns the length of the range of column j if that is one turn in radians or degrees, and otherwise 0.
 func (a *Audit) turn(j int) float64 {
 	low, high := a.ranges[j].low.value, -a.ranges[j].high.value
 	for _, turn := range []float64{2 * math.Pi, 360} {
 		slack := turn / 1000
 		isWithin := low > -turn/2-slack && high < turn/2+slack || low > -slack && high < turn+slack
-		if isWithin && high-low > 0.96*turn {
-			return turn
-		}
-		if isWithin && a.columns[j].Periodic {
+		// The next values must reach the ends too, or else one outlier could make the range.
+		isFilled := high-low > 0.96*turn && -a.ranges[j].high.next-a.ranges[j].low.next > 0.92*turn
+		if isWithin && (isFilled || a.columns[j].Periodic) {
 			return turn
 		}
 	}
@@ -29,7 +31,8 @@ func (a *Audit) addToWraps(r Rows) {
 	const enough = 1 << 16 // steps
 	for j := range a.wraps {
 		w, turn := &a.wraps[j], a.turn(j)
-		if turn == 0 || w.steps > enough && (w.jumps > 0 || w.middle > 0) {
+		isNoise := w.middle > leastRows+4*w.jumps && !a.columns[j].Periodic
+		if turn == 0 || isNoise || w.steps > enough && w.jumps >= leastJumps {
 			continue
 		}
 		for k, i := range r.Usable[1:] {
@@ -50,7 +53,7 @@ func (a *Audit) addToWraps(r Rows) {
 // Angles returns the columns that jump by one turn between the two ends of their range.
 func (a *Audit) Angles() (columns []int) {
 	for j, w := range a.wraps {
-		isEvident := w.steps >= leastRows && w.jumps >= 2 && w.middle <= w.jumps && 2*w.jumps < w.steps
+		isEvident := w.steps >= leastRows && w.jumps >= leastJumps && w.middle <= w.jumps && 2*w.jumps < w.steps
 		if a.turn(j) > 0 && (isEvident || a.columns[j].Periodic && w.jumps > 0) {
 			columns = append(columns, j)
 		}

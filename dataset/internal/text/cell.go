@@ -59,6 +59,18 @@ func cutCell(line []byte, at int, delimiter byte) (c cell, next int) {
 	return cell{text: bytes.TrimSpace(line[at:end])}, next
 }
 
+// skipCell returns only the start of the next cell, which is quicker to find.
+func skipCell(line []byte, at int, delimiter byte) (next int) {
+	if delimiter == blank || at == len(line) || line[at] <= '"' { // padding or a quote
+		_, next = cutCell(line, at, delimiter)
+		return next
+	}
+	if end := bytes.IndexByte(line[at:], delimiter); end >= 0 {
+		return at + end + 1
+	}
+	return -1
+}
+
 func closingQuote(line []byte, at int) (end int, doubled bool) {
 	for ; at < len(line); at++ {
 		if line[at] != '"' {

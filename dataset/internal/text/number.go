@@ -51,8 +51,11 @@ func scanNumber(b []byte, decimal byte) (v float64, n int) {
 			digits = 0 // the 0 of 0.5 takes no room in the mantissa
 		}
 		fraction := n + 1
-		for n++; n+8 <= len(b) && allDigits(binary.LittleEndian.Uint64(b[n:])); n += 8 {
-			mantissa = 1e8*mantissa + eightDigits(binary.LittleEndian.Uint64(b[n:]))
+		n = fraction
+		for count := 8; count == 8 && n+8 <= len(b); n += count {
+			eight := binary.LittleEndian.Uint64(b[n:])
+			count = countDigits(eight)
+			mantissa = (powersOfFive[count]<<count)*mantissa + eightDigits(eight<<(64-8*count))
 		}
 		for ; n < len(b) && b[n]-'0' <= 9; n++ {
 			mantissa = 10*mantissa + uint64(b[n]-'0')
@@ -83,10 +86,10 @@ func scanNumber(b []byte, decimal byte) (v float64, n int) {
 	return math.Float64frombits(math.Float64bits(v) | sign<<63), n
 }
 
-// allDigits reports whether each of eight bytes is from '0' to '9'.
-func allDigits(x uint64) bool {
+// countDigits returns how many of eight bytes, from the lowest on, are from '0' to '9'.
+func countDigits(x uint64) int {
 	const each = 0x0101010101010101
-	return ((x+each*(0x7f-'9'))|(x-each*'0'))&(each*0x80) == 0
+	return bits.TrailingZeros64(((x+each*(0x7f-'9'))|(x-each*'0'))&(each*0x80)) / 8
 }
 
 // eightDigits returns the value of eight digits, the first in the lowest byte, by joining neighbours three times.

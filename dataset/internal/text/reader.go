@@ -19,6 +19,7 @@ type use struct {
 	column  int  // of the table, or -1 for one that only a later run of PLUMED has
 	number  int  // its place in a row of Chunk.Data, or -1
 	key     bool // it is one of Request.Keys
+	sampled bool // as a key, it is needed only in some rows
 	watched bool
 	run     int // columns from here on that are only numbers, and lie together in a row of Chunk.Data
 }
@@ -84,8 +85,8 @@ func (r *reader) setOrder(columns []int) {
 	for k, j := range r.req.Numbers {
 		uses[j].number = k
 	}
-	for _, j := range r.req.Keys {
-		uses[j].key = true
+	for k, j := range r.req.Keys {
+		uses[j].key, uses[j].sampled = true, k >= len(r.req.Keys)-r.req.Sampled
 	}
 	for _, j := range r.req.Watch {
 		uses[j].watched = true

@@ -2,7 +2,6 @@ package text
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -24,6 +23,10 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 			}
 		}
 		u, text := r.uses[j], cell{}
+		if at >= 0 && u.number < 0 && !u.watched && (!u.key || u.sampled && !table.IsSampled(r.row)) {
+			at = skipCell(line, at, delimiter)
+			continue
+		}
 		if at < 0 && j < r.least {
 			return r.ragged(line)
 		}
@@ -96,9 +99,6 @@ func (r *reader) plainDecimal() byte {
 }
 
 func (r *reader) setKeys(c *table.Chunk, i, j int, key cell) {
-	if r.req.Sampled > 0 && !table.IsSampled(r.row) && slices.Contains(r.req.Keys[len(r.req.Keys)-r.req.Sampled:], j) {
-		return
-	}
 	text := key.text
 	switch kind := r.Columns[j].Kind; {
 	case kind == table.Text:
