@@ -3,7 +3,7 @@
 // A [Backend] owns memory, which it hands out as [Matrix] views, and runs operations on it. Data stays in that memory
 // from one operation to the next. These rules hold for every operation:
 //
-//   - All arithmetic is in float64. The same calls on the same backend and machine give the same bytes, whatever the
+//   - All arithmetic is in float64, or as accurate. The same calls on the same backend and machine give the same bytes, whatever the
 //     number of threads.
 //   - An input may be any view, unless the operation says that it must be dense (see [Matrix.Dense]). An output must be
 //     dense, and must not overlap an input unless the operation allows it.
@@ -129,10 +129,11 @@ type Info struct {
 
 // Usage counts a backend's work. A CPU has no launches, synchronisations or transfers.
 type Usage struct {
-	Launches   int64 `json:"launches"`
-	Syncs      int64 `json:"syncs"`
-	Uploaded   int64 `json:"bytes_uploaded"`
-	Downloaded int64 `json:"bytes_downloaded"`
-	Live       int64 `json:"-"`          // bytes in matrices that have not been freed
-	Peak       int64 `json:"peak_bytes"` // the most bytes in use at once
+	Launches     int64 `json:"launches"`
+	Syncs        int64 `json:"syncs"`
+	Int8Products int64 `json:"int8_products"` // the products that a GPU formed from residues, on its int8 tensor cores
+	Uploaded     int64 `json:"bytes_uploaded"`
+	Downloaded   int64 `json:"bytes_downloaded"`
+	Live         int64 `json:"-"`          // bytes in matrices that have not been freed
+	Peak         int64 `json:"peak_bytes"` // the most bytes in use at once
 }

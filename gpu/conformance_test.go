@@ -85,8 +85,9 @@ func TestConformance(t *testing.T) {
 	t.Run("tensor cores", func(t *testing.T) {
 		conform(t, emulated(t, "CAPABILITY=9.0"), backendtest.Cases(backendtest.Small))
 	})
+	t.Run("residues", func(t *testing.T) { conform(t, throughResidues(t), backendtest.Cases(backendtest.Small)) })
 	t.Run("plain", func(t *testing.T) {
-		conform(t, emulated(t, "CAPABILITY=7.5", "MULTIPROCESSORS=40"), backendtest.Cases(backendtest.Small))
+		conform(t, emulated(t, "CAPABILITY=7.0", "MULTIPROCESSORS=40"), backendtest.Cases(backendtest.Small))
 	})
 }
 

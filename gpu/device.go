@@ -14,43 +14,61 @@ var errClosed = errors.New("the backend is closed")
 // device is the backend behind backend.Checked. Once err is set it makes no driver call until Close, so operations run
 // on without checks of their own.
 type device struct {
-	context         *driver.Context
-	info            backend.Info
-	label           string // for errors
-	usage           backend.Usage
-	multiprocessors int
-	tilings         []tiling
-	pool            *pool
-	terms           map[*backend.Terms]termTable
-	stairs          staircase
-	words           []uint64 // the parameter of the latest launch, kept for its capacity
-	err             error
-	closed          bool
+	planner
+	context       *driver.Context
+	info          backend.Info
+	label         string // for errors
+	usage         backend.Usage
+	uploadEntries int
+	longestLaunch float64 // in cycles
+	pool          *pool
+	terms         map[*backend.Terms]termTable
+	words         []uint64 // the parameter of the latest launch, kept for its capacity
+	err           error
+	closed        bool
 }
 
-func newDevice(context *driver.Context, card Device, multiprocessors int) *device {
-	d := &device{
-		context: context, label: "GPU", multiprocessors: multiprocessors, tilings: plainTilings,
-		pool: newPool(context, card.Emulated), terms: map[*backend.Terms]termTable{},
-	}
+func newDevice(context *driver.Context, card Device, way way) *device {
 	products := "FMA"
-	if card.tensorCores() {
-		d.tilings, products = tensorTilings, "tensor cores"
+	if card.float64TensorCores() {
+		products = "tensor cores"
 	}
-	d.info = backend.Info{
-		Kind: backend.GPU, Name: card.Name, Block: cardBlock, Emulated: card.Emulated,
-		Detail: fmt.Sprintf("sm_%d%d, %s, %s", card.Major, card.Minor, products, Binding),
+	if way != inFloat64 {
+		products += " and int8 residues"
 	}
-	if card.Emulated {
-		d.info.Block = emulatorBlock
+	return &device{
+		planner: newPlanner(card, way), context: context, label: "GPU",
+		uploadEntries: card.uploadEntries(), longestLaunch: longestLaunch,
+		pool: newPool(context, card.Emulated), terms: map[*backend.Terms]termTable{},
+		info: backend.Info{
+			Kind: backend.GPU, Name: card.Name, Block: card.block(), Emulated: card.Emulated,
+			Detail: fmt.Sprintf("sm_%d, %s, %s", card.architecture(), products, Binding),
+		},
 	}
-	return d
+}
+
+// ErrFailed is wrapped by every failure of an open backend, as opposed to a fault in the data or the options.
+var ErrFailed = errors.New("the GPU failed")
+
+// marked is an error that also matches mark, without saying so in its text.
+type marked struct {
+	error
+	mark error
+}
+
+func (m marked) Unwrap() []error { return []error{m.error, m.mark} }
+
+func markMemory(err error) error {
+	if driver.OutOfMemory(err) {
+		return marked{err, backend.ErrMemory}
+	}
+	return err
 }
 
 // fail makes err stick, unless it is nil or an earlier one has.
 func (d *device) fail(err error) {
 	if d.err == nil && err != nil {
-		d.err = fmt.Errorf("%s: %w", d.label, err)
+		d.err = marked{fmt.Errorf("%s: %w", d.label, markMemory(err)), ErrFailed}
 	}
 }
 

@@ -65,7 +65,7 @@ func (d *device) expand(dst, x backend.Matrix, table termTable, weight backend.M
 }
 
 func (d *device) Gram(y backend.Matrix, sums ...backend.Sum) {
-	p := product{a: y.T(), b: y.T(), region: upper}
+	p := product{a: y.T(), b: y.T(), region: upper, gram: true}
 	for i, sum := range sums {
 		p.outputs[i] = output{sum.To, sum.Weight, 1}
 	}

@@ -94,7 +94,8 @@ func (d *device) substitute(r backend.Matrix, transposed bool, b backend.Matrix)
 		}
 		lower, b = upsideDown(upsideDown(r).T()).T(), upsideDown(b)
 	}
-	d.launch("solve", blocks(ceilDiv(b.Cols, solveCols), warpsFor(n, solveRows), 1), lower, b, n, b.Cols)
+	shape := blocks(ceilDiv(b.Cols, solveCols), warpsFor(n, solveRows), 1)
+	d.launchInParts("solve", shape, slowCycles(n, n, solveCols), lower, b, n, b.Cols)
 }
 
 // upsideDown reverses the order of the rows. Only a kernel may take the result, whose stride is negative.

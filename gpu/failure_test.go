@@ -25,14 +25,15 @@ func wantError(t *testing.T, err error, parts ...string) {
 
 func TestOpenSaysWhyNot(t *testing.T) {
 	for setting, want := range map[string]string{
-		"DEVICES=0":            "finds no device",
-		"DRIVER_VERSION=11080": "driver is too old: it supports CUDA 11.8",
-		"CAPABILITY=7.0":       "its compute capability is 7.0",
-		"FAULTY_MMA=1":         "tensor-core kernel disagrees",
-		"MEMORY_MIB=0":         "out of memory",
+		"DEVICES=0":                   "finds no device",
+		"DRIVER_VERSION=11080":        "driver is too old: it supports CUDA 11.8",
+		"CAPABILITY=7.2":              "its compute capability is 7.2",
+		"FAULTY_MMA=1":                "a product by gemm_tensor_128x128 differs from the host's",
+		"FAULTY_MMA=1 CAPABILITY=8.9": "the int8 tensor cores differs from the host's; LENTO_GPU_PRODUCTS=float64",
+		"MEMORY_MIB=0":                "out of memory",
 	} {
 		t.Run(setting, func(t *testing.T) {
-			emulate(t, setting)
+			emulate(t, strings.Fields(setting)...)
 			_, err := Open(0)
 			wantError(t, err, "no usable GPU", want)
 		})
@@ -81,6 +82,7 @@ func tour(b backend.Backend, keep func(step int, values ...float64)) (first erro
 	sums, grad := s.New(1, 1), s.New(1, 3)
 	s.PairDistances(sums, grad, s.PutRow(1, 2, 4), 0)
 	record(backend.Values(s, grad))
+	record(backend.Values(s, s.PutRow(slices.Repeat([]float64{0.1}, 40000)...).ColRange(39999, 40000))) // around the ring
 	return cmp.Or(first, s.Sync())
 }
 
@@ -127,7 +129,7 @@ func TestFailureAtEveryDriverCall(t *testing.T) {
 	}
 
 	t.Setenv("LENTO_EMULATOR_FAIL_WITH", "2")
-	for _, call := range allocations {
+	for _, call := range allocations[1:] { // the first, for uploads, comes before there is a pool to empty
 		if failed, err := trial(call); failed != "cuMemAlloc" || err != nil {
 			t.Errorf("call %d: %s was out of memory once, and the retry gave %v", call, failed, err)
 		}

@@ -1,13 +1,8 @@
 package gpu
 
-import (
-	"errors"
-	"slices"
+import "github.com/lento/lento/backend"
 
-	"github.com/lento/lento/backend"
-)
-
-// region says what a product may skip, as in kernels/gemm.cu. The staircase is the device's current one.
+// region says what a product may skip, as in kernels/product.cuh. The staircase is the device's current one.
 type region int
 
 const (
@@ -30,6 +25,19 @@ type product struct {
 	a, b    backend.Matrix
 	outputs [2]output
 	region  region
+	// gram says that a and b are the same, so that an error counts only beside the norms of the two rows.
+	gram bool
+	// rejected holds the flags of kernels/product.cuh, while the product is formed from residues.
+	rejected backend.Matrix
+}
+
+// productFields returns p as the kernels take it.
+func (d *device) productFields(p product, how plan, partials backend.Matrix) fields {
+	return fields{
+		extent(p.outputs[0].c), p.a.Cols, p.a, p.b, p.outputs[0].fields(), p.outputs[1].fields(),
+		int(p.region), d.staircaseFields(), d.address(p.rejected), p.rejected.Cols,
+		how.shares, how.depth, d.address(partials),
+	}
 }
 
 func (d *device) Gemm(alpha float64, a, b backend.Matrix, beta float64, c backend.Matrix) {
@@ -41,53 +49,27 @@ func (d *device) Gemm(alpha float64, a, b backend.Matrix, beta float64, c backen
 	d.multiply(product{a: a, b: b, outputs: [2]output{{c, alpha, beta}}})
 }
 
-func (d *device) multiply(p product) { d.execute(p, d.plan(p)) }
+func (d *device) multiply(p product) {
+	how, cycles := d.plan(p)
+	if d.takesResidues(p, cycles) {
+		d.multiplyResidues(p)
+	} else {
+		d.multiplyFloat64(p, how)
+	}
+}
 
-func (d *device) execute(p product, how plan) {
+func (d *device) multiplyFloat64(p product, how plan) {
 	c := p.outputs[0].c
 	var partials backend.Matrix
 	if how.shares > 1 {
 		partials = d.scratch(how.shares, c.Len())
 		defer d.release(partials)
 	}
-	args := fields{
-		extent(c), p.a.Cols, p.a, p.b, p.outputs[0].fields(), p.outputs[1].fields(),
-		int(p.region), d.staircaseFields(), how.shares, how.depth, d.address(partials),
-	}
+	args := d.productFields(p, how, partials)
 	shape := blocks(ceilDiv(c.Rows, how.rows)*ceilDiv(c.Cols, how.cols)*how.shares*c.Count, how.threads, 1)
 	shape.Shared = how.sharedBytes()
-	d.launch(how.kernel, shape, args)
+	d.launchInParts(how.kernel, shape, float64(how.depth)*how.cycles, args)
 	if how.shares > 1 {
 		d.launchEntries("gemm_add_shares", c, args)
 	}
-}
-
-var errTensorCores = errors.New("the tensor-core kernel disagrees with the plain one")
-
-// verifyTensorCores holds each tensor-core kernel against the plain one, since the emulator cannot check their
-// instructions. The entries are small integers, so the products must be equal.
-func (d *device) verifyTensorCores() error {
-	const n, depth = 72, 20
-	entries := make([]float64, 2*n*depth)
-	for i := range entries {
-		entries[i] = float64(i*i%251 - 125)
-	}
-	tilings := slices.Concat(plainTilings[:1], tensorTilings)
-	factors, results := d.scratch(2*n, depth), d.scratch(len(tilings)*n, n).Stacked(len(tilings))
-	defer d.release(factors, results)
-	d.Upload(factors, entries)
-	for i, t := range tilings {
-		p := product{a: factors.RowRange(0, n), b: factors.RowRange(n, 2*n), outputs: [2]output{{results.Member(i), 1, 0}}}
-		d.execute(p, t.split(depth, 1))
-	}
-	values, err := backend.Values(d, results)
-	if err != nil {
-		return err
-	}
-	for result := range slices.Chunk(values, n*n) {
-		if !slices.Equal(result, values[:n*n]) {
-			return errTensorCores
-		}
-	}
-	return nil
 }

@@ -8,21 +8,25 @@ type pairKernels struct {
 	lanes                   int // threads that share a pair
 	classShared, pairShared int // entries of shared memory
 	termRows                int
+	pairWork                int // floating-point operations
 }
 
 // jacobiColumns returns the shared entries in which the columns of a matrix of order m are rotated.
 func jacobiColumns(m int) int { return m * ((m + 2) | 1) }
+
+// jacobiWork returns the floating-point operations of ten sweeps, which is more than is usual.
+func jacobiWork(m int) int { return 72 * m * m * m }
 
 func kernelsFor(measure backend.Measure, m int) pairKernels {
 	lanes := func(tasks int) int { return min(powerOfTwo(tasks), warp) }
 	switch {
 	case measure.Gaussian():
 		bordered := (m + 3) * ((m + 2) &^ 1)
-		return pairKernels{name: "gaussian", lanes: lanes(m), classShared: bordered, pairShared: bordered, termRows: m + 1}
+		return pairKernels{name: "gaussian", lanes: lanes(m), classShared: bordered, pairShared: bordered, termRows: m + 1, pairWork: 4 * m * bordered}
 	case measure == backend.Euclidean:
-		return pairKernels{name: "euclidean", lanes: lanes(m), termRows: m}
+		return pairKernels{name: "euclidean", lanes: lanes(m), termRows: m, pairWork: 4 * m * m}
 	}
-	return pairKernels{name: "affine", lanes: lanes(ceilDiv(m, 2)), pairShared: jacobiColumns(m), termRows: m}
+	return pairKernels{name: "affine", lanes: lanes(ceilDiv(m, 2)), pairShared: jacobiColumns(m), termRows: m, pairWork: jacobiWork(m)}
 }
 
 func (d *device) PairDistances(sums, grad, psi backend.Matrix, noise float64) {
@@ -56,7 +60,7 @@ func (d *device) PairSums(measure backend.Measure, p backend.Pairs) {
 		if offsets > 0 {
 			shape := blocks(ceilDiv(offsets*matrices, pairsPerWarp), k.lanes, pairsPerWarp)
 			shape.Shared = pairsPerWarp * k.pairShared * entryBytes
-			d.launch(k.name+"_terms", shape, tile)
+			d.launchInParts(k.name+"_terms", shape, slowCycles(pairsPerWarp, k.pairWork), tile)
 		}
 		shape := blocks(count+ceilDiv(matrices*termSize, blockThreads), blockThreads, 1)
 		d.launch("add_pair_terms", shape, tile, p.Sums, p.Grad, p.MeansGrad)
@@ -66,5 +70,5 @@ func (d *device) PairSums(measure backend.Measure, p backend.Pairs) {
 func (d *device) Logarithm(logs, vectors, slopes, a backend.Matrix, noise float64) {
 	shape := blocks(a.Count, warp, 1)
 	shape.Shared = (jacobiColumns(a.Rows) + 1) * entryBytes
-	d.launch("logarithm", shape, a.Rows, logs, vectors, slopes, a, noise)
+	d.launchInParts("logarithm", shape, slowCycles(jacobiWork(a.Rows)), a.Rows, logs, vectors, slopes, a, noise)
 }

@@ -1,17 +1,20 @@
 // Package gpu is the backend for NVIDIA cards.
 //
 // It runs the kernels of package kernels, and needs only the driver: version 525 or later, on Linux, with a card of
-// compute capability 7.5 or later. A program that imports it still builds and starts anywhere, and [Open] then says
+// compute capability 7.0 or later. A program that imports it still builds and starts anywhere, and [Open] then says
 // what is missing.
 //
-// Operations are queued in order on one stream. The host waits for the device when values come back, and otherwise
-// only for large uploads. Memory comes from a pool, so a loop that repeats its shapes allocates once.
+// Operations are queued in order on one stream, and a second stream copies rows to the card meanwhile. The host waits for
+// the device when values come back, or when it is too far ahead. Memory comes from a pool, so a loop that repeats its
+// shapes allocates once.
+//
+// On cards whose float64 is slow, large products are formed from residues on the int8 tensor cores, with the accuracy of
+// float64. The environment variable LENTO_GPU_PRODUCTS, set to float64 or int8, overrides that choice.
 package gpu
 
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/gpu/internal/driver"
@@ -21,34 +24,8 @@ import (
 // Binding names the way in which this build reaches the driver: "gorgonia.org/cu", "header-free cgo" or "none".
 const Binding = driver.Binding
 
-const (
-	emulatorName = "lento emulator"
-	// The entries in a block of streamed rows: enough to fill a card, and few enough for the emulator.
-	cardBlock, emulatorBlock = 1 << 24, 1 << 15
-)
-
-// Device describes a card.
-type Device struct {
-	Index        int
-	Name         string
-	Major, Minor int   // the compute capability
-	Memory       int64 // in bytes
-	Emulated     bool  // a test stand-in, whose timings mean nothing
-}
-
-// Supported reports whether there are kernels for the card.
-func (d Device) Supported() bool { return d.Major > 7 || d.Major == 7 && d.Minor >= 5 }
-
-// tensorCores reports whether the card's tensor cores are its fastest way to multiply in float64. That is so for the
-// A100, the H100 and the B200, and not for their relatives with a higher minor number.
-func (d Device) tensorCores() bool { return d.Major >= 8 && d.Major <= 10 && d.Minor == 0 }
-
-func describe(index int, card driver.Device) Device {
-	return Device{
-		Index: index, Name: card.Name, Major: card.Major, Minor: card.Minor, Memory: card.Memory,
-		Emulated: strings.HasPrefix(card.Name, emulatorName),
-	}
-}
+// ErrNoDevice is wrapped by the error for a driver that shows no card, as it does when CUDA_VISIBLE_DEVICES hides them.
+var ErrNoDevice = driver.ErrNoDevice
 
 // Devices lists the cards, supported or not. It creates no context. If there are none, the error says why.
 func Devices() ([]Device, error) {
@@ -103,20 +80,24 @@ func open(index int) (*device, error) {
 	}
 	card := describe(index, cards[index])
 	if !card.Supported() {
-		return nil, fmt.Errorf("%s is not supported: its compute capability is %d.%d, and 7.5 is needed",
+		return nil, fmt.Errorf("%s is not supported: its compute capability is %d.%d, and 7.0, or 7.5 or later, is needed",
 			card.Name, card.Major, card.Minor)
 	}
-	context, err := drv.Open(cards[index], kernels.Fatbin)
+	way, err := card.productWay()
 	if err != nil {
 		return nil, err
 	}
-	d := newDevice(context, card, cards[index].Multiprocessors)
+	context, err := drv.Open(cards[index], kernels.Fatbin, card.uploadEntries()*entryBytes)
+	if err != nil {
+		return nil, markMemory(err)
+	}
+	d := newDevice(context, card, way)
 	if len(cards) > 1 {
 		d.label = fmt.Sprintf("GPU device %d", index)
 	}
 	d.info.Memory, err = context.Available()
-	if err == nil && card.tensorCores() {
-		err = d.verifyTensorCores()
+	if err == nil {
+		err = d.verifyProducts()
 	}
 	if err != nil {
 		return nil, cmp.Or(err, d.Close())

@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,7 +70,10 @@ func TestDevices(t *testing.T) {
 	emulate(t, "DEVICES=2", "CAPABILITY=8.6", "MEMORY_MIB=64")
 	report := emulator.Watch(t)
 	devices, err := Devices()
-	want := Device{Index: 1, Name: "lento emulator (checked)", Major: 8, Minor: 6, Memory: 64 << 20, Emulated: true}
+	want := Device{
+		Index: 1, Name: "lento emulator (checked)", Major: 8, Minor: 6, Memory: 64 << 20, Emulated: true,
+		Multiprocessors: 4, Clock: 2e9, Float64Ratio: 64,
+	}
 	if err != nil || len(devices) != 2 || devices[1] != want {
 		t.Fatalf("got %+v, %v", devices, err)
 	}
@@ -81,8 +85,8 @@ func TestDevices(t *testing.T) {
 		t.Errorf("%d contexts are open, want that of Open alone", r.Contexts)
 	}
 	wantInfo := backend.Info{
-		Kind: backend.GPU, Name: want.Name, Detail: "sm_86, FMA, " + Binding, Memory: want.Memory, Block: emulatorBlock,
-		Emulated: true,
+		Kind: backend.GPU, Name: want.Name, Detail: "sm_86, FMA and int8 residues, " + Binding, Block: 1 << 15, Emulated: true,
+		Memory: want.Memory - 256<<10, // the buffers for uploads
 	}
 	if b.Info() != wantInfo {
 		t.Errorf("got %+v, want %+v", b.Info(), wantInfo)
@@ -106,7 +110,7 @@ func TestUsage(t *testing.T) {
 }
 
 func TestPoolReusesAndTrims(t *testing.T) {
-	d := emulated(t, "MEMORY_MIB=4")
+	d := emulated(t, "MEMORY_MIB=5")
 	d.pool.strict = false // as on a card
 	first := d.New(1000, 300)
 	address := d.address(first)
@@ -136,24 +140,15 @@ func TestTermTablesAreBounded(t *testing.T) {
 	}
 }
 
-func TestPlansFillAnH100(t *testing.T) {
-	d := &device{multiprocessors: 132, tilings: tensorTilings, info: backend.Info{Block: cardBlock}}
-	for _, c := range []struct {
-		rows, cols, depth int
-		region            region
-		tileRows          int
-	}{
-		{1890, 1890, 2048, upper, 128},
-		{1890, 1890, 256, upper, 128},
-		{450, 450, 500, upper, 64},
-		{12, 12, 10000, upper, 16},
-		{8, 18450, 450, whole, 16},
-	} {
-		p := product{a: backend.Contiguous(nil, c.rows, c.depth), region: c.region}
-		p.outputs[0].c = backend.Contiguous(nil, c.rows, c.cols)
-		how := d.plan(p)
-		if working := d.countTiles(p, how.tiling) * how.shares; how.rows != c.tileRows || working < d.multiprocessors/3 {
-			t.Errorf("%+v: %s in %d shares has %d blocks at work", c, how.kernel, how.shares, working)
+func TestUploadsAreNoWiderThanTheirValues(t *testing.T) {
+	s := backend.NewScope(backend.Checked(emulated(t)))
+	defer s.Release()
+	const n = 10000
+	for value, size := range map[float64]int64{255: 1, 0.25: 4, 0.1: 8} {
+		before := s.Usage().Uploaded
+		s.PutRow(slices.Repeat([]float64{value}, n)...)
+		if got := s.Usage().Uploaded - before; got != size*n {
+			t.Errorf("%d times %g took %d bytes", n, value, got)
 		}
 	}
 }

@@ -15,6 +15,8 @@ const (
 	// A grid that strides over its work needs no more than two rounds of the blocks that a multiprocessor holds.
 	blocksPerMultiprocessor = 16
 	maxGridYZ               = 65535
+	// A card that drives a display ends a launch after 2 seconds. This many cycles are a tenth of that, at most.
+	longestLaunch = 2e8
 )
 
 // fields is a struct within a kernel's parameter.
@@ -29,6 +31,26 @@ func (d *device) launch(kernel string, shape driver.Shape, args ...any) {
 		d.usage.Launches++
 		d.fail(d.context.Launch(kernel, shape, d.words))
 	}
+}
+
+// launchInParts is launch for a row of blocks and a kernel whose parameter is a Part. A block keeps its multiprocessor
+// busy for about the given cycles. The blocks are spread over as many launches as it takes to keep each one short.
+func (d *device) launchInParts(kernel string, shape driver.Shape, cycles float64, args ...any) {
+	all := shape.Grid.X
+	each := d.multiprocessors * int(max(1, d.longestLaunch/max(cycles, 1)))
+	for first := 0; first < all; first += each {
+		shape.Grid.X = min(each, all-first)
+		d.launch(kernel, shape, first, fields(args))
+	}
+}
+
+// slowCycles returns the cycles for so many operations in float64, on the slowest cards and with half their units idle.
+func slowCycles(factors ...int) float64 {
+	cycles := 0.5
+	for _, f := range factors {
+		cycles *= float64(f)
+	}
+	return cycles
 }
 
 func (d *device) pack(args fields) {

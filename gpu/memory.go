@@ -101,24 +101,6 @@ func contiguous(m backend.Matrix) bool {
 		(m.Step == m.Rows*m.Cols || m.Count == 1)
 }
 
-func (d *device) send(dst backend.Matrix, src []byte) {
-	if address := d.address(dst); d.err == nil && len(src) > 0 {
-		d.usage.Uploaded += int64(len(src))
-		d.fail(d.context.Upload(address, src))
-	}
-}
-
-func (d *device) Upload(dst backend.Matrix, src []float64) {
-	if contiguous(dst) {
-		d.send(dst, driver.Bytes(src))
-		return
-	}
-	packed := d.scratch(dst.Rows, dst.Cols)
-	defer d.release(packed)
-	d.send(packed, driver.Bytes(src))
-	backend.Copy(d, dst, packed)
-}
-
 func (d *device) Download(dst []float64, src backend.Matrix) error {
 	if !contiguous(src) {
 		packed := d.scratch(src.Count*src.Rows, src.Cols).Stacked(src.Count)

@@ -11,6 +11,7 @@
 #endif
 
 using Int = long long;
+using Word = unsigned long long;
 
 constexpr int kWarp = 32;
 constexpr unsigned kAllLanes = 0xffffffff;
@@ -29,6 +30,14 @@ struct View {
 
 struct Extent {
   Int count, rows, cols;
+};
+
+// The parameter of a kernel whose row of blocks the host may cut into several launches, so that none lasts long.
+template <class Args> struct Part {
+  Int first_block;
+  Args args;
+
+  DEVICE unsigned block() const { return unsigned(first_block) + blockIdx.x; }
 };
 
 // Calls visit(s, i, j) once for each entry, on a grid of any size. Neighbouring threads take neighbouring columns, and

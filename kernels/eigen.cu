@@ -110,9 +110,10 @@ struct Reflect {
 
 // Turns eigenvectors of the tridiagonal matrix into those of the dense one. A block takes one vector through all
 // reflections, and each of its entries stays with one thread.
-KERNEL(reflect, 512, 2, const Reflect p) {
+KERNEL(reflect, 512, 2, const Part<Reflect> part) {
+  const Reflect &p = part.args;
   const int n = p.reflections.n;
-  double *x = &p.vectors(blockIdx.x, 0);
+  double *x = &p.vectors(part.block(), 0);
   for (int index = n - 2; index > 0; index--) {
     const double *u = p.reflections.vector(index);
     const int start = threadIdx.x + (index + blockDim.x - 1 - threadIdx.x) / blockDim.x * blockDim.x;

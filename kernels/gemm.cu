@@ -1,37 +1,9 @@
-// The matrix product a b', behind Gemm, Gram, the staircases and the updates of the factorisations.
+// The matrix product a b' in float64, behind Gemm, Gram, the staircases and the updates of the factorisations.
 //
 // A block owns one tile of the output, and one share of the inner dimension. Slices of a and b, kSlice deep, flow
 // through a ring of stages in shared memory, so that later slices are on their way while the warps multiply this one.
 #include "gemm_loader.cuh"
-#include "staircase.cuh"
-
-enum Region : Int {
-  kWhole,
-  kUpper,         // only the upper triangle of the output is wanted
-  kStairsOutput,  // only its staircase is wanted
-  kStairsInput,   // a is 0 outside its staircase
-};
-
-// c = alpha a b' + beta c.
-struct Output {
-  View c;
-  double alpha, beta;
-};
-
-struct Product {
-  Extent extent;
-  Int depth;
-  View a, b;             // rows x depth and cols x depth
-  Output output, other;  // other.c.data may be null
-  Region region;
-  Staircase stairs;
-  Int shares, share_depth;  // share_depth is a multiple of kSlice
-  double *partials;         // count x shares x rows x cols, if there are several shares
-
-  DEVICE Int first_col(Int row) const {
-    return region == kUpper ? row : region == kStairsOutput ? stairs.first(row) : 0;
-  }
-};
+#include "product.cuh"
 
 // WarpTile is a lane's entries of a 16M x 8N part of the output, laid out as warp_mma describes.
 template <int M, int N> struct WarpTile {
@@ -111,13 +83,15 @@ template <int M, int N> struct PlainTile : WarpTile<M, N> {
 };
 
 // The block's warps form a grid of DOWN x ACROSS, and each has a Tile.
-template <class Tile, int DOWN, int ACROSS, int STAGES> DEVICE void multiply_tile(const Product &p) {
+template <class Tile, int DOWN, int ACROSS, int STAGES> DEVICE void multiply_tile(const Part<Product> &part) {
+  const Product &p = part.args;
   constexpr int kRows = DOWN * Tile::kRows, kCols = ACROSS * Tile::kCols, kThreads = DOWN * ACROSS * kWarp;
   const unsigned tiles_down = (p.extent.rows + kRows - 1) / kRows, tiles_across = (p.extent.cols + kCols - 1) / kCols;
-  const unsigned layer = blockIdx.x / tiles_down / tiles_across;
-  const Int top = Int(blockIdx.x % tiles_down) * kRows, left = Int(blockIdx.x / tiles_down % tiles_across) * kCols;
+  const unsigned layer = part.block() / tiles_down / tiles_across;
+  const Int top = Int(part.block() % tiles_down) * kRows, left = Int(part.block() / tiles_down % tiles_across) * kCols;
   const unsigned member = layer / unsigned(p.shares), share = layer % unsigned(p.shares);
   if (left + kCols <= p.first_col(top)) return;
+  if (p.rejected.flags && !p.rejected.holds(top, left)) return;
 
   Int from = share * p.share_depth;
   const Int to = lesser(from + p.share_depth, p.depth);
@@ -163,11 +137,11 @@ template <class Tile, int DOWN, int ACROSS, int STAGES> DEVICE void multiply_til
 }
 
 // The tilings in gpu/plan.go describe these kernels.
-KERNEL(gemm_tensor_128x128, 256, 1, const Product p) { multiply_tile<TensorTile<4, 4>, 2, 4, 4>(p); }
-KERNEL(gemm_tensor_64x64, 128, 3, const Product p) { multiply_tile<TensorTile<2, 4>, 2, 2, 3>(p); }
-KERNEL(gemm_tensor_16x64, 128, 4, const Product p) { multiply_tile<TensorTile<1, 2>, 1, 4, 4>(p); }
-KERNEL(gemm_plain_64x64, 128, 2, const Product p) { multiply_tile<PlainTile<2, 4>, 2, 2, 2>(p); }
-KERNEL(gemm_plain_16x64, 128, 2, const Product p) { multiply_tile<PlainTile<1, 2>, 1, 4, 3>(p); }
+KERNEL(gemm_tensor_128x128, 256, 1, const Part<Product> p) { multiply_tile<TensorTile<4, 4>, 2, 4, 4>(p); }
+KERNEL(gemm_tensor_64x64, 128, 3, const Part<Product> p) { multiply_tile<TensorTile<2, 4>, 2, 2, 3>(p); }
+KERNEL(gemm_tensor_16x64, 128, 4, const Part<Product> p) { multiply_tile<TensorTile<1, 2>, 1, 4, 4>(p); }
+KERNEL(gemm_plain_64x64, 128, 2, const Part<Product> p) { multiply_tile<PlainTile<2, 4>, 2, 2, 2>(p); }
+KERNEL(gemm_plain_16x64, 128, 2, const Part<Product> p) { multiply_tile<PlainTile<1, 2>, 1, 4, 3>(p); }
 
 struct AddShares {
   Extent extent;
@@ -184,10 +158,6 @@ KERNEL(gemm_add_shares, 256, 4, const AddShares args) {
     double sum = 0;
 #pragma unroll 8
     for (int share = 0; share < int(p.shares); share++) sum += partial[share * size];
-    const auto store = [&](const Output &out) {
-      out.c(s, i, j) = fma(out.alpha, sum, out.beta != 0 ? out.beta * out.c(s, i, j) : 0);
-    };
-    store(p.output);
-    if (p.other.c.data) store(p.other);
+    p.store(s, i, j, sum);
   });
 }

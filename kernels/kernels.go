@@ -6,7 +6,7 @@ package kernels
 
 import _ "embed" // for the fatbin
 
-// Fatbin is the image that the driver loads: machine code for compute capabilities 7.5 to 12.x, and PTX for later ones.
+// Fatbin is the image that the driver loads: machine code for compute capabilities 7.0 to 12.x, and PTX for later ones.
 //
 //go:embed kernels.fatbin
 var Fatbin string

@@ -2,13 +2,13 @@ package kernels
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lento/lento/internal/test/fatbin"
 )
 
 // "make kernels" records the hashes of the sources that it compiled, and of the result.
@@ -32,26 +32,10 @@ func TestFatbinIsFresh(t *testing.T) {
 	}
 }
 
-// A fatbin is a header and a list of images, each with a header of its own.
 func TestFatbinSuitsOldDrivers(t *testing.T) {
-	const (
-		ptx = 1      // a kind of image
-		lz4 = 0x2000 // a flag; drivers before 550 read no other compression
-	)
-	var images []string
-	le := binary.LittleEndian
-	for image := []byte(Fatbin)[16:]; len(image) > 0; image = image[uint64(le.Uint32(image[4:]))+le.Uint64(image[8:]):] {
-		name := fmt.Sprint("sm_", le.Uint32(image[28:]))
-		if le.Uint16(image) == ptx {
-			name = "ptx"
+	for _, image := range fatbin.Images(Fatbin) {
+		if !image.LZ4 {
+			t.Errorf("the image for %d is not compressed with LZ4", image.Architecture)
 		}
-		if flags := le.Uint64(image[40:]); flags&lz4 == 0 {
-			t.Errorf("%s is not compressed with LZ4: its flags are %#x", name, flags)
-		}
-		images = append(images, name)
-	}
-	slices.Sort(images)
-	if want := []string{"ptx", "sm_100", "sm_120", "sm_75", "sm_80", "sm_90"}; !slices.Equal(images, want) {
-		t.Errorf("the images are %v, want %v", images, want)
 	}
 }

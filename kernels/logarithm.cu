@@ -19,9 +19,10 @@ struct Columns {
 };
 
 // A block of one warp takes one member.
-KERNEL(logarithm, kWarp, 16, const Logarithm p) {
+KERNEL(logarithm, kWarp, 16, const Part<Logarithm> part) {
+  const Logarithm &p = part.args;
   const int m = p.order, lane = threadIdx.x;
-  const Int member = blockIdx.x;
+  const Int member = part.block();
   const Columns v{dynamic_shared(), m, (m + 2) | 1};
   for (int c = lane; c < m; c += kWarp) {
     for (int r = 0; r < c; r++) v(r, c) = 0;

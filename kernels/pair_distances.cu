@@ -12,9 +12,10 @@ KERNEL(affine_classes, kWarp, 16, const Classes all) {
 }
 
 // A block is one warp. Each of its rows, of at least order / 2 lanes, takes one pair.
-KERNEL(affine_terms, kWarp, 16, const PairTile p) {
+KERNEL(affine_terms, kWarp, 16, const Part<PairTile> part) {
+  const PairTile &p = part.args;
   const int m = p.all.order, lane = threadIdx.x, lanes = blockDim.x;
-  const ClassPair pair(p);
+  const ClassPair pair(p, part.block());
   const int own = pair.active ? m : 0;  // idle rows run no loop, but join the warp's barriers
   const Factor li = p.all.factor(pair.i), lj = p.all.factor(pair.j);
 

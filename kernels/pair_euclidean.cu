@@ -13,9 +13,10 @@ KERNEL(euclidean_classes, kWarp, 16, const Classes all) {
 }
 
 // A block is one warp. Each of its rows takes one pair.
-KERNEL(euclidean_terms, kWarp, 16, const PairTile p) {
+KERNEL(euclidean_terms, kWarp, 16, const Part<PairTile> part) {
+  const PairTile &p = part.args;
   const int m = p.all.order, lane = threadIdx.x, lanes = blockDim.x;
-  const ClassPair pair(p);
+  const ClassPair pair(p, part.block());
   const int own = pair.active ? m : 0;
   const Class a(p.all, pair.i), b(p.all, pair.j);
   double square = 0;

@@ -61,9 +61,10 @@ KERNEL(gaussian_classes, kWarp, 16, const Classes all) {
 }
 
 // A block is one warp. Each of its rows takes one pair. Idle rows repeat a pair of valid classes.
-KERNEL(gaussian_terms, kWarp, 16, const PairTile p) {
+KERNEL(gaussian_terms, kWarp, 16, const Part<PairTile> part) {
+  const PairTile &p = part.args;
   const int m = p.all.order, lane = threadIdx.x, lanes = blockDim.x;
-  const ClassPair pair(p);
+  const ClassPair pair(p, part.block());
   const Class a(p.all, pair.i), b(p.all, pair.j);
   const Factor inverse_a = p.all.factor(pair.i), inverse_b = p.all.factor(pair.j);
   const Bordered s(m);

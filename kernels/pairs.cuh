@@ -65,9 +65,9 @@ struct ClassPair {
   unsigned matrices, index, step, i, j;
   bool active;
 
-  DEVICE explicit ClassPair(const PairTile &tile) : tile(tile), matrices(tile.all.members * tile.all.classes) {
+  DEVICE ClassPair(const PairTile &tile, unsigned block) : tile(tile), matrices(tile.all.members * tile.all.classes) {
     const unsigned q = tile.all.classes;
-    index = blockIdx.x * blockDim.y + threadIdx.y;
+    index = block * blockDim.y + threadIdx.y;
     active = index < tile.offsets * matrices;
     step = index / matrices, i = index % matrices;
     j = i - i % q + (i % q + unsigned(tile.first_offset) + step) % q;

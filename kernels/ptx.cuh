@@ -75,3 +75,30 @@ template <int M, int N> DEVICE void warp_mma(double (&c)[M][N][4], const double 
     }
   }
 }
+
+// Adds the product of a 16 x 32 and a 32 x 8 matrix of unsigned bytes to c, on the tensor cores. The whole warp takes
+// part. The lane 4g + t holds
+//
+//   a[2s+h]  row 8h + g, the four columns from 16s + 4t
+//   b[s]     the four rows from 16s + 4t, column g
+//   c[2h+e]  row 8h + g, column 2t + e
+DEVICE void warp_mma_bytes(unsigned (&c)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+               "{%0, %1, %2, %3};"
+               : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#elif __CUDA_ARCH__ >= 750
+#pragma unroll
+  for (int s = 0; s < 2; s++) {
+#pragma unroll
+    for (int h = 0; h < 2; h++) {
+      asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                   : "+r"(c[2 * h]), "+r"(c[2 * h + 1])
+                   : "r"(a[2 * s + h]), "r"(b[s]));
+    }
+  }
+#else
+  __trap();  // the host multiplies in float64 on these cards
+#endif
+}

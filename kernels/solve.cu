@@ -12,10 +12,11 @@ struct Solve {
   Int n, cols;
 };
 
-KERNEL(solve, kSolveRows, 1, const Solve p) {
+KERNEL(solve, kSolveRows, 1, const Part<Solve> part) {
+  const Solve &p = part.args;
   SHARED(double[kSolveRows][kSolveCols], solved);
   const int row = threadIdx.x, n = p.n;
-  const Int left = Int(blockIdx.x) * kSolveCols;
+  const Int left = Int(part.block()) * kSolveCols;
   const int cols = row < n ? lesser<Int>(p.cols - left, kSolveCols) : 0;
   const double inverse = row < n ? 1 / p.lower(row, row) : 0;
   double x[kSolveCols];

@@ -37,9 +37,11 @@ type Case struct {
 func Cases(size Size) []Case {
 	s := &suite{size: size}
 	s.memory()
+	s.narrowUploads()
 	s.entrywise()
 	s.expander()
 	s.products()
+	s.accuracy()
 	s.factorisations()
 	s.eigen()
 	s.geometry()

@@ -106,14 +106,6 @@ func (calls) fill(p Pointer, value byte, bytes int64) result {
 	return result(C.cuMemsetD8_v2(C.DevicePointer(p), C.uchar(value), C.size_t(bytes)))
 }
 
-func (calls) upload(dst Pointer, src []byte) result {
-	return result(C.cuMemcpyHtoD_v2(C.DevicePointer(dst), unsafe.Pointer(&src[0]), C.size_t(len(src))))
-}
-
-func (calls) uploadAsync(dst Pointer, pinned []byte) result {
-	return result(C.cuMemcpyHtoDAsync_v2(C.DevicePointer(dst), unsafe.Pointer(&pinned[0]), C.size_t(len(pinned)), nil))
-}
-
 func (calls) download(dst []byte, src Pointer) result {
 	return result(C.cuMemcpyDtoH_v2(unsafe.Pointer(&dst[0]), C.DevicePointer(src), C.size_t(len(dst))))
 }

@@ -107,14 +107,6 @@ func (calls) fill(p Pointer, value byte, bytes int64) result {
 	return code(cu.MemsetD8(cu.DevicePtr(p), value, bytes))
 }
 
-func (calls) upload(dst Pointer, src []byte) result {
-	return code(cu.MemcpyHtoD(cu.DevicePtr(dst), unsafe.Pointer(&src[0]), int64(len(src))))
-}
-
-func (calls) uploadAsync(dst Pointer, pinned []byte) result {
-	return code(cu.MemcpyHtoDAsync(cu.DevicePtr(dst), unsafe.Pointer(&pinned[0]), int64(len(pinned)), cu.NoStream))
-}
-
 func (calls) download(dst []byte, src Pointer) result {
 	return code(cu.MemcpyDtoH(unsafe.Pointer(&dst[0]), cu.DevicePtr(src), int64(len(dst))))
 }

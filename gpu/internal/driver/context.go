@@ -5,19 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 )
 
-const (
-	// stagingBytes of pinned memory carry small uploads, which then need not wait for the kernels before them.
-	stagingBytes = 4 << 20
-	// Larger uploads than stagedUpload go through the driver's own staging, which overlaps its two copies.
-	stagedUpload = stagingBytes / 2
-	// A kernel must ask for more dynamic shared memory than defaultShared.
-	defaultShared = 48 << 10
-)
+// A kernel must ask for more dynamic shared memory than defaultShared.
+const defaultShared = 48 << 10
 
-// Context is a device's primary context with one module of kernels. All work goes to the default stream, in order.
+// Context is a device's primary context with one module of kernels. All work goes to the default stream, in order, but
+// for the copies of [Context.Prefetch].
 type Context struct {
 	// Waits counts the times that the host has waited for the device.
 	Waits int64
@@ -28,23 +24,28 @@ type Context struct {
 	handle    unsafe.Pointer
 	module    unsafe.Pointer
 	functions map[string]unsafe.Pointer
-	staging   unsafe.Pointer
-	staged    int // bytes at the start of staging that copies may still be reading
+	ring      ring
+	acquired  []resource // what Close releases
 }
 
-// Open loads the kernels in image onto a device.
-func (d *Driver) Open(device Device, image string) (*Context, error) {
+// resource is something that the driver has handed out, and the call that gives it back.
+type resource struct {
+	call    string
+	release func() result
+}
+
+// Open loads the kernels in image onto a device. Uploads pass through buffers of the given size.
+func (d *Driver) Open(device Device, image string, bufferBytes int) (*Context, error) {
 	handle, r := d.api.retainContext(device.handle)
 	if err := d.check("cuDevicePrimaryCtxRetain", r); err != nil {
 		return nil, err
 	}
 	c := &Context{driver: d, api: d.api, device: device.handle, handle: handle, functions: map[string]unsafe.Pointer{}}
 	var err error
-	c.module, err = obtain(c, "cuModuleLoadData", func() (unsafe.Pointer, result) { return c.api.loadModule(image) })
+	loadModule := func() (unsafe.Pointer, result) { return c.api.loadModule(image) }
+	c.module, err = acquire(c, "cuModuleLoadData", loadModule, "cuModuleUnload", c.api.unloadModule)
 	if err == nil {
-		c.staging, err = obtain(c, "cuMemAllocHost", func() (unsafe.Pointer, result) {
-			return c.api.allocPinned(stagingBytes)
-		})
+		err = c.openRing(bufferBytes)
 	}
 	if err != nil {
 		return nil, cmp.Or(err, c.Close())
@@ -75,26 +76,31 @@ func obtain[T any](c *Context, name string, f func() (T, result)) (T, error) {
 	return value, nil
 }
 
+// acquire is obtain for something that lives until Close.
+func acquire[T any](c *Context, name string, f func() (T, result), releaseName string, release func(T) result) (T, error) {
+	value, err := obtain(c, name, f)
+	if err == nil {
+		c.acquired = append(c.acquired, resource{releaseName, func() result { return release(value) }})
+	}
+	return value, err
+}
+
 // wait makes a driver call that returns only when all earlier work is done.
 func (c *Context) wait(name string, f func() result) error {
 	c.Waits++
 	err := c.call(name, f)
 	if err == nil {
-		c.staged = 0
+		c.ring.reset()
 	}
 	return err
 }
 
 // Close releases all that Open took, even after a failure, and returns the first error.
-func (c *Context) Close() error {
-	var pinned, module error
-	if c.staging != nil {
-		pinned = c.call("cuMemFreeHost", func() result { return c.api.freePinned(c.staging) })
+func (c *Context) Close() (err error) {
+	for _, r := range slices.Backward(c.acquired) {
+		err = cmp.Or(err, c.call(r.call, r.release))
 	}
-	if c.module != nil {
-		module = c.call("cuModuleUnload", func() result { return c.api.unloadModule(c.module) })
-	}
-	return cmp.Or(pinned, module, c.driver.check("cuDevicePrimaryCtxRelease", c.api.releaseContext(c.device)))
+	return cmp.Or(err, c.driver.check("cuDevicePrimaryCtxRelease", c.api.releaseContext(c.device)))
 }
 
 // Sync waits for all work.
@@ -116,21 +122,6 @@ func (c *Context) Free(p Pointer) error {
 // Fill sets each byte of a range of device memory.
 func (c *Context) Fill(p Pointer, value byte, bytes int64) error {
 	return c.call("cuMemsetD8", func() result { return c.api.fill(p, value, bytes) })
-}
-
-// Upload copies src, which must not be empty, to the device. The caller may reuse src at once.
-func (c *Context) Upload(dst Pointer, src []byte) error {
-	if len(src) > stagedUpload {
-		return c.wait("cuMemcpyHtoD", func() result { return c.api.upload(dst, src) })
-	}
-	if c.staged+len(src) > stagingBytes {
-		if err := c.Sync(); err != nil {
-			return err
-		}
-	}
-	pinned := unsafe.Slice((*byte)(c.staging), stagingBytes)[c.staged:][:len(src)]
-	c.staged += copy(pinned, src)
-	return c.call("cuMemcpyHtoDAsync", func() result { return c.api.uploadAsync(dst, pinned) })
 }
 
 // Download fills dst, which must not be empty, from the device.

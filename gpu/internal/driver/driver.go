@@ -25,9 +25,11 @@ const (
 
 // The values of CUdevice_attribute.
 const (
+	attributeClock           = 13
 	attributeMultiprocessors = 16
 	attributeMajor           = 75
 	attributeMinor           = 76
+	attributeFloat64Ratio    = 87
 )
 
 // Pointer is an address in device memory.
@@ -62,12 +64,11 @@ type binding interface {
 	alloc(bytes int64) (Pointer, result)
 	free(p Pointer) result
 	fill(p Pointer, value byte, bytes int64) result
-	upload(dst Pointer, src []byte) result
-	uploadAsync(dst Pointer, pinned []byte) result
 	download(dst []byte, src Pointer) result
 }
 
-// supplement holds the calls that gorgonia.org/cu lacks, or whose result it hides.
+// supplement holds the calls that gorgonia.org/cu lacks or whose result it hides, and all that take a stream. A nil
+// stream is the default one.
 type supplement interface {
 	initialise() result
 	version() (int, result)
@@ -75,6 +76,14 @@ type supplement interface {
 	allowShared(function unsafe.Pointer, bytes int) result
 	allocPinned(bytes int) (unsafe.Pointer, result)
 	freePinned(p unsafe.Pointer) result
+	uploadAsync(dst Pointer, pinned []byte, stream unsafe.Pointer) result
+	createStream() (unsafe.Pointer, result)
+	destroyStream(stream unsafe.Pointer) result
+	createEvent() (unsafe.Pointer, result)
+	destroyEvent(event unsafe.Pointer) result
+	record(event, stream unsafe.Pointer) result
+	waitOnHost(event unsafe.Pointer) result
+	waitOnDefaultStream(event unsafe.Pointer) result
 }
 
 // ErrNoDevice says that there is a driver, but no card.
@@ -143,6 +152,8 @@ type Device struct {
 	Name            string
 	Major, Minor    int // the compute capability
 	Multiprocessors int
+	Kilohertz       int
+	Float64Ratio    int // the rate of float32 over that of float64
 	Memory          int64
 	handle          int
 }
@@ -162,6 +173,7 @@ func (d *Driver) Device(index int) (Device, error) {
 	}
 	fields := map[int]*int{
 		attributeMajor: &dev.Major, attributeMinor: &dev.Minor, attributeMultiprocessors: &dev.Multiprocessors,
+		attributeClock: &dev.Kilohertz, attributeFloat64Ratio: &dev.Float64Ratio,
 	}
 	for attribute, field := range fields {
 		if *field, r = d.api.deviceAttribute(dev.handle, attribute); r != success {

@@ -4,20 +4,25 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/lento/lento/internal/test/emulator"
 	"github.com/lento/lento/kernels"
 )
 
-const threads, blocks = 64, 2
+const (
+	threads, blocks = 64, 2
+	bufferBytes     = 4096
+)
 
 // open returns a context whose one kernel is that of testdata/broken.cu.
 func open(t *testing.T) *Context {
 	t.Helper()
 	emulator.Variant{Kernels: "testdata/broken.cu"}.Load(t)
 	d := must(Load())(t)
-	return must(d.Open(must(d.Device(0))(t), kernels.Fatbin))(t)
+	return must(d.Open(must(d.Device(0))(t), kernels.Fatbin, bufferBytes))(t)
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -99,21 +104,75 @@ func TestEmulatorReportsLeaks(t *testing.T) {
 }
 
 // The emulator fails a copy whose pinned source changes before the host has waited for it.
-func TestUploadsWaitOnlyWhenStagingIsFull(t *testing.T) {
+func TestUploadsWaitOnlyWhenTheRingIsFull(t *testing.T) {
 	c := open(t)
-	data := make([]float64, stagingBytes/4/8)
-	p := must(c.Alloc(stagingBytes / 4))(t)
-	for i := range 9 {
-		data[0] = float64(i)
+	data := make([]float64, bufferBytes/2/8)
+	p := must(c.Alloc(bufferBytes / 2))(t)
+	const uploads = 5 * ringBuffers
+	for i := range uploads {
+		data[0] = float64(i + 1)
 		if err := c.Upload(p, Bytes(data)); err != nil {
 			t.Fatal(err)
 		}
-		if want := int64(i / 4); c.Waits != want {
+		if want := int64(max(0, i/2+1-ringBuffers)); c.Waits != want {
 			t.Errorf("%d waits after upload %d, want %d", c.Waits, i+1, want)
 		}
 	}
 	clear(data)
-	if err := cmp.Or(c.Download(Bytes(data), p), c.Close()); err != nil || data[0] != 8 {
+	if err := cmp.Or(c.Download(Bytes(data), p), c.Close()); err != nil || data[0] != uploads {
 		t.Errorf("got %v, %v, want the last upload", data[0], err)
+	}
+}
+
+// forgetful is a binding that leaves out one kind of wait.
+type forgetful struct {
+	binding
+	onHost bool
+}
+
+func (f forgetful) waitOnHost(event unsafe.Pointer) result {
+	if f.onHost {
+		return success
+	}
+	return f.binding.waitOnHost(event)
+}
+
+func (f forgetful) waitOnDefaultStream(event unsafe.Pointer) result {
+	if !f.onHost {
+		return success
+	}
+	return f.binding.waitOnDefaultStream(event)
+}
+
+func TestEmulatorCatchesAMissingWaitBetweenStreams(t *testing.T) {
+	stream := func(c *Context) error {
+		const bytes = 8 * blocks * threads
+		to := must(c.Alloc(bytes))(t)
+		for range 2 * ringBuffers * bufferBytes / bytes {
+			pinned, err := c.Reserve(bytes)
+			if err != nil {
+				return err
+			}
+			from := must(c.Prefetch(pinned))(t)
+			shape := Shape{Grid: Dim{blocks, 1, 1}, Block: Dim{threads, 1, 1}, Shared: 8 * threads}
+			if err := c.Launch("reverse", shape, []uint64{uint64(from), uint64(to), 0}); err != nil {
+				return err
+			}
+		}
+		return c.Sync()
+	}
+	c := open(t)
+	if err := cmp.Or(stream(c), c.Close()); err != nil {
+		t.Fatal(err)
+	}
+	c = open(t)
+	c.api = forgetful{c.api, true}
+	if err := cmp.Or(stream(c), c.Close()); err == nil || !strings.Contains(err.Error(), "a copy overwrites memory") {
+		t.Errorf("without the host's wait: %v", err)
+	}
+	c = open(t)
+	c.api = forgetful{c.api, false}
+	if err := cmp.Or(stream(c), c.Close()); err == nil || !strings.Contains(err.Error(), "unwritten memory") {
+		t.Errorf("without the stream's wait: %v", err)
 	}
 }

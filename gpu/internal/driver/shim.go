@@ -12,8 +12,13 @@ import (
 	"unsafe"
 )
 
-// maxDynamicShared is a value of CUfunction_attribute.
-const maxDynamicShared = 8
+// These are values of CUfunction_attribute, CUstream_flags and CUevent_flags.
+const (
+	maxDynamicShared   = 8
+	streamNonBlocking  = 1 // it does not wait for the default stream
+	eventBlockingSync  = 1 // the host sleeps while it waits
+	eventDisableTiming = 2
+)
 
 var opening sync.Mutex
 
@@ -58,3 +63,33 @@ func (shim) allocPinned(bytes int) (unsafe.Pointer, result) {
 }
 
 func (shim) freePinned(p unsafe.Pointer) result { return result(C.cuMemFreeHost(p)) }
+
+func (shim) uploadAsync(dst Pointer, pinned []byte, stream unsafe.Pointer) result {
+	return result(C.cuMemcpyHtoDAsync_v2(C.DevicePointer(dst), unsafe.Pointer(&pinned[0]), C.size_t(len(pinned)), stream))
+}
+
+func (shim) createStream() (unsafe.Pointer, result) {
+	var stream unsafe.Pointer
+	r := C.cuStreamCreate(&stream, streamNonBlocking) //nolint:gocritic // in code that cgo adds
+	return stream, result(r)
+}
+
+func (shim) destroyStream(stream unsafe.Pointer) result { return result(C.cuStreamDestroy_v2(stream)) }
+
+func (shim) createEvent() (unsafe.Pointer, result) {
+	var event unsafe.Pointer
+	r := C.cuEventCreate(&event, eventBlockingSync|eventDisableTiming) //nolint:gocritic // in code that cgo adds
+	return event, result(r)
+}
+
+func (shim) destroyEvent(event unsafe.Pointer) result { return result(C.cuEventDestroy_v2(event)) }
+
+func (shim) record(event, stream unsafe.Pointer) result {
+	return result(C.cuEventRecord(event, stream))
+}
+
+func (shim) waitOnHost(event unsafe.Pointer) result { return result(C.cuEventSynchronize(event)) }
+
+func (shim) waitOnDefaultStream(event unsafe.Pointer) result {
+	return result(C.cuStreamWaitEvent(nil, event, 0))
+}

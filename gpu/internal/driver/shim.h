@@ -27,7 +27,13 @@ typedef unsigned long long DevicePointer;
   X(cuMemAllocHost_v2, (void **p, size_t bytes), p, bytes)                                                        \
   X(cuMemFreeHost, (void *p), p)                                                                                  \
   X(cuMemsetD8_v2, (DevicePointer p, unsigned char value, size_t bytes), p, value, bytes)                         \
-  X(cuMemcpyHtoD_v2, (DevicePointer to, const void *from, size_t bytes), to, from, bytes)                         \
+  X(cuStreamCreate, (void **stream, unsigned flags), stream, flags)                                               \
+  X(cuStreamDestroy_v2, (void *stream), stream)                                                                   \
+  X(cuStreamWaitEvent, (void *stream, void *event, unsigned flags), stream, event, flags)                         \
+  X(cuEventCreate, (void **event, unsigned flags), event, flags)                                                  \
+  X(cuEventDestroy_v2, (void *event), event)                                                                      \
+  X(cuEventRecord, (void *event, void *stream), event, stream)                                                    \
+  X(cuEventSynchronize, (void *event), event)                                                                     \
   X(cuMemcpyHtoDAsync_v2, (DevicePointer to, const void *from, size_t bytes, void *stream), to, from, bytes,      \
     stream)                                                                                                       \
   X(cuMemcpyDtoH_v2, (void *to, DevicePointer from, size_t bytes), to, from, bytes)                               \

@@ -1,4 +1,5 @@
-// Package emulator gives tests a stand-in for NVIDIA's driver, which runs the project's CUDA sources on the CPU.
+// Package emulator gives tests a stand-in for NVIDIA's driver, which runs the project's CUDA sources, or the PTX that
+// nvcc made of them, on the CPU.
 //
 // A test that opens a GPU in its own process calls [Load] first. One that starts a program puts [Dir] on that program's
 // LD_LIBRARY_PATH. Variables named LENTO_EMULATOR_..., which docs/gpu.md lists, shape the emulated machine. They are
@@ -26,6 +27,7 @@ var ErrUnavailable = errors.New("the emulator needs linux/amd64, cgo, make and g
 // Variant is a build of the emulator. The zero value is the checked build of the project's kernels.
 type Variant struct {
 	Fast    bool   // leave out the checks of memory accesses
+	PTX     bool   // run the PTX of the committed fatbin, with all checks, and not the sources
 	Kernels string // a .cu file to compile in place of the project's kernels
 }
 
@@ -79,6 +81,9 @@ func (v Variant) Build() (string, error) {
 	if v.Fast {
 		target = "emulator-fast"
 	}
+	if v.PTX {
+		target = "emulator-ptx"
+	}
 	if v.Kernels != "" {
 		if kernels, err = filepath.Abs(v.Kernels); err != nil {
 			return "", err
@@ -122,14 +127,14 @@ func moduleRoot() (string, error) {
 // cacheFor makes the cache folder for the present sources. Reading them also tells go test that they are inputs.
 func cacheFor(root, kernels string) (string, error) {
 	sources := []string{kernels, filepath.Join(root, "gpu.mk")}
-	for _, folder := range []string{"kernels", "internal/test/emulator/_native"} {
+	for _, folder := range []string{"kernels", "internal/test/emulator/_native", "internal/test/emulator/ptx2cc"} {
 		entries, err := os.ReadDir(filepath.Join(root, folder))
 		if err != nil {
 			return "", err
 		}
 		for _, entry := range entries {
 			switch filepath.Ext(entry.Name()) {
-			case ".cu", ".cuh", ".cc", ".h":
+			case ".cu", ".cuh", ".cc", ".h", ".fatbin", ".go":
 				sources = append(sources, filepath.Join(root, folder, entry.Name()))
 			}
 		}
@@ -157,6 +162,7 @@ func cacheFor(root, kernels string) (string, error) {
 type Report struct {
 	Calls    int    `json:"calls"`
 	Launches int    `json:"launches"`
+	Uploaded int    `json:"uploaded"` // bytes
 	Contexts int    `json:"contexts"` // still open
 	Leaked   int    `json:"leaked"`   // allocations and modules that were left when their context closed
 	Failed   string `json:"failed"`   // the call that was made to fail

@@ -1,15 +1,19 @@
 // The driver's entry points. They are as strict as the real ones about contexts, sizes and handles, and a kernel's
 // fault surfaces as it does on a card: at the next call that waits, and at every call after that.
+#include <list>
 #include <map>
 #include <mutex>
-#include <vector>
+#include <random>
+#include <utility>
 
 #include "settings.h"
+#include "streams.h"
 
 namespace emulator {
 namespace {
 
 constexpr size_t kDefaultShared = 48 << 10, kMaxParameterBytes = 4096;
+constexpr int kClockKilohertz = 2000000;
 constexpr uint32_t kFatbinMagic = 0xba55ed50;
 
 struct Function {
@@ -30,13 +34,22 @@ struct Context {
   Ranges device, pinned;
   size_t used = 0;
   std::map<std::string, Function> functions;
-  std::vector<std::pair<const void *, std::string>> uploads;  // the sources of unfinished copies, and what they held
+  Streams streams;
+  bool has_side_stream = false;
+  std::list<Progress> events;
   Fault fault;
   bool fault_surfaced = false;
+  bool idle = false;  // it has stopped computing: see Settings::idle
+
+  void notice(const char *race) {
+    if (race && !fault.result) fault = {kLaunchFailed, race};
+  }
+  bool is_stream(const void *stream) const { return !stream || (stream == &streams && has_side_stream); }
 };
 
-std::map<std::string, Kernel> &kernels() {
-  static std::map<std::string, Kernel> all;
+// Each name has a kernel for each architecture.
+std::map<std::string, std::map<int, Kernel>> &kernels() {
+  static std::map<std::string, std::map<int, Kernel>> all;
   return all;
 }
 
@@ -47,7 +60,7 @@ thread_local Context *current;
 std::string fault_text;
 
 struct Report {
-  long long calls = 0, launches = 0, leaked = 0;
+  long long calls = 0, launches = 0, uploaded = 0, leaked = 0;
   const char *failed = "";
 } report;
 
@@ -56,26 +69,22 @@ void write_report() {
   if (!file) return;
   int open = 0;
   for (const auto &[device, context] : contexts) open += context.holders;
-  fprintf(file, "{\"calls\": %lld, \"launches\": %lld, \"contexts\": %d, \"leaked\": %lld, \"failed\": \"%s\"}\n",
-          report.calls, report.launches, open, report.leaked, report.failed);
+  fprintf(file, "{\"calls\": %lld, \"launches\": %lld, \"uploaded\": %lld, \"contexts\": %d, \"leaked\": %lld, "
+                "\"failed\": \"%s\"}\n",
+          report.calls, report.launches, report.uploaded, open, report.leaked, report.failed);
   fclose(file);
 }
 
 enum Kind {
   kFree,      // needs no context
   kQueues,    // needs one
-  kWaits,     // also waits for the device
+  kWaits,     // also waits for the default stream
   kReleases,  // needs one, and takes effect even if it reports a failure
   kLeaves,    // needs none, and takes effect even so
 };
 
-void finish_work(Context &context) {
-  for (const auto &[source, bytes] : context.uploads) {
-    if (memcmp(source, bytes.data(), bytes.size()) != 0 && !context.fault.result) {
-      context.fault = {kLaunchFailed, "a race: the host changed the source of an asynchronous copy"};
-    }
-  }
-  context.uploads.clear();
+void wait_for(Context &context, Progress point) {
+  context.notice(context.streams.host_waits(point));
   context.fault_surfaced = context.fault.result != kSuccess;
 }
 
@@ -86,7 +95,7 @@ template <class Body> Result call(const char *name, Kind kind, Body body) {
   if (++report.calls == settings.fail_at) report.failed = name, failure = settings.fail_with;
   if (kind != kFree && kind != kLeaves) {
     if (!current || !current->holders) return kInvalidContext;
-    if (kind != kQueues) finish_work(*current);
+    if (kind != kQueues) wait_for(*current, current->streams.queued(false));
     if (current->fault_surfaced) failure = current->fault.result, fault_text = current->fault.text;
   }
   const Result result = !failure || kind >= kReleases ? body() : failure;
@@ -101,14 +110,15 @@ template <class T, class Value> Result answer(T *out, Value value) {
 
 bool exists(int device) { return device >= 0 && device < settings.devices; }
 
-Result upload(void *to, const void *from, size_t bytes) {
-  if (!current->device.hold(to, bytes)) return kInvalidValue;
-  mark_written(memcpy(to, from, bytes), bytes, true);
-  return kSuccess;
+// What an idle card gives back lies between 1 and 2, so that a job can go on to its end.
+void invent(double *values, size_t count) {
+  static std::minstd_rand dice;
+  for (size_t i = 0; i < count; i++) values[i] = 1 + double(dice()) / dice.max();
 }
 
 void close_context(Context &context) {
   report.leaked += context.device.size() + context.pinned.size() + context.modules;
+  report.leaked += context.events.size() + context.has_side_stream;
   for (const auto &[address, bytes] : context.device) release(reinterpret_cast<void *>(address), bytes);
   for (const auto &[address, bytes] : context.pinned) free(reinterpret_cast<void *>(address));
   context = {};
@@ -116,7 +126,7 @@ void close_context(Context &context) {
 
 }  // namespace
 
-bool enrol(const Kernel &kernel) { return kernels().emplace(kernel.name, kernel).second; }
+bool enrol(const Kernel &kernel) { return kernels()[kernel.name].emplace(kernel.architecture, kernel).second; }
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -161,7 +171,7 @@ int cuDeviceGet(int *device, int index) {
 
 int cuDeviceGetName(char *name, int size, int) {
   return call(__func__, kFree, [&] {
-    snprintf(name, size, "lento emulator (%s)", kChecked ? "checked" : "unchecked");
+    snprintf(name, size, "lento emulator (%s)", settings.idle ? "idle" : kChecked ? "checked" : "unchecked");
     return kSuccess;
   });
 }
@@ -172,8 +182,9 @@ int cuDeviceTotalMem_v2(size_t *bytes, int) {
 
 int cuDeviceGetAttribute(int *value, int attribute, int) {
   return call(__func__, kFree, [&] {
-    const std::map<int, int> values = {
-        {16, settings.multiprocessors}, {75, settings.hardware.major}, {76, settings.hardware.minor}};
+    const std::map<int, int> values = {{13, kClockKilohertz},        {16, settings.multiprocessors},
+                                       {75, settings.hardware.major}, {76, settings.hardware.minor},
+                                       {87, settings.float64_ratio()}};
     return values.count(attribute) ? answer(value, values.at(attribute)) : kInvalidValue;
   });
 }
@@ -222,7 +233,11 @@ int cuModuleGetFunction(Function **function, void *module, const char *name) {
   return call(__func__, kQueues, [&] {
     if (module != &current->modules) return kInvalidValue;
     if (!kernels().count(name)) return kNotFound;
-    return answer(function, &current->functions.emplace(name, Function{kernels().at(name)}).first->second);
+    // As a driver that compiles PTX does, take the latest architecture that is not beyond the card's.
+    const auto &versions = kernels().at(name);
+    const auto beyond = versions.upper_bound(settings.hardware.architecture());
+    if (beyond == versions.begin()) return kInvalidImage;
+    return answer(function, &current->functions.emplace(name, Function{std::prev(beyond)->second}).first->second);
   });
 }
 
@@ -237,14 +252,15 @@ int cuFuncSetAttribute(Function *function, int attribute, int value) {
 int cuMemGetInfo_v2(size_t *available, size_t *total) {
   return call(__func__, kQueues, [&] {
     *total = settings.memory;
-    return answer(available, settings.memory - current->used);
+    return answer(available, settings.memory - settings.occupied - current->used);
   });
 }
 
 int cuMemAlloc_v2(void **p, size_t bytes) {
   return call(__func__, kQueues, [&] {
     if (bytes == 0) return kInvalidValue;
-    if (current->used + bytes > settings.memory || !(*p = allocate(bytes))) return kOutOfMemory;
+    if (settings.occupied + current->used + bytes > settings.memory || !(*p = allocate(bytes))) return kOutOfMemory;
+    if (!current->idle) memset(*p, 0xff, bytes);
     current->used += current->device[uintptr_t(*p)] = bytes;
     return kSuccess;
   });
@@ -278,26 +294,76 @@ int cuMemFreeHost(void *p) {
 int cuMemsetD8_v2(void *p, unsigned char value, size_t bytes) {
   return call(__func__, kQueues, [&] {
     if (!current->device.hold(p, bytes)) return kInvalidValue;
-    mark_written(memset(p, value, bytes), bytes, value != 0xff);
+    if (!current->idle) mark_written(memset(p, value, bytes), bytes, value != 0xff);
     return kSuccess;
   });
 }
 
-int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
-  return call(__func__, kWaits, [&] { return upload(to, from, bytes); });
+int cuMemcpyHtoDAsync_v2(void *to, const char *from, size_t bytes, void *stream) {
+  return call(__func__, kQueues, [&] {
+    if (!current->pinned.hold(from, bytes) || !current->device.hold(to, bytes) || !current->is_stream(stream)) return kInvalidValue;
+    report.uploaded += bytes;
+    if (!current->idle) current->notice(current->streams.copy(to, from, bytes, stream));
+    return kSuccess;
+  });
 }
 
-int cuMemcpyHtoDAsync_v2(void *to, const char *from, size_t bytes, void *) {
+// Only one stream is emulated, and only of the kind that does not wait for the default stream.
+int cuStreamCreate(void **stream, unsigned flags) {
   return call(__func__, kQueues, [&] {
-    if (!current->pinned.hold(from, bytes)) return kInvalidValue;
-    if (kChecked) current->uploads.emplace_back(from, std::string(from, bytes));
-    return upload(to, from, bytes);
+    constexpr unsigned kNonBlocking = 1;
+    if (flags != kNonBlocking || std::exchange(current->has_side_stream, true)) return kInvalidValue;
+    return answer(stream, &current->streams);
+  });
+}
+
+int cuStreamDestroy_v2(void *stream) {
+  return call(__func__, kReleases, [&] {
+    return stream && current->is_stream(stream) ? answer(&current->has_side_stream, false) : kInvalidValue;
+  });
+}
+
+int cuStreamWaitEvent(void *stream, const Progress *event, unsigned flags) {
+  return call(__func__, kQueues, [&] {
+    if (stream || flags) return kInvalidValue;
+    current->streams.default_stream_waits(*event);
+    return kSuccess;
+  });
+}
+
+int cuEventCreate(Progress **event, unsigned) {
+  return call(__func__, kQueues, [&] { return answer(event, &current->events.emplace_back()); });
+}
+
+int cuEventDestroy_v2(const Progress *event) {
+  return call(__func__, kReleases, [&] {
+    const size_t before = current->events.size();
+    current->events.remove_if([&](const Progress &each) { return &each == event; });
+    return current->events.size() < before ? kSuccess : kInvalidValue;
+  });
+}
+
+int cuEventRecord(Progress *event, void *stream) {
+  return call(__func__, kQueues, [&] {
+    return current->is_stream(stream) ? answer(event, current->streams.queued(stream)) : kInvalidValue;
+  });
+}
+
+int cuEventSynchronize(const Progress *event) {
+  return call(__func__, kQueues, [&] {
+    wait_for(*current, *event);
+    fault_text = current->fault.text;
+    return current->fault.result;
   });
 }
 
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
   return call(__func__, kWaits, [&] {
     if (!current->device.hold(from, bytes)) return kInvalidValue;
+    if (std::exchange(current->idle, settings.idle)) {
+      invent(static_cast<double *>(to), bytes / sizeof(double));
+      return kSuccess;
+    }
     memcpy(to, from, bytes);
     if (all_written(from, bytes)) return kSuccess;
     fault_text = "a download of unwritten memory";
@@ -316,7 +382,7 @@ int cuLaunchKernel(Function *function, unsigned gx, unsigned gy, unsigned gz, un
     alignas(16) static char parameter[kMaxParameterBytes];
     memcpy(parameter, parameters[0], kernel.parameter_bytes);
     report.launches++;
-    if (!current->fault.result) {
+    if (!current->fault.result && !current->idle) {
       current->fault = run({&kernel, {gx, gy, gz}, {bx, by, bz}, shared, parameter, settings.hardware});
     }
     return kSuccess;

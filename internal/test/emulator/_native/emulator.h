@@ -41,6 +41,8 @@ struct Fault {
 struct Hardware {
   int major, minor;
   bool faulty_mma;
+
+  int architecture() const { return 10 * major + minor; }
 };
 
 struct Launch {
@@ -76,6 +78,9 @@ void *allocate(size_t bytes);  // null if the address space is used up
 void release(void *p, size_t bytes);
 void mark_written(void *p, size_t bytes, bool written);
 bool all_written(const void *p, size_t bytes);
+// Reports whether a kernel has read or written the range after the given time.
+bool used_after(const void *p, size_t bytes, uint64_t time);
+[[gnu::const]] uintptr_t shared_origin();
 void reset_shared();
 void reset_copies();
 

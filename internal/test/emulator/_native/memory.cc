@@ -133,7 +133,7 @@ void *allocate(size_t bytes) {
     allocations[at] = span;
     search_from = at + span;
     mark(at, bytes, kUnwritten);
-    return memset(base + at, 0xff, bytes);
+    return base + at;
   }
   return nullptr;
 }
@@ -153,6 +153,16 @@ bool all_written(const void *p, size_t bytes) {
   }
   return true;
 }
+
+bool used_after(const void *p, size_t bytes, uint64_t time) {
+  for (size_t at = 0; kChecked && at < bytes; at += kWord) {
+    const Shadow &word = shadows[(offset_of(p) + at) / kWord];
+    if (time_of(word.write) > time || time_of(word.read) > time) return true;
+  }
+  return false;
+}
+
+uintptr_t shared_origin() { return uintptr_t(base); }
 
 void reset_shared() {
   for (const SharedArray &array : shared_arrays) mark(array.offset, array.bytes, kUnallocated);
