@@ -64,7 +64,7 @@ func gather(ctx context.Context, s *backend.Scope, src source.Source, label func
 	temp := backend.NewScope(s)
 	defer temp.Release()
 	width := src.Columns()
-	rows := min(BlockRows(s, width), max(minRows, maxWaiting/8/width))
+	rows := hostRows(s, width, width)
 	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), diagonal: diagonal}
 	err := src.Scan(ctx, func(b source.Block) error {
 		for row := 0; row < b.Rows && !b.Missing && !b.Context; {

@@ -58,7 +58,6 @@ func (m *Moments) remove(other *Moments) {
 type pile struct {
 	sums     *Moments
 	uploader uploader
-	staged   []float64
 }
 
 func newPile(s *backend.Scope, width int, features Features) *pile {
@@ -68,17 +67,17 @@ func newPile(s *backend.Scope, width int, features Features) *pile {
 }
 
 func (p *pile) add(row []float64) {
-	if p.staged = append(p.staged, row...); len(p.staged) == (p.uploader.capacity-1)*len(row) {
+	p.uploader.add(row)
+	if p.uploader.rows() == p.uploader.capacity-1 {
 		p.flush()
 	}
 }
 
 // flush returns the moments of all rows so far.
 func (p *pile) flush() *Moments {
-	if len(p.staged) > 0 {
-		p.staged = append(p.staged, p.staged[:p.uploader.width]...) // any row will do for the spare one
-		p.sums.Add(p.uploader.upload(p.staged))
-		p.staged = p.staged[:0]
+	if p.uploader.rows() > 0 {
+		p.uploader.add(make([]float64, p.uploader.width)) // the room that Add works in
+		p.sums.Add(p.uploader.take())
 	}
 	return p.sums
 }

@@ -21,44 +21,82 @@ func dimOf(features Features, width int) int {
 	return features.Dim()
 }
 
-// uploader brings rows from the host to a backend, and gives their features, or the rows themselves if it has none.
+// stagedEntries bounds the rows that wait on the host. So few stay in its cache, and a GPU gets them while more are read.
+const stagedEntries = 1 << 16
+
+// uploader collects rows from the host in a backend's memory, and gives their features, or the rows themselves if it has
+// none.
 type uploader struct {
 	s               *backend.Scope
 	features        Features
 	width, capacity int
 	input, expanded backend.Matrix
+	sent            int       // rows in input
+	staged          []float64 // rows that are to follow them
 }
 
-// upload takes up to the capacity of rows. Its result is valid until the next call.
-func (u *uploader) upload(data []float64) backend.Matrix {
+// rows returns how many rows it holds.
+func (u *uploader) rows() int { return u.sent + len(u.staged)/u.width }
+
+// add takes whole rows, which must not bring it beyond its capacity.
+func (u *uploader) add(data []float64) {
+	if len(u.staged)+len(data) > stagedEntries {
+		u.sendStaged()
+	}
+	if len(data) > stagedEntries {
+		u.send(data)
+	} else {
+		u.staged = append(u.staged, data...)
+	}
+}
+
+func (u *uploader) sendStaged() {
+	u.send(u.staged)
+	u.staged = u.staged[:0]
+}
+
+func (u *uploader) send(data []float64) {
 	if u.input.Count == 0 {
 		u.expanded = u.s.New(u.capacity, dimOf(u.features, u.width))
-		if u.input = u.expanded; u.features != nil {
+		u.input = u.expanded
+		if u.features != nil {
 			u.input = u.s.New(u.capacity, u.width)
 		}
 	}
 	rows := len(data) / u.width
-	x, z := u.input.RowRange(0, rows), u.expanded.RowRange(0, rows)
-	u.s.Upload(x, data)
+	u.s.Upload(u.input.RowRange(u.sent, u.sent+rows), data)
+	u.sent += rows
+}
+
+// take returns the features of all rows that it holds, and is then empty. The result is valid until the next call of add.
+func (u *uploader) take() backend.Matrix {
+	u.sendStaged()
+	x, z := u.input.RowRange(0, u.sent), u.expanded.RowRange(0, u.sent)
 	if u.features != nil {
 		u.features.Apply(z, x)
 	}
+	u.sent = 0
 	return z
 }
 
-// feed collects windows on the host, until there are enough to expand at once.
+// feed collects windows, until there are enough to expand at once.
 type feed struct {
 	*Windows
 	uploader uploader
 	ctx      context.Context
-	staged   []float64
 }
 
 func newFeed(ctx context.Context, s *backend.Scope, sums *Temporal, span, width int, features Features) *feed {
 	const mostWindows = 4096
 	piece := min(max(1, s.Info().Block/((span+1)*max(width, sums.width()))), mostWindows)
+	enough := minRows
+	if s.Info().Kind == backend.GPU {
+		// A card multiplies so fast that a shallow product is mostly its pass over the sums. The coefficients of this many
+		// windows take the memory of three sums at most, which the solution needs later anyway.
+		enough = max(enough, min(sums.width()/4, mostWindows/2))
+	}
 	return &feed{
-		Windows:  NewWindows(s, sums, span, max(1, minRows/piece)*piece),
+		Windows:  NewWindows(s, sums, span, max(1, enough/piece)*piece),
 		uploader: uploader{s: s, features: features, width: width, capacity: piece * (span + 1)},
 		ctx:      ctx,
 	}
@@ -66,19 +104,16 @@ func newFeed(ctx context.Context, s *backend.Scope, sums *Temporal, span, width 
 
 // add takes a window as its own rows and the row after them.
 func (f *feed) add(own, next []float64) {
-	if f.staged = append(append(f.staged, own...), next...); len(f.staged) == f.uploader.capacity*f.uploader.width {
-		f.send()
+	f.uploader.add(own)
+	f.uploader.add(next)
+	if f.uploader.rows() == f.uploader.capacity {
+		f.Add(f.ctx, f.uploader.take())
 	}
 }
 
-func (f *feed) send() {
-	f.Add(f.ctx, f.uploader.upload(f.staged))
-	f.staged = f.staged[:0]
-}
-
 func (f *feed) flush() {
-	if len(f.staged) > 0 {
-		f.send()
+	if f.uploader.rows() > 0 {
+		f.Add(f.ctx, f.uploader.take())
 	}
 	f.Flush(f.ctx)
 }

@@ -178,17 +178,16 @@ func GatherGraph(ctx context.Context, s *backend.Scope, src source.Source, graph
 	defer temp.Release()
 	width := src.Columns()
 	t := NewTemporal(s, 1, dimOf(features, width))
-	up := uploader{s: temp, features: features, width: width, capacity: BlockRows(s, max(width, t.width()))}
+	up := uploader{s: temp, features: features, width: width, capacity: hostRows(s, width, t.width())}
 	grouped := NewGrouped(temp, t, graph, 1)
-	var waiting, ordered []float64
+	var waiting []float64
 	var groups []int
 	send := func(rows int) {
 		order, sorted := ByGroup(groups[:rows])
-		ordered = ordered[:0]
 		for _, row := range order {
-			ordered = append(ordered, waiting[row*width:][:width]...)
+			up.add(waiting[row*width:][:width])
 		}
-		grouped.Add(up.upload(ordered), 0, sorted)
+		grouped.Add(up.take(), 0, sorted)
 		waiting, groups = slices.Delete(waiting, 0, rows*width), slices.Delete(groups, 0, rows)
 	}
 	err := src.Scan(ctx, func(b source.Block) (err error) {

@@ -105,10 +105,9 @@ type lagWindow struct {
 	inner             *tray
 
 	uploader uploader
-	staged   []float64
 	z        backend.Matrix
 	held     int   // rows in z
-	lengths  []int // of the ended sequences that have rows in z or staged
+	lengths  []int // of the ended sequences that have rows in z or the uploader
 	current  int   // rows of the sequence after those
 	used     int   // rows of the first sequence that have left z
 	rows     int
@@ -144,9 +143,11 @@ func newLagWindow(ctx context.Context, s, temp *backend.Scope, lags []int, width
 func (w *lagWindow) add(data []float64) {
 	width := w.uploader.width
 	for len(data) > 0 {
-		n := min(len(data), w.uploader.capacity*width-len(w.staged))
-		w.staged, data = append(w.staged, data[:n]...), data[n:]
-		if w.current, w.rows = w.current+n/width, w.rows+n/width; len(w.staged) == w.uploader.capacity*width {
+		rows := min(len(data)/width, w.uploader.capacity-w.uploader.rows())
+		w.uploader.add(data[:rows*width])
+		data = data[rows*width:]
+		w.current, w.rows = w.current+rows, w.rows+rows
+		if w.uploader.rows() == w.uploader.capacity {
 			w.send()
 		}
 	}
@@ -158,19 +159,20 @@ func (w *lagWindow) endSequence() {
 	}
 }
 
-// send adds the features of the staged rows to the window, and makes room for the next.
+// send adds the features of the uploader's rows to the window, and makes room for the next.
 func (w *lagWindow) send() {
-	if len(w.staged) == 0 {
+	if w.uploader.rows() == 0 {
 		return
 	}
-	z := w.uploader.upload(w.staged)
+	z := w.uploader.take()
 	backend.Copy(w.s, w.z.RowRange(w.held, w.held+z.Rows), z)
-	if w.staged, w.held = w.staged[:0], w.held+z.Rows; w.held+w.uploader.capacity > w.z.Rows {
+	w.held += z.Rows
+	if w.held+w.uploader.capacity > w.z.Rows {
 		w.use()
 	}
 }
 
-// use passes on all rows that need not wait, and moves the others to the top. No row may be staged.
+// use passes on all rows that need not wait, and moves the others to the top. The uploader must be empty.
 func (w *lagWindow) use() {
 	at := 0
 	for _, length := range w.lengths {

@@ -53,6 +53,11 @@ func (m *Moments) signals(z backend.Matrix) backend.Matrix {
 // BlockRows returns how many rows of the given width to hand to b at once.
 func BlockRows(b backend.Backend, width int) int { return max(minRows, b.Info().Block/width) }
 
+// hostRows is BlockRows for rows that wait on the host until their block is full, and then become rows of width dim.
+func hostRows(b backend.Backend, width, dim int) int {
+	return min(BlockRows(b, max(width, dim)), max(minRows, maxWaiting/8/width))
+}
+
 // Add takes in all rows of x but the last, which is room to work in. It leaves x undefined.
 func (m *Moments) Add(x backend.Matrix) {
 	m.fromOrigin(x.RowRange(0, x.Rows-1))

@@ -107,8 +107,10 @@ type chains struct {
 
 func (c *chains) add(data []float64) {
 	for ; len(data) > 0; data = data[c.width:] {
+		data = c.passWindows(data)
 		chain := c.rows % c.lag
-		if c.rows++; chain == len(c.open) {
+		c.rows++
+		if chain == len(c.open) {
 			c.open = append(c.open, nil)
 		}
 		row, window := data[:c.width], c.open[chain]
@@ -121,6 +123,22 @@ func (c *chains) add(data []float64) {
 		}
 		c.open[chain] = append(window, row...)
 	}
+}
+
+// passWindows saves a copy of most rows at lag 1. If the open window is full, it passes that on, and then each window that
+// lies whole in data. It returns the rest of data, which has at least a row.
+func (c *chains) passWindows(data []float64) []float64 {
+	own := c.long.span * c.width
+	if c.lag > 1 || c.rows < 2 || len(c.open[0]) < own {
+		return data
+	}
+	c.long.add(c.open[0], data[:c.width])
+	c.open[0] = c.open[0][:0]
+	for ; len(data) > own; data = data[own:] {
+		c.long.add(data[:own], data[own:own+c.width])
+		c.rows += c.long.span
+	}
+	return data
 }
 
 // end finishes a sequence. What is left of each chain goes row by row, and its last row is paired with itself, which
