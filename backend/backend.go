@@ -122,6 +122,7 @@ type Info struct {
 	Name     string // the hardware
 	Detail   string // how lento drives it: instruction set and threads, or architecture and binding
 	Memory   int64  // bytes that were available when the backend was opened
+	Capacity int64  // all of a GPU's memory, in bytes
 	Block    int    // entries that a block of streamed rows should hold for the device to work well
 	Threads  int    // the most of the host's threads that a CPU uses, or 0 for a GPU
 	Emulated bool   // a test stand-in for a GPU, whose timings mean nothing

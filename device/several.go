@@ -9,6 +9,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/gpu"
+	"github.com/lento/lento/option"
 )
 
 // List names GPUs: [All], or their indices with commas between them, such as 0,2.
@@ -24,7 +25,7 @@ func (l List) parse() (indices []int, err error) {
 	for field := range strings.SplitSeq(string(l), ",") {
 		index, err := strconv.Atoi(strings.TrimSpace(field))
 		if err != nil || index < 0 || slices.Contains(indices, index) {
-			return nil, fmt.Errorf("--devices takes all, or different numbers from 0 such as 0,2, not %q", string(l))
+			return nil, option.Invalidf("{devices} takes all, or different numbers from 0 such as 0,2, not %q", string(l))
 		}
 		indices = append(indices, index)
 	}

@@ -41,7 +41,7 @@ func newDevice(context *driver.Context, card Device, way way) *device {
 		uploadEntries: card.uploadEntries(), longestLaunch: longestLaunch,
 		pool: newPool(context, card.Emulated), terms: map[*backend.Terms]termTable{},
 		info: backend.Info{
-			Kind: backend.GPU, Name: card.Name, Block: card.block(), Emulated: card.Emulated,
+			Kind: backend.GPU, Name: card.Name, Capacity: card.Memory, Block: card.block(), Emulated: card.Emulated,
 			Detail: fmt.Sprintf("sm_%d, %s, %s", card.architecture(), products, Binding),
 		},
 	}

@@ -86,7 +86,7 @@ func TestDevices(t *testing.T) {
 	}
 	wantInfo := backend.Info{
 		Kind: backend.GPU, Name: want.Name, Detail: "sm_86, FMA and int8 residues, " + Binding, Block: 1 << 15, Emulated: true,
-		Memory: want.Memory - 256<<10, // the buffers for uploads
+		Capacity: want.Memory, Memory: want.Memory - 256<<10, // the buffers for uploads
 	}
 	if b.Info() != wantInfo {
 		t.Errorf("got %+v, want %+v", b.Info(), wantInfo)

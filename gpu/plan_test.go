@@ -68,7 +68,8 @@ func TestRatesLieBelowThePublishedOnes(t *testing.T) {
 		peak     float64
 	}{{h100, "", 67e12}, {v100, "", 7.8e12}, {rtx4090, "float64", 1.29e12}, {rtx4090, "", 15e12}} {
 		t.Setenv(productsVariable, c.products)
-		if rate, _ := c.card.Rate(4096); rate > c.peak || rate < c.peak/2 {
+		rates := c.card.Rates(4096)
+		if rate := max(rates.Float64, rates.Int8); rate > c.peak || rate < c.peak/2 {
 			t.Errorf("%+v: the rate is %.3g", c, rate)
 		}
 	}
