@@ -115,6 +115,19 @@ func (o Options) Work() float64 {
 	return work
 }
 
+// Order returns that of the largest covariance matrix of the evaluation.
+func (o Options) Order() (order int) {
+	o = o.withDefaults()
+	for _, e := range o.Expansions {
+		if dim := e.Dim(o.Dim); dim <= o.maxDim {
+			order = max(order, dim)
+		}
+		_, sideBySide := layOut(e, o.Samples, o.Dim)
+		order = max(order, sideBySide)
+	}
+	return order
+}
+
 // cost estimates the work on one expansion at one level of noise.
 func (o Options) cost(e expansion.Expansion) float64 {
 	const problems = 1e4 // for each sample
@@ -149,7 +162,12 @@ func (o Options) simulate(levels int, f func(Options, *signals) error) (err erro
 	if err := o.checkMemory(levels); err != nil {
 		return err
 	}
-	return f(o, newSignals(o, host))
+	signals := newSignals(o, host)
+	allLevels := 8 * 2 * float64(len(sigmas)) * float64(o.Samples) * float64(o.Dim)
+	if o.Backend.Info().Kind == backend.GPU && allLevels < float64(hostmem.Available())/4 {
+		defer signals.drawAhead().Wait()
+	}
+	return f(o, signals)
 }
 
 func evaluate(ctx context.Context, opt Options, signals *signals) (results []Result, err error) {
@@ -209,14 +227,7 @@ func (o Options) checkMemory(levels int) error {
 	const matrices = 5 // at most, at once
 	copies := float64(2 + 2*levels)
 	data := 8 * copies * float64(o.Samples) * (float64(o.Dim) + named + 1)
-	dim := 0
-	for _, e := range o.Expansions {
-		if d := e.Dim(o.Dim); d <= o.maxDim {
-			dim = max(dim, d)
-		}
-		_, all := layOut(e, o.Samples, o.Dim)
-		dim = max(dim, all)
-	}
+	dim := o.Order()
 	host, need := float64(hostmem.Available()), data+8*matrices*float64(dim)*float64(dim)
 	memory := float64(o.Backend.Info().Memory)
 	if data > host {

@@ -2,8 +2,6 @@ package heuristics
 
 import (
 	"math"
-	"math/rand/v2"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -29,13 +27,14 @@ const (
 	targets
 )
 
-// signals holds what does not depend on the noise.
+// signals holds what all levels of noise share.
 type signals struct {
 	dim       int
 	seed      uint64
 	host      backend.Backend // for the small regressions of P1 to P7
 	harmonics *mat.Dense
-	targets   *mat.Dense // without o1
+	targets   *mat.Dense              // without o1
+	ahead     [len(sigmas)]chan noise // each level's, if it was drawn ahead and is not yet used
 }
 
 func newSignals(opt Options, host backend.Backend) *signals {
@@ -72,18 +71,9 @@ func (s *signals) at(b backend.Backend, level int, f func(*trial) error) error {
 
 // trial puts the data of one level in a scope.
 func (s *signals) trial(scope *backend.Scope, level int) *trial {
-	t := &trial{signals: s, s: scope, level: level, labels: mat.Col(nil, c1, s.targets)}
-	stream := uint64(3 * level)
-	var data [2]*mat.Dense
-	var generating sync.WaitGroup
-	for i := range data {
-		generating.Go(func() { data[i] = task.Noisy(s.harmonics, sigmas[level], s.seed, stream+uint64(i)) })
-	}
-	rand.New(rand.NewPCG(s.seed, stream+2)).Shuffle(len(t.labels), func(i, j int) {
-		t.labels[i], t.labels[j] = t.labels[j], t.labels[i]
-	})
-	generating.Wait()
-	t.train, t.test, t.wanted = t.s.PutDense(data[0]), t.s.PutDense(data[1]), t.s.PutDense(s.targets)
+	n := s.noiseAt(level)
+	t := &trial{signals: s, s: scope, level: level, labels: n.labels}
+	t.train, t.test, t.wanted = scope.PutDense(n.train), scope.PutDense(n.test), scope.PutDense(s.targets)
 	backend.Copy(scope, t.wanted.ColRange(o1, o1+1), t.train.ColRange(0, 1))
 	return t
 }
