@@ -1,12 +1,12 @@
 package gpu
 
 import (
-	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/gpu/internal/driver"
+	"github.com/lento/lento/gpu/internal/narrow"
 )
 
 func (d *device) Upload(dst backend.Matrix, src []float64) {
@@ -54,10 +54,10 @@ func (d *device) stream(dst driver.Pointer, values []float64) {
 // pin copies values to pinned memory, as bytes or as float32 if that changes none of them. So data crosses to the card no
 // wider than its file stores it, whatever steps have passed its rows on.
 func (d *device) pin(values []float64) (driver.Pinned, error) {
-	if pinned, ok, err := pinAs[uint8](d.context, values); ok || err != nil {
+	if pinned, ok, err := pinAs(d.context, values, narrow.ToBytes); ok || err != nil {
 		return pinned, err
 	}
-	if pinned, ok, err := pinAs[float32](d.context, values); ok || err != nil {
+	if pinned, ok, err := pinAs(d.context, values, narrow.ToFloat32); ok || err != nil {
 		return pinned, err
 	}
 	pinned, err := d.context.Reserve(entryBytes * len(values))
@@ -65,25 +65,16 @@ func (d *device) pin(values []float64) (driver.Pinned, error) {
 	return pinned, err
 }
 
-func pinAs[T uint8 | float32](context *driver.Context, values []float64) (pinned driver.Pinned, ok bool, err error) {
+func pinAs[T uint8 | float32](context *driver.Context, values []float64, convert func(dst []T, values []float64) bool) (
+	pinned driver.Pinned, ok bool, err error,
+) {
 	var first [64]T // most data that does not fit shows it at once
-	if !narrow(first[:], values[:min(len(values), len(first))]) {
+	if !convert(first[:], values[:min(len(values), len(first))]) {
 		return pinned, false, nil
 	}
 	pinned, err = context.Reserve(len(values) * int(unsafe.Sizeof(first[0])))
 	if err != nil {
 		return pinned, false, err
 	}
-	return pinned, narrow(unsafe.Slice((*T)(unsafe.Pointer(&pinned.Bytes[0])), len(values)), values), nil
-}
-
-// narrow converts values into dst, and reports whether each would come back with the same bits.
-func narrow[T uint8 | float32](dst []T, values []float64) bool {
-	dst = dst[:len(values)]
-	var changed uint64
-	for i, v := range values {
-		dst[i] = T(v)
-		changed |= math.Float64bits(float64(T(v))) ^ math.Float64bits(v)
-	}
-	return changed == 0
+	return pinned, convert(unsafe.Slice((*T)(unsafe.Pointer(&pinned.Bytes[0])), len(values)), values), nil
 }

@@ -21,64 +21,6 @@ func dimOf(features Features, width int) int {
 	return features.Dim()
 }
 
-// stagedEntries bounds the rows that wait on the host. So few stay in its cache, and a GPU gets them while more are read.
-const stagedEntries = 1 << 16
-
-// uploader collects rows from the host in a backend's memory, and gives their features, or the rows themselves if it has
-// none.
-type uploader struct {
-	s               *backend.Scope
-	features        Features
-	width, capacity int
-	input, expanded backend.Matrix
-	sent            int       // rows in input
-	staged          []float64 // rows that are to follow them
-}
-
-// rows returns how many rows it holds.
-func (u *uploader) rows() int { return u.sent + len(u.staged)/u.width }
-
-// add takes whole rows, which must not bring it beyond its capacity.
-func (u *uploader) add(data []float64) {
-	if len(u.staged)+len(data) > stagedEntries {
-		u.sendStaged()
-	}
-	if len(data) > stagedEntries {
-		u.send(data)
-	} else {
-		u.staged = append(u.staged, data...)
-	}
-}
-
-func (u *uploader) sendStaged() {
-	u.send(u.staged)
-	u.staged = u.staged[:0]
-}
-
-func (u *uploader) send(data []float64) {
-	if u.input.Count == 0 {
-		u.expanded = u.s.New(u.capacity, dimOf(u.features, u.width))
-		u.input = u.expanded
-		if u.features != nil {
-			u.input = u.s.New(u.capacity, u.width)
-		}
-	}
-	rows := len(data) / u.width
-	u.s.Upload(u.input.RowRange(u.sent, u.sent+rows), data)
-	u.sent += rows
-}
-
-// take returns the features of all rows that it holds, and is then empty. The result is valid until the next call of add.
-func (u *uploader) take() backend.Matrix {
-	u.sendStaged()
-	x, z := u.input.RowRange(0, u.sent), u.expanded.RowRange(0, u.sent)
-	if u.features != nil {
-		u.features.Apply(z, x)
-	}
-	u.sent = 0
-	return z
-}
-
 // feed collects windows, until there are enough to expand at once.
 type feed struct {
 	*Windows
@@ -106,6 +48,24 @@ func newFeed(ctx context.Context, s *backend.Scope, sums *Temporal, span, width 
 func (f *feed) add(own, next []float64) {
 	f.uploader.add(own)
 	f.uploader.add(next)
+	f.expandIfFull()
+}
+
+// addAll takes the whole windows in some consecutive rows. It returns the rows from the last one of the last window on.
+func (f *feed) addAll(data []float64) (rest []float64) {
+	const mostEntries = 4 * stagedEntries
+	u := &f.uploader
+	own := f.span * u.width
+	for len(data) > own {
+		count := min((len(data)-u.width)/own, (u.capacity-u.rows())/(f.span+1), max(1, mostEntries/own))
+		u.addWindows(data[:count*own+u.width], f.span)
+		f.expandIfFull()
+		data = data[count*own:]
+	}
+	return data
+}
+
+func (f *feed) expandIfFull() {
 	if f.uploader.rows() == f.uploader.capacity {
 		f.Add(f.ctx, f.uploader.take())
 	}

@@ -134,11 +134,9 @@ func (c *chains) passWindows(data []float64) []float64 {
 	}
 	c.long.add(c.open[0], data[:c.width])
 	c.open[0] = c.open[0][:0]
-	for ; len(data) > own; data = data[own:] {
-		c.long.add(data[:own], data[own:own+c.width])
-		c.rows += c.long.span
-	}
-	return data
+	rest := c.long.addAll(data)
+	c.rows += (len(data) - len(rest)) / c.width
+	return rest
 }
 
 // end finishes a sequence. What is left of each chain goes row by row, and its last row is paired with itself, which
