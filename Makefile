@@ -49,7 +49,7 @@ build/peers/bin/python: bench/peers/environment.yml
 	micromamba create -y -q -p $(CURDIR)/build/peers -f $<
 	@touch $@
 
-bench: build/lento $(filter build/peers/%,$(PYTHON))
+bench: build/lento emulator-fast $(filter build/peers/%,$(PYTHON))
 	build/lento bench
 	@echo
 	$(PYTHON) bench/peers/compare.py build/lento --json build/peers.json $(BENCH_FLAGS)

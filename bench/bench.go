@@ -6,21 +6,16 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/device"
+	"github.com/lento/lento/option"
 )
 
 // DefaultRuns is the number of timed runs unless the options say otherwise.
@@ -28,7 +23,8 @@ const DefaultRuns = 5
 
 // Options configures the suite. The zero value times everything at full size, on the CPU and on a GPU if there is one.
 type Options struct {
-	// Only keeps the cases whose names begin with one of these.
+	// Only keeps the cases whose names begin with one of these. The case sfa-large takes a CPU minutes, so it is timed
+	// there only if it is named in full. By default it is timed on a GPU alone.
 	Only []string
 	// Small shrinks every case to a size that an emulator finishes. Such times say little.
 	Small bool
@@ -64,7 +60,9 @@ type Case struct {
 	Size string `json:"size"`
 	// Kernel is set for a single operation, whose operands are on the device before the clock starts.
 	Kernel bool `json:"kernel"`
-	// Timings has an entry for each column.
+	// Runs is the number of timed runs.
+	Runs int `json:"runs"`
+	// Timings has an entry for each column on which the case was timed.
 	Timings map[string]Timing `json:"timings"`
 }
 
@@ -88,7 +86,7 @@ func (o Options) Validate() error {
 		names = append(names, d.name)
 	}
 	for _, only := range o.Only {
-		if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, only) }) {
+		if !slices.ContainsFunc(definitions, func(d definition) bool { return Options{Only: []string{only}}.selects(d, true) }) {
 			return fmt.Errorf("no benchmark begins with %q: there are %s", only, strings.Join(names, ", "))
 		}
 	}
@@ -108,9 +106,8 @@ func Run(ctx context.Context, opt Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen := slices.DeleteFunc(slices.Clone(definitions), func(d definition) bool {
-		return len(opt.Only) > 0 && !slices.ContainsFunc(opt.Only, func(only string) bool { return strings.HasPrefix(d.name, only) })
-	})
+	hasGPU := report.NoGPU == ""
+	chosen := slices.DeleteFunc(slices.Clone(definitions), func(d definition) bool { return !opt.selects(d, hasGPU) })
 	for i, d := range chosen {
 		if opt.Progress != nil {
 			opt.Progress(d.name, float64(i)/float64(len(chosen)))
@@ -122,6 +119,15 @@ func Run(ctx context.Context, opt Options) (*Report, error) {
 		report.Cases = append(report.Cases, c)
 	}
 	return report, nil
+}
+
+func (o Options) selects(d definition, hasGPU bool) bool {
+	if len(o.Only) == 0 {
+		return !d.isLong() || hasGPU
+	}
+	return slices.ContainsFunc(o.Only, func(only string) bool {
+		return only == d.name || !d.isLong() && strings.HasPrefix(d.name, only)
+	})
 }
 
 // survey fills in the hardware, and returns the backend of each column.
@@ -145,131 +151,12 @@ func (r *Report) survey(opt Options) (choices []device.Choice, err error) {
 			return nil, err
 		}
 		if info.Emulated {
-			if h.Column = "emulator"; !opt.Small {
-				return nil, errors.New("the emulator would take hours at full size; use --size small")
-			}
+			h.Column = "emulator"
+		}
+		if info.Emulated && !opt.Small {
+			return nil, option.Errorf("the emulator would take hours at full size; use {size} small")
 		}
 		r.Hardware, choices = append(r.Hardware, h), append(choices, choice)
 	}
 	return choices, nil
-}
-
-// definition makes the data of a case, once for all backends.
-type definition struct {
-	name      string
-	kernel    bool
-	tolerance float64 // for agreement, relative to the largest value
-	prepare   func(ctx context.Context, small bool, seed uint64) (size string, j job, err error)
-}
-
-// job sets up one run on the backend of s, and returns the part that is timed. That part returns a reader of its
-// results.
-type job func(ctx context.Context, s *backend.Scope) (timed func() (results, error))
-
-type results func() ([]float64, error)
-
-func (d definition) measure(ctx context.Context, opt Options, choices []device.Choice, columns []Hardware) (Case, error) {
-	size, small, err := d.prepare(ctx, true, opt.Seed)
-	if err != nil {
-		return Case{}, err
-	}
-	portable := cpu.New(cpu.Options{Portable: true})
-	reference, err := small.run(ctx, portable, nil)
-	if err := errors.Join(err, portable.Close()); err != nil {
-		return Case{}, err
-	}
-	full := small
-	if !opt.Small {
-		if size, full, err = d.prepare(ctx, false, opt.Seed); err != nil {
-			return Case{}, err
-		}
-	}
-	c := Case{Name: d.name, Size: size, Kernel: d.kernel, Timings: map[string]Timing{}}
-	checks := []*check{{job: small, want: reference.values, tolerance: d.tolerance}, {job: full, tolerance: d.tolerance}}
-	if opt.Small {
-		checks = checks[:1]
-	}
-	for i, choice := range choices {
-		b, _, err := device.Open(device.Options{Backend: choice})
-		if err != nil {
-			return Case{}, err
-		}
-		for _, check := range checks { // they also warm the backend up
-			err = cmp.Or(err, check.on(ctx, b))
-		}
-		if err == nil {
-			c.Timings[columns[i].Column], err = full.time(ctx, b, cmp.Or(opt.Runs, DefaultRuns))
-		}
-		if err := errors.Join(err, b.Close()); err != nil {
-			return Case{}, fmt.Errorf("on %s: %w", columns[i].Name, err)
-		}
-	}
-	return c, nil
-}
-
-// check holds a job's results against those wanted, or against the first that it sees.
-type check struct {
-	job       job
-	want      []float64
-	tolerance float64
-}
-
-func (c *check) on(ctx context.Context, b backend.Backend) error {
-	got, err := c.job.run(ctx, b, nil)
-	if err != nil {
-		return err
-	}
-	if c.want == nil {
-		c.want = got.values
-	}
-	bound := c.tolerance * floats.Norm(c.want, math.Inf(1))
-	if !slices.EqualFunc(got.values, c.want, func(a, b float64) bool { return math.Abs(a-b) <= bound }) {
-		return fmt.Errorf("the results differ from the reference by more than %g of their size, so nothing was timed", c.tolerance)
-	}
-	return nil
-}
-
-type outcome struct {
-	seconds float64
-	usage   backend.Usage
-	values  []float64
-}
-
-// run does the job once. A meter, if there is one, is b itself.
-func (j job) run(ctx context.Context, b backend.Backend, m *meter) (outcome, error) {
-	s := backend.NewScope(b)
-	defer s.Release()
-	timed := j(ctx, s)
-	if err := cmp.Or(b.Sync(), ctx.Err()); err != nil {
-		return outcome{}, err
-	}
-	m.reset()
-	before, start := b.Usage(), time.Now()
-	read, err := timed()
-	if err := cmp.Or(err, b.Sync()); err != nil {
-		return outcome{}, err
-	}
-	o := outcome{seconds: time.Since(start).Seconds(), usage: b.Usage()}
-	m.finish(o.seconds)
-	o.usage.Launches, o.usage.Syncs = o.usage.Launches-before.Launches, o.usage.Syncs-before.Syncs
-	o.usage.Uploaded, o.usage.Downloaded = o.usage.Uploaded-before.Uploaded, o.usage.Downloaded-before.Downloaded
-	o.values, err = read()
-	return o, err
-}
-
-func (j job) time(ctx context.Context, b backend.Backend, runs int) (t Timing, err error) {
-	var seconds []float64
-	for range runs {
-		o, err := j.run(ctx, b, nil)
-		if err != nil {
-			return Timing{}, err
-		}
-		seconds, t.Usage = append(seconds, o.seconds), o.usage
-	}
-	slices.Sort(seconds)
-	t.Median, t.Fastest, t.Slowest = stat.Mean(seconds[(runs-1)/2:runs/2+1], nil), seconds[0], seconds[runs-1]
-	m := &meter{Backend: b}
-	_, err = j.run(context.WithValue(ctx, meterKey{}, m), m, m)
-	t.Stages, t.GFLOPS = m.total, m.totalFlops/max(t.Median, 1e-9)/1e9
-	return t, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,9 +46,24 @@ func TestOperationsAreCounted(t *testing.T) {
 	tm.Near(t, "operations and bytes", []float64{got.GFLOPS * 1e9 * got.Median, float64(got.Peak)}, []float64{2 * 70 * 70 * 70, 2 * 8 * 70 * 70}, 1e-3)
 }
 
+func TestTheLongCaseRunsOnlyByNameOrOnAGPU(t *testing.T) {
+	large := definitions[slices.IndexFunc(definitions, definition.isLong)]
+	for _, c := range []struct {
+		only         []string
+		hasGPU, want bool
+	}{{nil, false, false}, {nil, true, true}, {[]string{"sfa"}, true, false}, {[]string{"sfa-large"}, false, true}} {
+		if got := (Options{Only: c.only}).selects(large, c.hasGPU); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}
+
 // BenchmarkCase runs the suite's cases on the CPU for Go's profiler and for benchstat.
 func BenchmarkCase(b *testing.B) {
 	for _, d := range definitions {
+		if d.isLong() {
+			continue
+		}
 		b.Run(d.name, func(b *testing.B) {
 			_, j, err := d.prepare(b.Context(), false, 0)
 			tm.Must(b, err)

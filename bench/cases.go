@@ -43,6 +43,11 @@ var definitions = []definition{
 	slowFeatures("sfa-quadratic", qexp, shape{10000, 60}, shape{400, 6}),
 	slowFeatures("sfa-linear", expansion.Expansion{}, shape{100000, 500}, shape{500, 20}),
 	{name: "hsfa", tolerance: 1e-7, prepare: prepareNetwork},
+	{
+		name: "sfa-large", tolerance: 1e-8,
+		prepare: prepareSlowFeatures(qexp, shape{1000000, 100}, shape{1000, 8}),
+		shorter: prepareSlowFeatures(qexp, shape{20000, 100}, shape{}),
+	},
 
 	kernel("syrk", shape{10000, 1890}, shape{100, 70}, func(s *backend.Scope, x matrix) operation {
 		c := s.New(x.Cols, x.Cols)
@@ -153,7 +158,11 @@ func speedTask(filters int) definition {
 }
 
 func slowFeatures(name string, e expansion.Expansion, full, reduced shape) definition {
-	prepare := func(_ context.Context, small bool, seed uint64) (string, job, error) {
+	return definition{name: name, tolerance: 1e-8, prepare: prepareSlowFeatures(e, full, reduced)}
+}
+
+func prepareSlowFeatures(e expansion.Expansion, full, reduced shape) preparation {
+	return func(_ context.Context, small bool, seed uint64) (string, job, error) {
 		size := pick(small, full, reduced)
 		x := task.Noisy(task.Harmonics(size.rows, size.cols), 0.5, seed, 0)
 		return size.String(), func(ctx context.Context, s *backend.Scope) func() (results, error) {
@@ -166,7 +175,6 @@ func slowFeatures(name string, e expansion.Expansion, full, reduced shape) defin
 			}
 		}, nil
 	}
-	return definition{name: name, tolerance: 1e-8, prepare: prepare}
 }
 
 func prepareNetwork(ctx context.Context, small bool, seed uint64) (string, job, error) {

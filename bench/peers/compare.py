@@ -35,6 +35,7 @@ class Workload:
     gpu_target: float = 0  # the least ratio of PyTorch's time to lento's, on an H100
 
 
+LARGE = "sfa-large"  # it takes minutes on a CPU, so it runs only if --only names it
 SFA_PEERS = ("NumPy", "PyTorch", "MDP", "sklearn-sfa")
 WORKLOADS = [
     Workload("heuristics", 10000, 60, ("NumPy", "PyTorch"), "NumPy", 1.8, 300, 2),
@@ -42,6 +43,7 @@ WORKLOADS = [
     Workload("sqfa-8", 500, 450, ("sqfa", "PyTorch"), "sqfa", 10, 300, 20),
     Workload("sfa-quadratic", 10000, 60, SFA_PEERS, "NumPy", 1.4, 200),
     Workload("sfa-linear", 100000, 500, SFA_PEERS, "NumPy", 1.1, 150),
+    Workload(LARGE, 1000000, 100, ("NumPy", "PyTorch"), "NumPy", 0),
     Workload("hsfa", 10000, 1024, ("MDP",), "MDP", 8),
     Workload("ama", 500, 450, ("PyTorch",), "PyTorch", 3),
     # A GPU's library is timed on the whole product, so 80% of its speed is 1.6 times as fast on half the work.
@@ -96,6 +98,7 @@ class Suite:
         command = {
             "heuristics": ["heuristics", f"--samples={rows}", f"--dim={self.size(w)[1]}"],
             "sfa-quadratic": ["sfa", *fit, "--expansion=qexp"],
+            LARGE: ["sfa", *fit, "--expansion=qexp"],
             "sfa-linear": ["sfa", *fit],
             "hsfa": ["hsfa", *fit, "--network=overlap"],
         }.get(w.name, ["sqfa", *fit, "--noise=0.001", "--filters", w.name[-1]])
@@ -109,6 +112,7 @@ class Suite:
         """Return why the peer gave no time, if it gave none."""
         rows, columns = self.size(w)
         inner = "3" if self.args.gpu or w.name == "syrk" else "1"
+        inner = "1" if w.name == LARGE else inner
         goal = [str(own.results[0] + SAME_LOSS)] if w.name == "ama" else []
         try:
             out, _, megabytes = execute(
@@ -208,6 +212,7 @@ def main() -> int:
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     args = parser.parse_args()
     chosen = [w for w in WORKLOADS if w.name.startswith(args.only) and not (args.gpu and w.name in ("hsfa", "ama"))]
+    chosen = [w for w in chosen if w.name != LARGE or args.only == LARGE]
     with tempfile.TemporaryDirectory() as folder:
         suite = Suite(args, Path(folder))
         if args.size == "small":

@@ -1,5 +1,7 @@
 """Hold lento to the limits that need no peer: its memory on large data, and its time against another run of its own.
 
+The host's share of a job on a GPU is timed with the emulator in --emulator, set to compute nothing.
+
 The files take up to 4.5 GB under TMPDIR. The exit status is 1 if a limit is missed.
 """
 
@@ -75,6 +77,25 @@ class Limits:
         self.judge(f"{what}: MB", many.megabytes, 300)
         self.judge(f"{what}: times as long as on a tenth", many.median() / few.median(), 11)
 
+    def host_share(self) -> None:
+        """The seconds are those of all threads together. They leave out what a real driver takes."""
+        fit = ["sfa", "fit", str(self.data(1000 if self.small else 100000, 500))]
+        fit += ["--json", "--quiet", "-o", str(self.folder / "model.npz")]
+        card = {"IDLE": 1, "CAPABILITY": 8.9, "MULTIPROCESSORS": 128, "MEMORY_MIB": 24000}
+        idle = ["env", f"LD_LIBRARY_PATH={self.args.emulator}", *(f"LENTO_EMULATOR_{k}={v}" for k, v in card.items())]
+        commands = (
+            [self.args.lento, *fit, "--backend=cpu", "--threads=1"],
+            [*idle, self.args.lento, *fit, "--backend=gpu"],
+        )
+        one_core, host = Runs(), Runs()
+        for _ in range(3 * self.args.runs):  # it is short
+            for command, runs in zip(commands, (one_core, host), strict=True):
+                _, seconds, runs.megabytes = execute([str(word) for word in command], busy=True)
+                runs.seconds.append(seconds)
+        what = f"the host in linear SFA on a GPU ({host.median():.3g} s)"
+        self.judge(f"{what}: MB", host.megabytes, 150)
+        self.judge(f"{what}: share of one core's fit", host.median() / one_core.median(), 0.25)
+
     def auto(self) -> None:
         if not FASHION.exists():
             print(f"sqfa fit --auto is not timed: Fashion-MNIST is not in {FASHION}")
@@ -88,6 +109,7 @@ class Limits:
 
 CHECKS: dict[str, Callable[[Limits], None]] = {
     "hsfa-135": Limits.network,
+    "gpu-host": Limits.host_share,
     "sqfa-auto": Limits.auto,
     "sfa-large": lambda limits: limits.stream("sfa", 1_000_000),
     "sqfa-large": lambda limits: limits.stream("sqfa", 500_000),
@@ -97,6 +119,7 @@ CHECKS: dict[str, Callable[[Limits], None]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lento", type=Path, help="the program")
+    parser.add_argument("--emulator", default="build/emulator-fast", help="the folder of make emulator-fast")
     parser.add_argument("--runs", type=int, default=3, help="time each command this often")
     parser.add_argument("--only", default="", help="run the checks whose names begin with this: " + ", ".join(CHECKS))
     parser.add_argument("--size", choices=("full", "small"), default="full", help="small only tries the machinery")

@@ -86,6 +86,8 @@ def torch_job(work: Workload) -> Job:
         job = Job(lambda: [with_torch.ama(x, y, 4, NOISE, work.loss)])
     else:
         job = own(lib, work, lib.put)
+    if work.name == "sfa-large":  # it runs only once, so a small job starts the GPU
+        methods.quadratic_sfa(lib, lib.normal(1000, 10), FEATURES)
     job.on = lib.device.type
     return job
 
