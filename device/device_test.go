@@ -36,7 +36,7 @@ func TestChoice(t *testing.T) {
 		{"a slow card and a narrow job", slowCard, Options{Work: 1e12, Order: 40}, backend.CPU, ""},
 		{"a slow card and a job for int8", slowCard, Options{Work: 1e12, Order: 2000}, backend.GPU, ""},
 		{"a small card", "MEMORY_MIB=128", Options{Work: 1e12, Order: 1890}, backend.CPU, "143 MB on a GPU, and lento emulator (checked) has 134 MB"},
-		{"a busy card", "OCCUPIED_MIB=2000", Options{Work: 1e12, Order: 1890}, backend.CPU, "of which 50.1 MB was free"},
+		{"a busy card", "OCCUPIED_MIB=2000", Options{Work: 1e12, Order: 1890}, backend.CPU, "of which 50.3 MB was free"},
 		{"a full card", "OCCUPIED_MIB=2048", Options{Work: 1e12}, backend.CPU, "out of memory"},
 		{"a faulty card", "FAULTY_MMA=1", Options{Work: 1e12}, backend.CPU, "multiplies wrongly"},
 	} {

@@ -62,7 +62,7 @@ func (d Device) block() int {
 }
 
 // uploadEntries returns the entries that one pinned buffer holds as float64.
-func (d Device) uploadEntries() int { return min(d.block()/8, 1<<18) }
+func (d Device) uploadEntries() int { return min(d.block()/32, 1<<18) }
 
 // way says how a backend forms its large products.
 type way int

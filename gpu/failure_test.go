@@ -82,7 +82,7 @@ func tour(b backend.Backend, keep func(step int, values ...float64)) (first erro
 	sums, grad := s.New(1, 1), s.New(1, 3)
 	s.PairDistances(sums, grad, s.PutRow(1, 2, 4), 0)
 	record(backend.Values(s, grad))
-	record(backend.Values(s, s.PutRow(slices.Repeat([]float64{0.1}, 40000)...).ColRange(39999, 40000))) // around the ring
+	record(backend.Values(s, s.PutRow(slices.Repeat([]float64{0.1}, 10000)...).ColRange(9999, 10000))) // around the ring
 	return cmp.Or(first, s.Sync())
 }
 

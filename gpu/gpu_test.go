@@ -86,7 +86,7 @@ func TestDevices(t *testing.T) {
 	}
 	wantInfo := backend.Info{
 		Kind: backend.GPU, Name: want.Name, Detail: "sm_86, FMA and int8 residues, " + Binding, Block: 1 << 15, Emulated: true,
-		Capacity: want.Memory, Memory: want.Memory - 256<<10, // the buffers for uploads
+		Capacity: want.Memory, Memory: want.Memory - 64<<10, // the buffers for uploads
 	}
 	if b.Info() != wantInfo {
 		t.Errorf("got %+v, want %+v", b.Info(), wantInfo)
@@ -110,7 +110,7 @@ func TestUsage(t *testing.T) {
 }
 
 func TestPoolReusesAndTrims(t *testing.T) {
-	d := emulated(t, "MEMORY_MIB=5")
+	d := emulated(t, "MEMORY_MIB=4")
 	d.pool.strict = false // as on a card
 	first := d.New(1000, 300)
 	address := d.address(first)

@@ -17,7 +17,7 @@ func (d *device) Upload(dst backend.Matrix, src []float64) {
 		backend.Copy(d, dst, packed)
 		return
 	}
-	if len(src) < d.uploadEntries/64 { // too little to repay a launch
+	if len(src) < min(d.uploadEntries/8, 1<<12) { // too little to repay a launch
 		d.send(dst, driver.Bytes(src))
 		return
 	}
