@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -36,6 +37,25 @@ func TestFilesThatDescribeThemselves(t *testing.T) {
 	wantRows(t, "5 1.5, 2 7 | 5 1.5, 2 7", Options{}, plot("Backbone"), plot("Protein"))
 }
 
+func TestSharesSeeWhereAFileRestarts(t *testing.T) {
+	for header, restart := range map[string]string{"#! FIELDS a b\n": "#! FIELDS a b\n", "a b\n": "a b\n", "@TYPE xy\n": "&\n"} {
+		path := csv(t, series(header, 90, func(i int) string {
+			row := fmt.Sprint(i*i%17, ".5 ", i*i%13)
+			if i%9 == 8 {
+				return restart + row
+			}
+			return row
+		}))
+		for n := 2; n < 40; n += 3 {
+			for _, opt := range []Options{{After: 1}, {Before: 2, After: 3}} {
+				if err := compareShares(t, opt, n, path); err != nil {
+					t.Errorf("%q in %d shares: %v", restart, n, err)
+				}
+			}
+		}
+	}
+}
+
 func TestAHeaderOfSeveralLevelsIsJoined(t *testing.T) {
 	path := csv(t, "scorer,net,net,net,net\nbodyparts,nose,nose,tail,tail\ncoords,x,y,x,y\n0,1.5,2,3,4\n1,5,6,7,8\n2,4,3,2,1\n")
 	wantWarning(t, wantRows(t, "3 2, 7 6, 2 3", Options{Columns: "tail_x,nose_y"}, path), "")
@@ -62,6 +82,8 @@ func TestFaultyFirstRowsAreNoHeader(t *testing.T) {
 func TestKnownNamesSettleAHeaderOfNumbers(t *testing.T) {
 	like := &Layout{Width: 4, Columns: []int{1, 2, 3}, Names: []string{"900", "902", "904"}}
 	wantWarning(t, wantRows(t, "0.3 0.5 0.4", Options{Like: like}, csv(t, "900,902,904\n0.3,0.5,0.4\n")), "")
+	wantRows(t, "5 1 2, 5 1 2 | 3 8 1", Options{}, csv(t, "\"4\",\"7\",\"9\"\n5,1,2\n5,1,2\n"), csv(t, "4,7,9\n3,8,1\n"))
+	wantRows(t, "2 0 1, 1 1 0", Options{Like: &Layout{Width: 3, Names: []string{"0", "1", "2"}}}, csv(t, "2,0,1\n1,1,0\n"))
 	wantRows(t, "5 1 2=u, 3 8 1=v", Options{Labels: "group"}, csv(t, "9.9,8.5,7.1,group\n5,1,2,u\n3,8,1,v\n"))
 	wantError(t, `--labels names "u"`, Options{Labels: "u"}, csv(t, "9.9,8.5,u\n5,1,v\n3,8,u\n"))
 }

@@ -19,6 +19,10 @@ func (s *Set) textOptions() text.Options {
 	}
 	if s.opt.Like != nil {
 		opt.ModelNames = s.opt.Like.Names
+	} else if len(s.parts) > 0 && s.parts[0].Named {
+		for _, c := range s.parts[0].Columns {
+			opt.ModelNames = append(opt.ModelNames, c.Name)
+		}
 	}
 	names := append(strings.Split(s.opt.Columns+","+s.opt.Time, ","), s.opt.Labels, s.opt.Sequence)
 	if s.opt.where != nil {

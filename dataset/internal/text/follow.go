@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
@@ -143,7 +144,10 @@ func (t *Live) settle(header, row record) *Live {
 	t.Columns, t.least = make([]table.Column, t.Width), t.Width
 	if fits := header.filled() == t.Width; fits && (row.line == 0 || !header.comment || t.expected.Names == nil) {
 		t.setNames(cellNames(header.cells), nil)
-		t.headerLines = [][]byte{header.text}
+		t.checkHeaderEncoding(header)
+		if bytes.ContainsFunc(header.text, unicode.IsLetter) { // a header of numbers may recur as data
+			t.headerLines = [][]byte{header.text}
+		}
 	} else {
 		t.skip(header)
 	}

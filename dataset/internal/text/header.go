@@ -184,11 +184,15 @@ func (f *headerFinder) hasKnownNames(r record, below []record) bool {
 		return found && !slices.ContainsFunc(below, func(r record) bool { return j < len(r.cells) && string(r.cells[j].text) == name })
 	}
 	if names := f.opt.ModelNames; names != nil && !slices.ContainsFunc(names, isAbsent) {
-		const leastSure = 3 // pandas' names 0 and 1 may well be a row
-		return len(names) >= leastSure || !slices.ContainsFunc(names, func(name string) bool { return !isHeading(name) })
+		// Small whole numbers, such as pandas' names, may well be a row. Several in the right order seldom are.
+		const leastSure = 3
+		isInOrder := slices.IsSortedFunc(names, func(a, b string) int { return columns[a] - columns[b] })
+		return len(names) >= leastSure && isInOrder || slices.ContainsFunc(names, func(name string) bool { return !isSmallCount(name) })
 	}
 	return slices.ContainsFunc(f.opt.AskedNames, isHeading)
 }
+
+func isSmallCount(text string) bool { return len(text) < 3 && leadingDigits([]byte(text)) == len(text) }
 
 // headerBlock returns the adjacent lines that could each be the header, of which the last is nearest to the data.
 func (f *headerFinder) headerBlock(above []record) (from, to int) {

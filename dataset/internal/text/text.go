@@ -10,15 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
 	"slices"
 	"sync/atomic"
 	"unicode/utf8"
 
 	charsets "golang.org/x/text/encoding"
 
-	"github.com/lento/lento/dataset/internal/stamp"
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
 )
@@ -109,6 +106,11 @@ func (t *Table) useDeclaration(d *declaration, records []record) error {
 	if d.names != nil {
 		t.Width = len(d.names)
 	}
+	for _, r := range records[:d.first] {
+		if r.text[0] != '#' { // a mere comment may be in any encoding
+			t.checkHeaderEncoding(r)
+		}
+	}
 	t.Columns = make([]table.Column, t.Width)
 	if d.names != nil {
 		t.setNames(d.names, nil)
@@ -148,6 +150,7 @@ func (t *Table) findHeader(records, rows []record) error {
 	if header >= 0 {
 		names = finder.names(records[:header+1])
 		t.setNames(names, rows)
+		t.checkHeaderEncoding(records[header])
 		t.noteOtherHeaders(records[:first])
 	}
 	for i := header; i >= 0 && i < first; i++ {
@@ -182,6 +185,12 @@ func (t *Table) LaterWarnings() (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+func (t *Table) checkHeaderEncoding(header record) {
+	for _, c := range header.cells {
+		t.checkEncoding(c.text)
+	}
 }
 
 // checkEncoding warns, once, of a name or a label that is not in the encoding that the file is taken to have.
@@ -259,100 +268,8 @@ func (t *Table) setNames(names []string, rows []record) {
 
 func columnName(c cell) string { return string(bytes.Join(bytes.Fields(toUTF8(c.text)), []byte(" "))) }
 
-// stampKind returns the kind of a column of such words: Date, Clock or Text.
-func stampKind(word []byte) table.Kind {
-	if s, ok := stamp.Parse(string(word)); ok && s.HasDate {
-		return table.Date
-	} else if ok {
-		return table.Clock
-	}
-	return table.Text
-}
-
-// survey finds what each column holds, and drops the unnamed empty ones at the end.
-func (t *Table) survey(records []record) {
-	records = slices.DeleteFunc(slices.Clone(records), func(r record) bool { return t.isBreak(r.text) })
-	t.multiline = slices.ContainsFunc(records, func(r record) bool { return !r.comment && endsInQuote(r.text, t.delimiter) })
-	var cells [][]byte
-	for j := range t.Columns {
-		cells = cells[:0]
-		for _, r := range records {
-			if !r.comment && j < len(r.cells) && !t.isMissing(r.cells[j].text) {
-				cells = append(cells, r.cells[j].text)
-			}
-		}
-		t.classify(j, cells)
-		if t.Columns[j].Kind != table.Empty {
-			t.least = j + 1
-		}
-	}
-	for t.Width > max(t.least, 1) && t.Columns[t.Width-1].Name == "" {
-		t.Width--
-	}
-	t.Columns = t.Columns[:t.Width]
-}
-
-// classify sets the kind of column j from its cells. A column of numbers with some words in it stays one of numbers,
-// so that the words are reported and not dropped with it.
-func (t *Table) classify(j int, cells [][]byte) {
-	const fewWords = 3
-	var (
-		c      = &t.Columns[j]
-		values = make([]float64, 0, len(cells))
-		words  [][]byte // a few that differ
-		shaped int      // cells that would be numbers in another spelling, or without a unit
-	)
-	areTimes := len(cells) > 0 && stampKind(cells[0]) != table.Text && stampKind(cells[len(cells)-1]) != table.Text &&
-		!isAnyNumber(cells[0])
-	for _, text := range cells {
-		if v, ok := t.parse(text); ok {
-			values = append(values, v)
-			continue
-		}
-		if !areTimes && (isAnyNumber(text) || isAmount(text)) {
-			shaped++
-		}
-		if len(words) <= fewWords && !slices.ContainsFunc(words, func(w []byte) bool { return bytes.Equal(w, text) }) {
-			words = append(words, text)
-		}
-	}
-	if 2*shaped <= len(cells)-len(values) {
-		shaped = 0 // some notes begin with a number
-	}
-	switch numbers := len(values) + shaped; {
-	case len(cells) == 0:
-		c.Kind, c.Blank = table.Empty, true
-	case numbers == 0 || 10*numbers < len(cells) && len(words) > fewWords:
-		c.Kind, c.Blank = stampKind(words[0]), len(words) == 1
-	case words != nil || slices.ContainsFunc(values, func(v float64) bool { return math.IsInf(v, 0) }):
-	default:
-		t.Classify(j, values)
-	}
-}
-
-// dressed matches 1.5V, 1.5+2i and np.float64(1.5). Without a fraction, 1a is sooner a name than a number with a unit.
-var dressed = regexp.MustCompile(`^(?:[-+]?\d+[.,]\d+[\pL°/]{1,5}|\(?[-+]?[\d.]+(?:[eE][-+]\d+)? ?[-+] ?[\d.]+(?:[eE][-+]\d+)?[ij]\)?|` +
-	`(?:np\.(?:float|int)\d+|tensor)\([-+\d.e]+\))$`)
-
-// isAmount reports whether a cell is a number with a percent or currency sign, in brackets, with a unit after it,
-// with an imaginary part, or as Python prints one of NumPy's.
-func isAmount(text []byte) bool {
-	if dressed.Match(text) {
-		return true
-	}
-	if number, unit, ok := bytes.Cut(text, []byte(" ")); ok && len(unit) <= 5 && !bytes.ContainsAny(unit, "0123456789") {
-		text = number
-	}
-	return isAnyNumber(bytes.Trim(toUTF8(text), "%$€£¥()<>=~*\"' \u00a0-"))
-}
-
-// describe notes how the file is read, and checks the encoding of its header. skipped holds the other lines above the data.
+// describe notes how the file is read. skipped holds the other lines above the data.
 func (t *Table) describe(format string, skipped []record) {
-	for _, line := range t.headerLines {
-		for _, c := range split(line, t.delimiter, t.Width) {
-			t.checkEncoding(c.text)
-		}
-	}
 	if t.Width > 1 {
 		names := map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", blank: "blanks"}
 		if t.Format = names[t.delimiter]; t.Format == "" {
