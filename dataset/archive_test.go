@@ -46,3 +46,19 @@ func TestForeignFormatsAreNamed(t *testing.T) {
 	}
 	wantRows(t, "0 1.5, 3 2.5", Options{}, csv(t, "0       1.5\n3       2.5\n"))
 }
+
+func TestIsData(t *testing.T) {
+	for _, path := range []string{
+		"testdata/version3.npy", "testdata/types.npz", "testdata/v7.mat", "testdata/plain.h5", "testdata/lists.parquet",
+		"testdata/xlsxwriter.xlsx", csv(t, "a;b\n1,234;5\n2,345;1\n"), write(t, "f.png", greyPNG(t, 1, 0)),
+	} {
+		if !IsData(t.Context(), path) {
+			t.Errorf("%s is not taken for data", path)
+		}
+	}
+	for _, path := range []string{"testdata", "testdata/absent", csv(t, ""), csv(t, "an older\nfile\n"), csv(t, "PK\x03\x04cut")} {
+		if IsData(t.Context(), path) {
+			t.Errorf("%s is taken for data", path)
+		}
+	}
+}

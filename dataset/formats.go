@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/frames"
@@ -30,8 +29,8 @@ type file struct {
 	input
 	// holdsKeys is set for a file of labels or the like. Its member may then be a column.
 	holdsKeys bool
-	// isPlain is set if its path leads to a regular file that is not compressed.
-	isPlain bool
+	snapshot  *store.Snapshot // nil unless it is a regular file
+	isGzipped bool
 
 	format    string
 	arrays    []array.Array
@@ -41,20 +40,6 @@ type file struct {
 }
 
 const stdinName = "standard input"
-
-// splitName divides file.npz:NAME. A path that exists is taken whole, since it may itself hold a colon.
-func splitName(name string) (path, member string, exists bool) {
-	for path = name; ; {
-		if _, err := os.Stat(path); err == nil || path == "-" {
-			return path, strings.TrimPrefix(name[len(path):], ":"), true
-		}
-		colon := strings.LastIndexByte(path, ':')
-		if colon < 1 {
-			return name, "", false
-		}
-		path = path[:colon]
-	}
-}
 
 // openFile recognises a file or folder.
 func (s *Set) openFile(ctx context.Context, in input, holdsKeys bool) (*file, error) {
@@ -74,6 +59,23 @@ func (s *Set) openFile(ctx context.Context, in input, holdsKeys bool) (*file, er
 		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
 	return f, nil
+}
+
+// IsData reports whether a regular file holds data in any format that [Open] reads: arrays, pictures, or a table with
+// some numbers. Models and statistics files are archives of arrays too.
+func IsData(ctx context.Context, path string) bool {
+	opt, _ := parseOptions(Options{Decimal: "point"}) // it is valid, and no decimal comma is then in doubt
+	s := &Set{opt: opt}
+	defer func() { _ = s.Close() }() // it holds only copies
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == "-" {
+		return false
+	}
+	f, err := s.openFile(ctx, input{path: path}, false)
+	if err != nil {
+		return errors.Is(err, errWhichSheet) || errors.Is(err, hdf5.ErrNoLibrary)
+	}
+	t, isText := f.table.(*text.Table)
+	return !isText || slices.ContainsFunc(t.Columns, func(c table.Column) bool { return c.Kind == table.Number || c.Kind == table.Counter })
 }
 
 func (s *Set) load(ctx context.Context, f *file, path string) error {
@@ -96,9 +98,9 @@ func (s *Set) load(ctx context.Context, f *file, path string) error {
 	case info.IsDir():
 		return s.loadFolder(ctx, f, path)
 	case info.Mode().IsRegular():
-		snapshot := store.NewSnapshot(path, info)
-		s.files, s.snapshots, f.isPlain = append(s.files, path), append(s.snapshots, snapshot), true
-		return s.recognise(ctx, f, snapshot.Blob())
+		f.snapshot = store.NewSnapshot(path, info)
+		s.files, s.snapshots = append(s.files, path), append(s.snapshots, f.snapshot)
+		return s.recognise(ctx, f, f.snapshot.Blob())
 	}
 	if s.opt.Shard != "" {
 		return s.errPipe()
@@ -139,7 +141,7 @@ const headBytes = 1024
 func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob) error {
 	head, err := blob.Head(ctx, headBytes)
 	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		blob, f.isPlain = store.Inflated(blob, -1, gzip.NewReader), false
+		blob, f.isGzipped = store.Inflated(blob, -1, gzip.NewReader), true
 		head, err = blob.Head(ctx, headBytes)
 	}
 	if err != nil {
@@ -162,7 +164,9 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob) error {
 	case len(head) == 0:
 		return errors.New("it is empty")
 	case starts(npy.Magic):
-		return single("NumPy", numpy.Array)
+		return single("NumPy", func(ctx context.Context, blob store.Blob) (array.Array, error) {
+			return numpy.Array(ctx, blob, head)
+		})
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
 		return seeking(s.loadZip)
 	case matlab.IsV73(head):
@@ -185,9 +189,13 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob) error {
 	default:
 		err = foreignFormat(head)
 	}
-	if err == nil {
-		f.table, err = text.Sniff(ctx, f.name, blob, s.optionsOfText(f))
+	if err != nil {
+		return err
 	}
+	if f.snapshot != nil {
+		f.snapshot.AllowGrowth()
+	}
+	f.table, err = text.Sniff(ctx, f.name, blob, s.optionsOfText(f))
 	return err
 }
 
@@ -222,7 +230,7 @@ func (s *Set) loadHDF5(ctx context.Context, f *file, blob store.Blob,
 			"save('file.mat', '-v7')", err)
 	case err != nil:
 		return fmt.Errorf("it is an HDF5 file, and %w", err)
-	case !f.isPlain:
+	case f.snapshot == nil || f.isGzipped:
 		path, err = s.spool.Named(ctx, blob)
 	}
 	if err == nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lento/lento/dataset/internal/frames"
 	"github.com/lento/lento/dataset/internal/parquet"
@@ -23,33 +25,49 @@ type input struct {
 	part *parquet.Part
 }
 
+// splitName divides file.npz:NAME. A path that exists is taken whole, since it may itself hold a colon.
+func splitName(name string) (path, member string, exists bool) {
+	in, info := parseName(name)
+	return in.path, in.member, info != nil || in.path == "-"
+}
+
+// parseName is splitName, and also describes the file or folder if there is one.
+func parseName(name string) (input, fs.FileInfo) {
+	for path := name; ; {
+		if info, err := os.Stat(path); err == nil || path == "-" {
+			return input{name: name, path: path, member: strings.TrimPrefix(name[len(path):], ":")}, info
+		}
+		colon := strings.LastIndexByte(path, ':')
+		if colon < 1 {
+			return input{name: name, path: name}, nil
+		}
+		path = path[:colon]
+	}
+}
+
 // expand returns the input that a name stands for, or one for each file if it is a folder of Parquet files.
 func expand(name string) ([]input, error) {
-	path, member, _ := splitName(name)
-	whole := []input{{name: name, path: path, member: member}}
-	if path == "-" || !isFolderWithoutPictures(path) {
-		return whole, nil
+	whole, info := parseName(name)
+	if whole.path == "-" || info == nil || !info.IsDir() || holdsPictures(whole.path) {
+		return []input{whole}, nil
 	}
-	parts, err := parquet.List(path)
+	parts, err := parquet.List(whole.path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", whole.path, store.Explain(err))
 	}
 	if parts == nil {
-		return whole, nil
+		return []input{whole}, nil
 	}
 	inputs := make([]input, len(parts))
 	for i, part := range parts {
-		inputs[i] = input{name: part.Path, path: part.Path, member: member, part: &part}
+		inputs[i] = input{name: part.Path, path: part.Path, member: whole.member, part: &part}
 	}
 	return inputs, nil
 }
 
-func isFolderWithoutPictures(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return false
-	}
-	entries, err := os.ReadDir(path)
-	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return frames.HasEnding(e.Name()) })
+func holdsPictures(folder string) bool {
+	entries, _ := os.ReadDir(folder) // the listing of its data reports a failure
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return frames.HasEnding(e.Name()) })
 }
 
 // withoutRepeats drops the names of data that was named before, since a fit would count its rows twice.

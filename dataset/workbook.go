@@ -12,6 +12,8 @@ import (
 	"github.com/lento/lento/dataset/internal/xlsx"
 )
 
+var errWhichSheet = errors.New("say which sheet to read")
+
 // loadWorkbook reads a sheet as the text table that it would be saved as, but with all the digits of its numbers.
 func (s *Set) loadWorkbook(ctx context.Context, f *file, blob store.Blob) error {
 	book, err := xlsx.Open(ctx, blob)
@@ -65,7 +67,7 @@ func (f *file) chooseSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	case len(candidates) == 0:
 		return xlsx.Sheet{}, errors.New("no visible sheet has any cells; " + sheets)
 	case len(candidates) > 1:
-		return xlsx.Sheet{}, fmt.Errorf("say which sheet to read, as in %s:%s; %s", f.name, candidates[0].Name, sheets)
+		return xlsx.Sheet{}, fmt.Errorf("%w, as in %s:%s; %s", errWhichSheet, f.name, candidates[0].Name, sheets)
 	default:
 		return candidates[0], nil
 	}

@@ -3,6 +3,7 @@ package numpy
 
 import (
 	"archive/zip"
+	"bytes"
 	"compress/flate"
 	"context"
 	"errors"
@@ -17,8 +18,11 @@ import (
 	"github.com/lento/lento/internal/files/npz"
 )
 
-// Array returns the array of a .npy file.
-func Array(ctx context.Context, file store.Blob) (array.Array, error) {
+// Array returns the array of a .npy file. If its first bytes are at hand and hold the header, it is not opened.
+func Array(ctx context.Context, file store.Blob, head []byte) (array.Array, error) {
+	if h, start, err := npy.ReadHeader(bytes.NewReader(head)); err == nil {
+		return array.After(h, file, start)
+	}
 	s, err := file.Open(ctx)
 	if err != nil {
 		return array.Array{}, err
@@ -65,7 +69,7 @@ func inflate(r io.Reader) (io.Reader, error) { return flate.NewReader(r), nil }
 
 // describe keeps any fault for Load to report, since the member may not be the one that is wanted.
 func describe(ctx context.Context, name string, member store.Blob) array.Variable {
-	a, err := Array(ctx, member)
+	a, err := Array(ctx, member, nil)
 	a.Name = ":" + name
 	v := array.Variable{Name: name, Shape: a.Shape, What: "numbers", Numeric: true}
 	v.Load = func(context.Context) ([]array.Array, error) { return []array.Array{a}, err }
