@@ -128,7 +128,7 @@ func (s *Set) loadFolder(ctx context.Context, f *file, path string) error {
 		s.files = append(s.files, picture.Path)
 	}
 	if warning := folder.Warning(); warning != "" {
-		s.warn("%s: %s, or else any gaps that they leave go unseen", f.name, warning)
+		s.warn("%s: %s, or the frames around them are taken for neighbours", f.name, warning)
 	}
 	f.table, err = frames.New(ctx, f.name, folder.Frames, s.opt.Colour)
 	return err

@@ -33,7 +33,7 @@ func TestParquetTimesKeepTheirZone(t *testing.T) {
 func TestParquetLists(t *testing.T) {
 	const lists = "testdata/lists.parquet"
 	wantRows(t, matrix, Options{Columns: "first,rest[1]-rest[2]"}, lists)
-	wantRows(t, matrix, Options{Columns: "nested[1]-nested[3]"}, lists)
+	wantRows(t, matrix, Options{Columns: "nested"}, lists)
 	wantRows(t, "2 1=1, _, _, _ | 6 5=41, 8 7=51", Options{Columns: "gaps[2],gaps[1]", Labels: "rest[1]"}, lists)
 	s, _ := read(t, Options{}, lists)
 	wantWarning(t, s, `"ragged" holds lists that differ in length`)

@@ -202,6 +202,9 @@ func firstSpan(info *table.Info, fields []string) (r span, used int) {
 			return span{j, j + 1}, n
 		}
 	}
+	if r := listSpan(info, strings.TrimSpace(fields[0])); r.valid() {
+		return r, 1
+	}
 	for at, c := range fields[0] {
 		if c != '-' {
 			continue
@@ -211,6 +214,16 @@ func firstSpan(info *table.Info, fields []string) (r span, used int) {
 		}
 	}
 	return span{}, 0
+}
+
+// listSpan returns the columns NAME[1], NAME[2] and so on, which a column of lists becomes.
+func listSpan(info *table.Info, name string) span {
+	first := namedColumn(info, name+"[1]")
+	r := span{first, first}
+	for first >= 0 && r.to < info.Width && info.Column(r.to).Name == fmt.Sprintf("%s[%d]", name, r.to-first+1) {
+		r.to++
+	}
+	return r
 }
 
 // findColumn returns the column that a number from 1, a name or "last" stands for, or -1.

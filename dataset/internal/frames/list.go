@@ -39,7 +39,7 @@ func (f Folder) Warning() string {
 	if f.Skipped == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s of another type than PNG or JPEG cannot be read, beginning with %s; convert them to PNG",
+	return fmt.Sprintf("skipped %s of another type than PNG or JPEG, such as %s; convert such files to PNG",
 		plural.Count(len(f.Skipped), "picture"), f.Skipped[0])
 }
 

@@ -220,7 +220,7 @@ func (t *Table) readSample(ctx context.Context) ([]byte, error) {
 	}
 	var isText bool
 	if t.encoding, isText = detectEncoding(head, t.opt.Charset); !isText {
-		return nil, errors.New("it is neither text nor a .npy, .npz, MATLAB, Parquet, IDX, PNG or JPEG file")
+		return nil, errors.New("it is neither text nor a .npy, .npz, MATLAB, HDF5, .xlsx, Parquet, IDX, PNG or JPEG file")
 	}
 	if t.encoding.guessed {
 		t.warn("it is not UTF-8, and was read as UTF-16; to say so, or to name another encoding, give --encoding")

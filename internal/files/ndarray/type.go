@@ -24,7 +24,7 @@ const (
 	Float   Kind = 'f'
 	Bytes   Kind = 'S' // text, padded with zeros
 	Unicode Kind = 'U' // UTF-32 text, padded with zeros
-	Time Kind = 'M' // a count of ticks since 1970
+	Time    Kind = 'M' // a count of ticks since 1970
 )
 
 // Type is the encoding of one element.
@@ -32,7 +32,7 @@ type Type struct {
 	Kind      Kind
 	Size      int // in bytes
 	BigEndian bool
-	Tick time.Duration // of a Time
+	Tick      time.Duration // of a Time
 }
 
 // Float64 is the type of a float64 in this machine's memory.
