@@ -20,6 +20,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 )
@@ -170,7 +171,9 @@ func (d *Decoder) poolSingles() {
 }
 
 // Fit reads labelled features once and returns their decoder. Every label needs a group, and every group a row.
-func Fit(ctx context.Context, b backend.Backend, features dataset.Source, groups *Groups, opt Options) (*Decoder, error) {
+func Fit(ctx context.Context, b backend.Backend, features dataset.Source, groups *Groups, opt Options) (_ *Decoder, err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	if err := cmp.Or(opt.Validate(), groups.check()); err != nil {
 		return nil, err
 	}

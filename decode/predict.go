@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/labels"
+	"github.com/lento/lento/internal/fitting/backends"
 )
 
 // Estimates holds a decoder's results for a block of features. A missing block has none. The slices are valid only
@@ -97,7 +98,9 @@ func softmax(logs []float64) (best int, logSum float64) {
 }
 
 // Predict passes the estimates for every row of features to visit, in order. They are finite for all finite features.
-func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error) error {
+func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error) (err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	j, err := d.judge()
 	if err != nil {
 		return err

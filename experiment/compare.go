@@ -3,17 +3,17 @@ package experiment
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/fitting/folds"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa"
@@ -29,6 +29,16 @@ type Comparison struct {
 	Model *sqfa.Model
 	// Warnings holds those of the split, and those of the methods, each after its name.
 	Warnings []string
+}
+
+// Seconds returns the mean time of a method's fit, or NaN if the method failed or was not compared.
+func (c *Comparison) Seconds(method baseline.Method) float64 {
+	for _, o := range c.Methods {
+		if o.Method == method && o.Err == nil {
+			return o.Seconds
+		}
+	}
+	return math.NaN()
 }
 
 // Outcome is how one method did.
@@ -63,10 +73,9 @@ func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Co
 	if opt.Filters > src.Columns() && slices.ContainsFunc(opt.methods(), baseline.Method.Linear) {
 		return nil, option.Errorf("the data has %s, too few for {filters} %d", plural.Count(src.Columns(), "column"), opt.Filters)
 	}
-	if opt.Backend == nil {
-		opt.Backend = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
-	}
+	b, closeBackend := backends.OrCPU(opt.Backend)
+	defer closeBackend(&err)
+	opt.Backend = b
 	opt.Grouping.Target = cmp.Or(opt.Grouping.Target, decode.TargetClass)
 	c := &comparer{Comparison: new(Comparison), opt: opt, told: map[string]bool{}}
 	for _, method := range opt.methods() {

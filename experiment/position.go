@@ -10,11 +10,11 @@ import (
 	"strconv"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
@@ -94,10 +94,9 @@ func Position(ctx context.Context, opt PositionOptions) (results []PositionResul
 		return nil, option.Errorf("out of memory: the images need %s where %s is available; lower {images} or {test-images}",
 			hostmem.Format(need), hostmem.Format(memory))
 	}
-	if opt.Backend == nil {
-		opt.Backend = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
-	}
+	b, closeBackend := backends.OrCPU(opt.Backend)
+	defer closeBackend(&err)
+	opt.Backend = b
 	results, done := make([]PositionResult, len(opt.Expansions)), 0.0
 	for run := range uint64(opt.Repeats) {
 		train, err := opt.images(ctx, opt.Images, false, opt.Seed+run)

@@ -9,15 +9,15 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/fitting/backends"
 )
 
 // Apply returns the features that a model gives each row of x, computed on the CPU. A row without a result is NaN.
 func Apply(m decode.Transformer, x mat.Matrix) (features *mat.Dense, err error) {
-	b := cpu.New(cpu.Options{})
-	defer func() { err = errors.Join(err, b.Close()) }()
+	b, closeBackend := backends.OrCPU(nil) // a Transformer of another package may not take a nil backend
+	defer closeBackend(&err)
 	var data []float64
 	err = m.Transform(context.Background(), b, dataset.FromMatrices(x), func(block dataset.Block) error {
 		if block.Missing {

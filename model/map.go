@@ -13,6 +13,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 )
 
 // Map takes a row x, with its delayed rows beside it, to the features
@@ -150,7 +151,9 @@ func (p prepared) Scan(ctx context.Context, visit func(dataset.Block) error) err
 }
 
 // stream is Transform for a map that may lack its Weights.
-func (m *Map) stream(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
+func (m *Map) stream(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) (err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	s := backend.NewScope(b)
 	defer s.Release()
 	expander, center, weights := m.Expander(s), s.PutRow(m.Center...), backend.Matrix{}

@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/source"
 )
 
@@ -203,7 +204,9 @@ func Gather(ctx context.Context, s *backend.Scope, src source.Source) (*Moments,
 }
 
 // GatherColumns reads src once and returns what [Moments.Columns] would, without the products between columns.
-func GatherColumns(ctx context.Context, b backend.Backend, src source.Source) (Columns, error) {
+func GatherColumns(ctx context.Context, b backend.Backend, src source.Source) (_ Columns, err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	s := backend.NewScope(b)
 	defer s.Release()
 	classes, err := gather(ctx, s, src, oneClass, true)

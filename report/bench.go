@@ -1,9 +1,11 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lento/lento/bench"
+	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/report/internal/chart"
 )
 
@@ -59,4 +61,60 @@ func stages(workloads []bench.Case, column string, y chart.Axis) chart.Panel {
 		})})
 	}
 	return p
+}
+
+// BenchTables lists the hardware, the times of all cases, and the stages of the workloads. Each time is the median of so
+// many runs.
+func BenchTables(r *bench.Report, runs int) []Table {
+	var hardware Table
+	times := Table{Header: []string{"case", "size"}}
+	for _, h := range r.Hardware {
+		hardware.addRow(fmt.Sprintf("%s: %s (%s); start-up %s", h.Column, h.Name, h.Detail, duration(h.Startup)))
+		times.Header = append(times.Header, fmt.Sprintf("%s, median of %d", h.Column, runs), "range", "GFLOP/s", "memory")
+	}
+	if r.NoGPU != "" {
+		hardware.addRow("gpu: not timed: " + r.NoGPU)
+	} else if r.Hardware[1].Column == "gpu" {
+		times.Header = append(times.Header, "speed-up")
+	}
+	for _, c := range r.Cases {
+		row := []string{c.Name, c.Size}
+		for _, h := range r.Hardware {
+			t := c.Timings[h.Column]
+			spread := fmt.Sprintf("%+.0f%% %+.0f%%", 100*(t.Fastest/t.Median-1), 100*(t.Slowest/t.Median-1))
+			row = append(row, duration(t.Median), spread, fmt.Sprintf("%.1f", t.GFLOPS), hostmem.Format(float64(t.Peak)))
+		}
+		if t, ok := c.Timings["gpu"]; ok {
+			row = append(row, fmt.Sprintf("%.1f", c.Timings["cpu"].Median/t.Median))
+		}
+		times.addRow(row...)
+	}
+	if stages := stageTable(r); stages.Rows != nil {
+		return []Table{hardware, times, stages}
+	}
+	return []Table{hardware, times}
+}
+
+func stageTable(r *bench.Report) Table {
+	table := Table{Header: slices.Concat([]string{"workload", "on"}, stageNames, []string{"launches", "syncs", "uploaded", "downloaded"})}
+	for _, c := range r.Cases {
+		if c.Kernel {
+			continue
+		}
+		for _, h := range r.Hardware {
+			t := c.Timings[h.Column]
+			s := t.Stages
+			table.addRow(c.Name, h.Column, duration(s.Transfer), duration(s.Expansion), duration(s.Moments), duration(s.Solve),
+				duration(s.Host), fmt.Sprint(t.Launches), fmt.Sprint(t.Syncs),
+				hostmem.Format(float64(t.Uploaded)), hostmem.Format(float64(t.Downloaded)))
+		}
+	}
+	return table
+}
+
+func duration(seconds float64) string {
+	if seconds >= 0.9995 {
+		return fmt.Sprintf("%.2f s", seconds)
+	}
+	return fmt.Sprintf("%.3g ms", 1000*seconds)
 }

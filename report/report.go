@@ -8,7 +8,6 @@ package report
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -16,8 +15,9 @@ import (
 	"strings"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/report/internal/chart"
 )
 
@@ -63,6 +63,9 @@ const (
 	PNG Format = "png"
 	PDF Format = "pdf"
 )
+
+// Formats lists the formats.
+func Formats() []Format { return []Format{SVG, PNG, PDF} }
 
 // Write writes the figure, without its title and its caption. The warning is set if the format cannot show some letter.
 func (f Figure) Write(w io.Writer, format Format) (warning string, err error) {
@@ -144,6 +147,8 @@ type Options struct {
 	Picture
 	// Onset is the row of the Data at which a fault is known to begin. It serves a monitor.
 	Onset int
+	// Decoder, if set, takes the place of the model's.
+	Decoder *decode.Decoder
 	// Backend computes the features. The default is the CPU.
 	Backend backend.Backend
 }
@@ -158,10 +163,9 @@ type Picture struct {
 
 // build runs fill on a new page, with a backend in the options.
 func build(title string, opt Options, fill func(*Page, Options) error) (p *Page, err error) {
-	if opt.Backend == nil {
-		opt.Backend = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
-	}
+	b, closeBackend := backends.OrCPU(opt.Backend)
+	defer closeBackend(&err)
+	opt.Backend = b
 	p = &Page{Title: title}
 	if err := fill(p, opt); err != nil {
 		return nil, err

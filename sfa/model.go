@@ -2,10 +2,12 @@ package sfa
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/model"
@@ -36,6 +38,12 @@ type Results struct {
 	// Delta is each feature's mean squared change over a pair, from 0 for a constant to 2 for white noise.
 	Delta    []float64 `json:"delta"`
 	Warnings []string  `json:"warnings,omitempty"`
+}
+
+// Transform streams the features of the rows of src: see [model.Map.Transform]. If src names the model's columns in another
+// order, they are matched by name.
+func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
+	return m.Map.Transform(ctx, b, model.Align(src, m.Data), visit)
 }
 
 func (m *Model) contents() model.Contents {

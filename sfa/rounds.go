@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/fitting/rounds"
 	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
@@ -26,7 +27,11 @@ func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt
 	if under == nil {
 		under = stats.Start(Kind, opt.Rounds(), src.Columns())
 	}
-	return resume(under, stats.Gathering, opt, func(s *backend.Scope, m *Model) (*stats.File, error) {
+	m, method, err := opt.inRounds(under.Columns)
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(under, stats.Gathering, method, func(s *backend.Scope) (*stats.File, error) {
 		m.Options.Labels, m.Options.PCAStandardized = nil, opt.PCAStandardized && opt.PCA > 0
 		return under.Gather(src, m.Options, func(src dataset.Source) (moments.Round, error) {
 			if src = dataset.Delay(src, opt.Delays); under.Round < under.Rounds {
@@ -45,7 +50,11 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 		return nil, err
 	}
 	opt.Backend = b
-	return resume(f, stats.Advancing, opt, func(s *backend.Scope, m *Model) (*stats.File, error) {
+	m, method, err := opt.inRounds(f.Columns)
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(f, stats.Advancing, method, func(s *backend.Scope) (*stats.File, error) {
 		round, err := f.Put(s, 1, opt.stacked(f.Columns), false)
 		if err == nil {
 			err = m.solveInput(ctx, s, round)
@@ -59,7 +68,11 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 // that its moments do not depend on: the features, TICA's step and scaling, and without an expansion the PCA. With
 // Labels it reads rows for the decoder, and otherwise they may be nil.
 func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt Options) (*Model, error) {
-	return resume(f, stats.Finishing, opt, func(s *backend.Scope, m *Model) (*Model, error) {
+	m, method, err := opt.inRounds(f.Columns)
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(f, stats.Finishing, method, func(s *backend.Scope) (*Model, error) {
 		width := opt.stacked(f.Columns)
 		if m.Projection != nil {
 			_, width = m.Projection.Dims()
@@ -98,28 +111,34 @@ func (o Options) binding() map[string]any {
 	return b
 }
 
-// resume is withModel for a model that has learnt the map of f.
-func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *Model) (*T, error)) (*T, error) {
-	if opt.Labels != nil && opt.Labels.Graph != "" {
-		return nil, ErrGraph
+// inRounds returns a new model for rows of this width, and the method that restores it from a file's map.
+func (o Options) inRounds(columns int) (*Model, rounds.Method, error) {
+	if o.Labels != nil && o.Labels.Graph != "" {
+		return nil, rounds.Method{}, ErrGraph
 	}
-	if f.Options != nil {
+	m, err := newModel(columns, o)
+	compare := func(f *stats.File) (rounds.Comparison, error) {
 		made, err := OptionsOf(f)
-		if err := cmp.Or(err, f.Expect(stage, made.Rounds()), f.Agree(opt.binding(), made.binding(), "expansion")); err != nil {
-			return nil, err
+		return rounds.Comparison{Asked: o.binding(), Made: made.binding(), Deciding: "expansion", Rounds: made.Rounds()}, err
+	}
+	return m, rounds.Method{Setup: o.setup(columns), Compare: compare, Restore: m.restoreInput}, err
+}
+
+// restoreInput takes the steps before the expansion from the map of f, and reports whether they fit the options.
+func (m *Model) restoreInput(f *stats.File) bool {
+	n := m.Options.stacked(f.Columns)
+	m.Warnings = slices.Clone(f.Warnings)
+	if f.Round == 1 {
+		m.Mean = make([]float64, n)
+		return true
+	}
+	m.Mean, m.Scale, m.Projection = f.Values("mean"), f.Values("scale"), f.Map["projection"]
+	if m.Projection != nil {
+		if rows, components := m.Projection.Dims(); rows != n || components > min(n, cmp.Or(m.Options.PCA, n)) {
+			return false
 		}
 	}
-	return withModel(f.Columns, opt, func(s *backend.Scope, m *Model) (*T, error) {
-		n := opt.stacked(f.Columns)
-		if m.Mean, m.Warnings = make([]float64, n), slices.Clone(f.Warnings); f.Round > 1 {
-			m.Mean, m.Scale, m.Projection = f.Values("mean"), f.Values("scale"), f.Map["projection"]
-			if !m.hasInput() || len(m.Mean) != n || m.Scale != nil && len(m.Scale) != n ||
-				m.Projection != nil && (m.Projection.RawMatrix().Rows != n || m.Projection.RawMatrix().Cols > min(n, cmp.Or(opt.PCA, n))) {
-				return nil, f.Damaged(stats.ErrMap)
-			}
-		}
-		return use(s, m)
-	})
+	return m.hasInput() && len(m.Mean) == n && (m.Scale == nil || len(m.Scale) == n)
 }
 
 // DecoderFor reads the labels and then the features of rows, which t gives after so many delays, and returns their decoder.

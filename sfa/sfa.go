@@ -20,11 +20,11 @@ import (
 	"math"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
@@ -92,9 +92,13 @@ func (o Options) stacked(columns int) int {
 	return int(min(float64(columns)*(float64(o.Delays)+1), math.MaxInt32))
 }
 
-// Fit finds the slowest features of the sequences in src.
+// Fit finds the slowest features of the sequences in src. The model records how src reads its files, if it does.
 func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
-	return withModel(src.Columns(), opt, func(s *backend.Scope, m *Model) (*Model, error) {
+	m, err := newModel(src.Columns(), opt)
+	if err != nil {
+		return nil, err
+	}
+	return backends.Run(opt.setup(src.Columns()), func(s *backend.Scope) (*Model, error) {
 		stacked := dataset.Delay(src, opt.Delays)
 		groups, graph, err := opt.Labels.Survey(ctx, stacked)
 		if err != nil {
@@ -112,35 +116,27 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		}
 		s.Release()
 		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
+		m.Data = dataset.LayoutOf(src)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		return m, err
 	})
 }
 
-// withModel checks the options, and passes f a scope on their backend and a model that has learnt nothing yet.
-func withModel[T any](columns int, opt Options, f func(*backend.Scope, *Model) (*T, error)) (result *T, err error) {
+// newModel checks the options, and returns a model for rows of this width that has learnt nothing yet.
+func newModel(columns int, opt Options) (*Model, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	b := opt.Backend
-	if b == nil {
-		b = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, b.Close()) }()
-	}
-	for _, each := range append([]backend.Backend{b}, opt.Extra...) {
-		if err := checkMemory(each, columns, opt); err != nil {
-			return nil, err
-		}
-	}
-	opt.Backend, opt.Extra, opt.Lag, opt.Input = nil, nil, cmp.Or(opt.Lag, 1), cmp.Or(opt.Input, Standardized)
+	opt.Backend, opt.Extra = nil, nil // a file cannot hold them
+	opt.Lag, opt.Input = cmp.Or(opt.Lag, 1), cmp.Or(opt.Input, Standardized)
 	m := &Model{Options: opt, Map: model.Map{Delays: opt.Delays, Expansion: opt.Expansion}}
 	m.Dim = opt.Dim(columns)
-	s := backend.NewScope(b)
-	defer s.Release()
-	if result, err = f(s, m); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return m, nil
+}
+
+func (o Options) setup(columns int) backends.Setup {
+	check := func(b backend.Backend) error { return checkMemory(b, columns, o) }
+	return backends.Setup{Backend: o.Backend, Extra: o.Extra, CheckMemory: check}
 }
 
 // gather reads the last round: the moments of the expanded rows and of their changes.
@@ -250,9 +246,9 @@ func (m *Model) solve(ctx context.Context, b backend.Backend, p slowness.Problem
 // checkMemory refuses a job whose matrices cannot fit, before any is made.
 func checkMemory(b backend.Backend, columns int, opt Options) error {
 	const matrices, blockRows = 6, 3200 // at most, at once
-	dim, remedy := opt.Dim(columns), "reduce the input first with --pca"
+	dim, remedy := opt.Dim(columns), "reduce the input first with {pca}"
 	if stacked := opt.stacked(columns); stacked >= dim {
-		dim, remedy = stacked, "use fewer --columns or --delays"
+		dim, remedy = stacked, "use fewer {columns} or {delays}"
 	}
 	each := 8 * float64(dim) * float64(dim)
 	need, memory := matrices*each+8*blockRows*float64(dim), float64(b.Info().Memory)
@@ -260,12 +256,12 @@ func checkMemory(b backend.Backend, columns int, opt Options) error {
 	case need <= memory:
 		return nil
 	case dim == math.MaxInt:
-		return fmt.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; %s",
-			opt.Expansion.Label(), columns, remedy)
+		return option.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; "+remedy,
+			opt.Expansion.Label(), columns)
 	}
-	return fmt.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, "+
-		"where %s is available; %s",
-		opt.Expansion.Label(), opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory), remedy)
+	return option.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, "+
+		"where %s is available; "+remedy,
+		opt.Expansion.Label(), opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory))
 }
 
 func (m *Model) warn(format string, args ...any) {

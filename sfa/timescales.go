@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
@@ -41,11 +41,8 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	b := opt.Backend
-	if b == nil {
-		b = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, b.Close()) }()
-	}
+	b, done := backends.OrCPU(opt.Backend)
+	defer done(&err)
 	dim := opt.Dim(src.Columns())
 	if err := cmp.Or(checkMemory(b, src.Columns(), opt), checkLags(b, src.Columns(), opt, len(rising))); err != nil {
 		return nil, err

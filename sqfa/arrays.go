@@ -43,6 +43,11 @@ func FromArrays(b backend.Backend, a Arrays, opt Options) (*Statistics, error) {
 	if err := a.complete(); err != nil {
 		return nil, err
 	}
+	return onBackend(b, func(b backend.Backend) (*Statistics, error) { return a.statistics(b, opt) })
+}
+
+// statistics checks the complete arrays, and puts them on the backend.
+func (a *Arrays) statistics(b backend.Backend, opt Options) (*Statistics, error) {
 	q, n := a.Means.Dims()
 	if need := 8 * float64(q+4) * float64(n) * float64(n); need > float64(b.Info().Memory) {
 		return nil, fmt.Errorf("out of memory: %d matrices of order %d need %s where %s is available",

@@ -24,6 +24,11 @@ const (
 	Mahalanobis     = string(geometry.Mahalanobis)
 )
 
+// Distances lists the names of the built-in distances.
+func Distances() []string {
+	return []string{AffineInvariant, LogEuclidean, FisherRao, Bhattacharyya, Hellinger, Mahalanobis}
+}
+
 // Distance is a user's own measure of how two classes differ. It runs on the host, whatever the backend.
 type Distance interface {
 	// Name is recorded in the model.

@@ -14,12 +14,16 @@ import (
 	"github.com/lento/lento/option"
 )
 
-// Gather reads the labelled rows of src into statistics on b. Of the options it takes the preprocessing and the
-// shrinkage. It reads once, or twice for contrast normalisation after centring.
+// Gather reads the labelled rows of src into statistics on b, or on the CPU if that is nil. Of the options it takes the
+// preprocessing and the shrinkage. It reads once, or twice for contrast normalisation after centring.
 func Gather(ctx context.Context, b backend.Backend, src dataset.Source, opt Options) (*Statistics, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
+	return onBackend(b, func(b backend.Backend) (*Statistics, error) { return gatherRows(ctx, b, src, opt) })
+}
+
+func gatherRows(ctx context.Context, b backend.Backend, src dataset.Source, opt Options) (*Statistics, error) {
 	temp := backend.NewScope(b)
 	defer temp.Release()
 	steps := &model.Map{Contrast: opt.Contrast}

@@ -85,9 +85,10 @@ func (m *Model) Map() *model.Map {
 // Apply returns the features of each row of x: see [model.Map.Apply].
 func (m *Model) Apply(x mat.Matrix) (*mat.Dense, error) { return m.Map().Apply(x) }
 
-// Transform streams the features of the rows of src: see [model.Map.Transform].
+// Transform streams the features of the rows of src: see [model.Map.Transform]. If src names the model's columns in another
+// order, they are matched by name.
 func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
-	return m.Map().Transform(ctx, b, src, visit)
+	return m.Map().Transform(ctx, b, model.Align(src, m.Data), visit)
 }
 
 func (m *Model) contents() model.Contents {

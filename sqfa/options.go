@@ -2,7 +2,6 @@ package sqfa
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -110,21 +109,21 @@ func (o Options) Validate() error {
 		{o.Filters < 0 || o.Filters > MaxFilters, fmt.Sprintf("the number of filters must be from 1 to %d", MaxFilters)},
 		{o.Noise != nil && !usable(*o.Noise), "the noise is a variance, and must be finite and not negative"},
 		{o.Restarts != nil && *o.Restarts < 0, "the number of restarts cannot be negative"},
-		{!usable(o.Contrast), "the constant of --contrast must be positive and finite"},
-		{!usable(o.Shrinkage) || o.Shrinkage > 1 || o.OAS && o.Shrinkage > 0, "--shrinkage must be oas, or a share from 0 to 1"},
+		{!usable(o.Contrast), "the constant of {contrast} must be positive and finite"},
+		{!usable(o.Shrinkage) || o.Shrinkage > 1 || o.OAS && o.Shrinkage > 0, "{shrinkage} must be oas, or a share from 0 to 1"},
 		{o.Custom != nil && o.Distance != "", "a custom distance and a named one exclude each other"},
-		{o.LDA < 0 || o.LDA > cmp.Or(o.Filters, MaxFilters), "--lda counts among --filters, and cannot exceed it or be negative"},
-		{o.Optimizer != "" && o.Optimizer != LBFGS && o.Optimizer != NAdam, "--optimizer must be lbfgs or nadam"},
+		{o.LDA < 0 || o.LDA > cmp.Or(o.Filters, MaxFilters), "{lda} counts among {filters}, and cannot exceed it or be negative"},
+		{o.Optimizer != "" && o.Optimizer != LBFGS && o.Optimizer != NAdam, "{optimizer} must be lbfgs or nadam"},
 		{o.Steps < 0 || o.RefineSteps < 0 || !usable(o.Rate), "numbers of steps, and the rate, must be positive and finite"},
-		{(o.Steps > 0 || o.Rate > 0) && o.Optimizer != NAdam, "--steps and --rate need --optimizer nadam"},
-		{o.RefineSteps > 0 && !o.Refine, "--refine-steps needs --refine"},
-		{o.Refine && o.Pairwise, "--refine moves all filters together, which would undo --pairwise; leave one out"},
-		{o.Refine && o.NoRefine, "--refine and --no-refine exclude each other"},
-		{o.centred() && o.NoScaling, "--no-scaling excludes --center and --standardize"},
-		{o.Auto && o.Start != nil, "--auto cannot take --start, whose filters may have seen the rows that it holds out"},
+		{(o.Steps > 0 || o.Rate > 0) && o.Optimizer != NAdam, "{steps} and {rate} need {optimizer} nadam"},
+		{o.RefineSteps > 0 && !o.Refine, "{refine-steps} needs {refine}"},
+		{o.Refine && o.Pairwise, "{refine} moves all filters together, which would undo {pairwise}; leave one out"},
+		{o.Refine && o.NoRefine, "{refine} and {no-refine} exclude each other"},
+		{o.centred() && o.NoScaling, "{no-scaling} excludes {center} and {standardize}"},
+		{o.Auto && o.Start != nil, "{auto} cannot take {start}, whose filters may have seen the rows that it holds out"},
 	} {
 		if rule.broken {
-			return errors.New(rule.message)
+			return option.Errorf(rule.message)
 		}
 	}
 	return cmp.Or(geometry.Distance(cmp.Or(o.Distance, AffineInvariant)).Check(), o.rule().Validate())
@@ -136,9 +135,9 @@ func (o Options) rule() decode.Rule {
 
 // ValidateWithoutRows is Validate for a fit from statistics alone.
 func (o Options) ValidateWithoutRows() error {
-	flags := []string{"--contrast", "--refine", "--auto", "--decoder knn"}
+	needRows := []string{"{contrast}", "{refine}", "{auto}", "{decoder} knn"}
 	if i := slices.Index([]bool{o.Contrast > 0, o.Refine, o.Auto, o.Decoder == decode.KNN}, true); i >= 0 {
-		return fmt.Errorf("%s needs the rows, which class statistics do not hold; fit from the data itself", flags[i])
+		return option.Errorf(needRows[i] + " needs the rows, which class statistics do not hold; fit from the data itself")
 	}
 	return o.Validate()
 }

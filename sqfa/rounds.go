@@ -3,16 +3,16 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/hostmem"
+	"github.com/lento/lento/internal/fitting/backends"
+	"github.com/lento/lento/internal/fitting/rounds"
 	"github.com/lento/lento/internal/fitting/spread"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
@@ -25,7 +25,11 @@ func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt
 	if under == nil {
 		under = stats.Start(Kind, opt.Rounds(), src.Columns())
 	}
-	return resume(under, stats.Gathering, opt, func(s *backend.Scope, steps *model.Map) (*stats.File, error) {
+	steps, method, err := opt.inRounds()
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(under, stats.Gathering, method, func(s *backend.Scope) (*stats.File, error) {
 		return under.Gather(src, opt, func(src dataset.Source) (moments.Round, error) {
 			if under.Round < under.Rounds {
 				return spread.Plain(ctx, s, opt.Extra, src)
@@ -43,7 +47,11 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 		return nil, err
 	}
 	opt.Backend = b
-	return resume(f, stats.Advancing, opt, func(s *backend.Scope, _ *model.Map) (*stats.File, error) {
+	_, method, err := opt.inRounds()
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(f, stats.Advancing, method, func(s *backend.Scope) (*stats.File, error) {
 		round, err := f.Put(s, 1, f.Columns, false)
 		if err != nil {
 			return nil, err
@@ -56,7 +64,11 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 // FitStatistics is [Fit] for the statistics of the last round. The options may differ from [OptionsOf] the file in all
 // but the contrast normalisation, and the centring and scaling before it.
 func FitStatistics(ctx context.Context, f *stats.File, opt Options) (*Model, error) {
-	return resume(f, stats.Finishing, opt, func(s *backend.Scope, steps *model.Map) (*Model, error) {
+	steps, method, err := opt.inRounds()
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(f, stats.Finishing, method, func(s *backend.Scope) (*Model, error) {
 		n, q := float64(f.Columns), len(f.Sums.Labels)
 		if need, memory := 16*n*n*float64(q), float64(s.Info().Memory); need > memory {
 			return nil, fmt.Errorf("out of memory: %d classes of %d columns need %s to solve where %s is available",
@@ -107,35 +119,22 @@ func (o Options) binding() map[string]any {
 	return map[string]any{"contrast": o.Contrast, "center": o.centred(), "standardize": o.Standardize}
 }
 
-// resume checks the options against f, and passes use a scope on their backend and the steps that rows take in its round.
-func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *model.Map) (*T, error)) (
-	result *T, err error,
-) {
-	if err := opt.ValidateForRounds(); err != nil {
-		return nil, err
-	}
-	if f.Options != nil {
+// inRounds returns the preprocessing that rows take, and the method that restores it from a file's map.
+func (o Options) inRounds() (*model.Map, rounds.Method, error) {
+	steps := &model.Map{Contrast: o.Contrast}
+	compare := func(f *stats.File) (rounds.Comparison, error) {
 		made, err := OptionsOf(f)
-		if err := cmp.Or(err, f.Expect(stage, made.Rounds()), f.Agree(opt.binding(), made.binding(), "contrast")); err != nil {
-			return nil, err
-		}
+		return rounds.Comparison{Asked: o.binding(), Made: made.binding(), Deciding: "contrast", Rounds: made.Rounds()}, err
 	}
-	steps := &model.Map{Contrast: opt.Contrast}
-	if f.Round > 1 {
+	restore := func(f *stats.File) bool {
+		if f.Round == 1 {
+			return true
+		}
 		steps.Mean, steps.Scale = f.Values("mean"), f.Values("scale")
-		if len(steps.Mean) != f.Columns || (steps.Scale != nil) != opt.Standardize || opt.Standardize && len(steps.Scale) != f.Columns {
-			return nil, f.Damaged(stats.ErrMap)
+		if o.Standardize {
+			return len(steps.Mean) == f.Columns && len(steps.Scale) == f.Columns
 		}
+		return len(steps.Mean) == f.Columns && steps.Scale == nil
 	}
-	b := opt.Backend
-	if b == nil {
-		b = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, b.Close()) }()
-	}
-	s := backend.NewScope(b)
-	defer s.Release()
-	if result, err = use(s, steps); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return steps, rounds.Method{Setup: backends.Setup{Backend: o.Backend}, Compare: compare, Restore: restore}, o.ValidateForRounds()
 }

@@ -75,7 +75,7 @@ func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]floa
 		}
 	}
 	if err == nil && opt.Start != nil {
-		start, err = unitRows(opt.Start, "--start")
+		start, err = unitRows(opt.Start, "{start}")
 	}
 	return lda, start, err
 }

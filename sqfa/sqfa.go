@@ -17,21 +17,21 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/numerics/linalg"
 )
 
-// Fit finds the filters for the labelled rows of src.
+// Fit finds the filters for the labelled rows of src. The model records how src reads its files, if it does.
 func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
@@ -39,13 +39,23 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 	if opt.Filters, err = opt.filters(src.Columns()); err != nil {
 		return nil, err
 	}
-	if opt.Backend == nil {
-		opt.Backend = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
-	}
+	b, closeBackend := backends.OrCPU(opt.Backend)
+	defer closeBackend(&err)
+	opt.Backend = b
 	if opt.Auto {
-		return auto(ctx, src, opt)
+		m, err = auto(ctx, src, opt)
+	} else {
+		m, err = fitAsGiven(ctx, src, opt)
 	}
+	if err != nil {
+		return nil, err
+	}
+	m.Data = dataset.LayoutOf(src)
+	return m, nil
+}
+
+// fitAsGiven is Fit for options that leave nothing to choose, and that have a backend.
+func fitAsGiven(ctx context.Context, src dataset.Source, opt Options) (m *Model, err error) {
 	data, err := Gather(ctx, opt.Backend, src, opt)
 	if err != nil {
 		return nil, err
@@ -107,7 +117,7 @@ func (d *Statistics) learn(ctx context.Context, opt Options) (*Model, error) {
 // Model makes a model of filters that another method found, and records that method's name. They are the columns of
 // filters, apply to the preprocessed rows, and keep their order.
 func (d *Statistics) Model(ctx context.Context, method string, filters mat.Matrix, opt Options) (*Model, error) {
-	rows, err := unitRows(filters, method)
+	rows, err := unitRows(filters, strings.ReplaceAll(method, "%", "%%"))
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}

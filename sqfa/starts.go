@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/internal/numerics/linalg"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
 
@@ -111,7 +111,7 @@ func unitRows(columns mat.Matrix, whose string) ([][]float64, error) {
 	rows := rowsOf(columns.T())
 	for i, row := range rows {
 		if filters.Normalise(row, len(row)); floats.HasNaN(row) {
-			return nil, fmt.Errorf("filter %d of %s is zero or not finite", i+1, whose)
+			return nil, option.Errorf("filter %d of "+whose+" is zero or not finite", i+1)
 		}
 	}
 	return rows, nil

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
@@ -26,13 +27,32 @@ type Statistics struct {
 	Second, Pooled backend.Matrix
 
 	s            *backend.Scope
-	made         Options   // says how the rows were prepared
-	shift, scale []float64 // the preprocessing, or nil
-	variance     []float64 // of each column, over all rows; compressing leaves it alone
+	closeBackend func(*error) // closes a backend that was made for these statistics; nil if they only borrow one
+	made         Options      // says how the rows were prepared
+	shift, scale []float64    // the preprocessing, or nil
+	variance     []float64    // of each column, over all rows; compressing leaves it alone
 }
 
 // Release frees the backend's memory.
-func (d *Statistics) Release() { d.s.Release() }
+func (d *Statistics) Release() {
+	d.s.Release()
+	if d.closeBackend != nil {
+		d.closeBackend(new(error)) // the CPU backend has nothing left that could fail
+		d.closeBackend = nil
+	}
+}
+
+// onBackend makes statistics on b or, if that is nil, on a CPU backend that lasts until they are released.
+func onBackend(b backend.Backend, build func(backend.Backend) (*Statistics, error)) (*Statistics, error) {
+	b, closeBackend := backends.OrCPU(b)
+	d, err := build(b)
+	if err != nil {
+		closeBackend(&err)
+		return nil, err
+	}
+	d.closeBackend = closeBackend
+	return d, nil
+}
 
 // Columns returns the width of a row.
 func (d *Statistics) Columns() int { return d.Second.Cols }
@@ -92,6 +112,7 @@ func (d *Statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matr
 func (d *Statistics) compressed(basis *mat.Dense) (*Statistics, error) {
 	small, temp := *d, backend.NewScope(d.s)
 	defer temp.Release()
+	small.closeBackend = nil
 	small.s, small.made, small.shift, small.scale = backend.NewScope(d.s), Options{}, nil, nil
 	columns := temp.PutDense(basis.T())
 	small.Second, small.Pooled = d.within(small.s, columns), small.s.Product(columns.T(), temp.Product(d.Pooled, columns))

@@ -35,6 +35,15 @@ func ReadMeta(path string) (Meta, error) {
 	return meta, r.Close()
 }
 
+// Describe returns a file without its map and its moments, which is enough to learn its options.
+func Describe(path string) (*File, error) {
+	meta, err := ReadMeta(path)
+	if err != nil {
+		return nil, err
+	}
+	return meta.file(path), nil
+}
+
 func open(path string) (*npz.Reader, Meta, error) {
 	return npz.OpenDescribed(path, ErrNotStatistics, readMeta)
 }

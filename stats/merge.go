@@ -149,8 +149,8 @@ func (a input) compatible(b input) error {
 		return fmt.Errorf("%s were made for different methods, %s and %s", both, a.Method, b.Method)
 	case a.Columns != b.Columns:
 		return option.Errorf("%s have different columns: %d and %d of them; see {columns}", both, a.Columns, b.Columns)
-	case how != "":
-		return fmt.Errorf("%s have %s", both, how)
+	case how != nil:
+		return fmt.Errorf("%s have %w", both, how)
 	case flag != "":
 		return fmt.Errorf("%s were made with different options: %s is %s in one and %s in the other", both, flag, inA, inB)
 	case a.keyedOtherwise(b):
@@ -158,9 +158,9 @@ func (a input) compatible(b input) error {
 	case a.Round != b.Round || a.Rounds != b.Rounds:
 		return fmt.Errorf("%s are of different rounds, %d and %d", both, a.Round, b.Round)
 	case a.digest != b.digest:
-		return fmt.Errorf("%s were gathered under different maps of the input, and shares need the same one; gather each with "+
-			"'lento stats %s DATA --round 1', make one map of all with 'lento stats map STATS... -o MAP', and gather each again "+
-			"with 'lento stats %[2]s DATA --map MAP'", both, a.Method)
+		return option.Errorf("%s were gathered under different maps of the input, and shares need the same one; gather each with "+
+			"'lento stats %s DATA {round} 1', make one map of all with 'lento stats map STATS... -o MAP', and gather each again "+
+			"with 'lento stats %[2]s DATA {map} MAP'", both, a.Method)
 	}
 	return nil
 }
@@ -176,11 +176,11 @@ func (a input) keyedOtherwise(b input) bool {
 }
 
 // mismatch says how the rows of two layouts differ in meaning, if both are known and they do.
-func mismatch(a, b *dataset.Layout) string {
+func mismatch(a, b *dataset.Layout) error {
 	if a == nil || b == nil {
-		return ""
+		return nil
 	} else if a.Selected() != b.Selected() {
-		return fmt.Sprintf("different columns: %d and %d of them; see --columns", a.Selected(), b.Selected())
+		return option.Errorf("different columns: %d and %d of them; see {columns}", a.Selected(), b.Selected())
 	}
 	named := a.Names != nil && b.Names != nil
 	column := func(l *dataset.Layout, i int) string {
@@ -193,20 +193,20 @@ func mismatch(a, b *dataset.Layout) string {
 	}
 	for i := 0; i < a.Selected() && (named || a.Width == b.Width || a.Columns != nil && b.Columns != nil); i++ {
 		if x, y := column(a, i), column(b, i); x != y {
-			return fmt.Sprintf("different columns: input %d is %s in one and %s in the other; see --columns", i+1, x, y)
+			return option.Errorf("different columns: input %d is %s in one and %s in the other; see {columns}", i+1, x, y)
 		}
 	}
 	switch {
 	case a.Shape != nil && b.Shape != nil && !slices.Equal(a.Shape, b.Shape):
-		return fmt.Sprintf("different columns: rows of the shapes %v and %v; see --axes", a.Shape, b.Shape)
+		return option.Errorf("different columns: rows of the shapes %v and %v; see {axes}", a.Shape, b.Shape)
 	case otherLabels(a, b):
-		return fmt.Sprintf("different options: --labels is %s in one and %s in the other", keyText(a.Labels), keyText(b.Labels))
+		return option.Errorf("different options: {labels} is %s in one and %s in the other", keyText(a.Labels), keyText(b.Labels))
 	case a.Missing != b.Missing:
-		return fmt.Sprintf("different options: --missing is %q in one and %q in the other", a.Missing, b.Missing)
+		return option.Errorf("different options: {missing} is %q in one and %q in the other", a.Missing, b.Missing)
 	case a.Target != b.Target || !slices.Equal(a.ClassValues, b.ClassValues):
-		return "different options: their --class-values or their --target"
+		return option.Errorf("different options: their {class-values} or their {target}")
 	}
-	return ""
+	return nil
 }
 
 // otherLabels reports whether both have their labels in a column, and not in the same one.

@@ -25,6 +25,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/moments"
+	"github.com/lento/lento/option"
 )
 
 // File is the statistics of a round, or only the map under which to gather them.
@@ -85,12 +86,12 @@ func (f *File) Expect(stage Stage, rounds int) error {
 	case stage == Gathering && !f.IsMap():
 		return fmt.Errorf("%s holds statistics, not a map; 'lento stats map' makes one of them", f.name())
 	case stage != Gathering && f.IsMap():
-		return fmt.Errorf("%s is a map, not statistics; gather those with 'lento stats %s DATA... --map MAP'", f.name(), method)
+		return option.Errorf("%s is a map, not statistics; gather those with 'lento stats %s DATA... {map} MAP'", f.name(), method)
 	case stage == Advancing && f.Round == f.Rounds:
-		return fmt.Errorf("%s is of the last round, and no map follows it; solve it with 'lento %s fit --stats'", f.name(), method)
+		return option.Errorf("%s is of the last round, and no map follows it; solve it with 'lento %s fit {stats}'", f.name(), method)
 	case stage == Finishing && f.Round < f.Rounds:
-		return fmt.Errorf("%s is of round %d of %d, and a fit needs the last; go on with 'lento stats map STATS... -o MAP' and "+
-			"'lento stats %s DATA... --map MAP'", f.name(), f.Round, f.Rounds, method)
+		return option.Errorf("%s is of round %d of %d, and a fit needs the last; go on with 'lento stats map STATS... -o MAP' and "+
+			"'lento stats %s DATA... {map} MAP'", f.name(), f.Round, f.Rounds, method)
 	}
 	return nil
 }
@@ -121,9 +122,16 @@ type ConflictError struct {
 	File, Flag, Asked, Made string
 }
 
-func (e *ConflictError) Error() string {
-	return fmt.Sprintf("--%s is %s, but %s was made with %s, and the moments depend on it; leave it out, or gather them again",
-		e.Flag, e.Asked, e.File, e.Made)
+func (e *ConflictError) Error() string { return e.Unwrap().Error() }
+
+// Unwrap returns the same error as an [option.Error].
+func (e *ConflictError) Unwrap() error {
+	const rest = " is %s, but %s was made with %s, and the moments depend on it; leave it out, or gather them again"
+	name, detail := e.Flag, ""
+	if end := strings.IndexAny(name, "' "); end >= 0 { // as in "network's layer 2"
+		name, detail = name[:end], name[end:]
+	}
+	return option.Invalidf("{"+name+"}%s"+rest, detail, e.Asked, e.File, e.Made)
 }
 
 // Agree returns a [ConflictError] unless asked and made are the same in JSON. They hold the options that the moments
@@ -165,8 +173,8 @@ func (f *File) Gather(src dataset.Source, options any, read func(dataset.Source)
 	out := *f
 	if files, ok := src.(interface{ Layout() dataset.Layout }); ok {
 		layout := files.Layout()
-		if how := mismatch(&layout, f.Data); how != "" {
-			return nil, fmt.Errorf("the data and %s have %s", f.name(), how)
+		if how := mismatch(&layout, f.Data); how != nil {
+			return nil, fmt.Errorf("the data and %s have %w", f.name(), how)
 		}
 		out.Data = cmp.Or(f.Data, &layout)
 	}

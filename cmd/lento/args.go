@@ -10,19 +10,18 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/option"
 )
 
-// usageError is a fault in the command line.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+// usagef returns the error for a fault in the command line.
+func usagef(format string, args ...any) error { return option.Invalid(fmt.Errorf(format, args...)) }
 
 // asUsage marks err, which may be nil, as the command line's fault, unless it is that of a file which the line names.
 func asUsage(err error) error {
 	if err == nil || errors.As(err, new(*expansion.FileError)) {
 		return err
 	}
-	return usageError{err}
+	return option.Invalid(err)
 }
 
 // onUsageError rewords the flag package's messages, which spell flags with one dash.
@@ -77,7 +76,7 @@ func split(app *cli.App, args []string) (flags, words []string, err error) {
 			continue
 		}
 		name, value, joined := strings.Cut(args[0], "=")
-		flag := known[strings.TrimLeft(name, "-")]
+		flag := plainFlag(known[strings.TrimLeft(name, "-")])
 		switch flag.(type) {
 		case nil:
 			return nil, nil, usagef("unknown flag %s; --help after the command lists its flags", name)
@@ -126,33 +125,4 @@ func commandPath(app *cli.App, words, flags []string) ([]string, error) {
 		return nil, usagef("'%s' needs one of: %s", prefix, strings.Join(names, ", "))
 	}
 	return nil, usagef("unknown command %q: '%s' takes one of: %s", words[depth], prefix, strings.Join(names, ", "))
-}
-
-// atLeast refuses a value below least for any of the named integer flags that the user gave.
-func atLeast(c *cli.Context, least int, names ...string) error {
-	for _, name := range names {
-		if c.IsSet(name) && c.Int(name) < least {
-			return usagef("--%s must be at least %d, not %d", name, least, c.Int(name))
-		}
-	}
-	return nil
-}
-
-// needArgs checks the number of arguments. A negative most sets no limit.
-func needArgs(c *cli.Context, least, most int) error {
-	if c.NArg() < least {
-		return usagef("an argument is missing: the usage is '%s %s'", c.Command.HelpName, c.Command.ArgsUsage)
-	}
-	if most >= 0 && c.NArg() > most {
-		return usagef("unexpected argument %q; see '%s --help'", c.Args().Get(most), c.Command.HelpName)
-	}
-	return nil
-}
-
-// oneOf checks that a flag, if it is set, is one of the words.
-func oneOf(c *cli.Context, name string, words ...string) error {
-	if c.IsSet(name) && !slices.Contains(words, c.String(name)) {
-		return usagef("--%s takes %s, not %q", name, strings.Join(words, " or "), c.String(name))
-	}
-	return nil
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/sfa/hierarchy"
+	"github.com/lento/lento"
 )
 
 func completionCommand() *cli.Command {
@@ -25,11 +25,13 @@ func completionCommand() *cli.Command {
 }
 
 func runCompletion(r *run) (result, error) {
-	if err := cmp.Or(needArgs(r.Context, 1, 1), r.onHost()); err != nil {
+	outcome, err := lento.OnHost(r.ctx, r.settings)
+	if err := cmp.Or(r.needArgs(1, 1), err); err != nil {
 		return result{}, err
 	}
 	var script string
-	switch shell, menus := r.Args().First(), menusOf(&cli.Command{Subcommands: r.App.Commands, Flags: r.App.Flags}, "lento"); shell {
+	menus := menusOf(&cli.Command{Subcommands: r.App.Commands, Flags: r.App.Flags}, "lento")
+	switch shell := r.Args().First(); shell {
 	case "bash":
 		script = choicesFunction(menus) + bashCompletion
 	case "zsh":
@@ -39,7 +41,7 @@ func runCompletion(r *run) (result, error) {
 	default:
 		return result{}, usagef("there is no completion for %q: use bash, zsh or fish", shell)
 	}
-	return result{keys: map[string]any{"script": script}, table: func(w io.Writer) { line(w, "%s", script) }}, nil
+	return result{value: map[string]string{"script": script}, outcome: *outcome, table: func(w io.Writer) { line(w, "%s", script) }}, nil
 }
 
 // menu is what may follow the words of a command.
@@ -47,13 +49,18 @@ type menu struct {
 	path            string
 	commands, flags []string
 	valued          []string // the spellings of the flags that take a value
+	// words holds the values to offer for some of those. The others are completed by file names.
+	words map[string]string
 }
 
 func menusOf(c *cli.Command, path string) []menu {
-	all := []menu{{path: path, flags: []string{"--help"}}}
+	all := []menu{{path: path, flags: []string{"--help"}, words: map[string]string{}}}
 	for _, flag := range c.Flags {
 		if name := "--" + flag.Names()[0]; name != "--help" && flag.(cli.VisibleFlag).IsVisible() {
 			all[0].flags = append(all[0].flags, name)
+		}
+		if f, ok := flag.(*wordsFlag); ok && f.words != nil {
+			all[0].words["--"+f.Names()[0]] = strings.Join(f.words, " ")
 		}
 		for _, name := range flag.Names() {
 			if _, isSwitch := flag.(*cli.BoolFlag); !isSwitch {
@@ -73,18 +80,6 @@ func menusOf(c *cli.Command, path string) []menu {
 	return all
 }
 
-// flagValues holds the words that some flags take. The others are completed by file names.
-var flagValues = map[string]string{
-	"--backend": "auto cpu gpu", "--graph": "serial clustered", "--decoder": "gaussian knn", "--target": "class value",
-	"--weights": "shared separate", "--channels": "first last", "--header": "yes no", "--decimal": "point comma",
-	"--input": "standardized whitened raw", "--pca-on": "standardized given", "--optimizer": "lbfgs nadam",
-	"--network":   strings.Join(hierarchy.Presets(), " "),
-	"--format":    strings.Join(formats, " "),
-	"--methods":   "pca fa kpca lda gev gapca ama sqfa",
-	"--expansion": "identity qexp cexp qexp/q2 cexp/q3 0.8exp sexp",
-	"--distance":  "affine-invariant log-euclidean fisher-rao bhattacharyya hellinger mahalanobis",
-}
-
 // choicesFunction serves bash and zsh. It takes the word at the cursor, the one before it, and all before it, and sets
 // choices.
 func choicesFunction(menus []menu) string {
@@ -92,9 +87,9 @@ func choicesFunction(menus []menu) string {
 	for _, m := range menus {
 		paths, valued = append(paths, "'"+m.path+"'"), append(valued, m.valued...)
 		cases = append(cases, fmt.Sprintf("  '%s') choices='%s' flags='%s' ;;", m.path, strings.Join(m.commands, " "), strings.Join(m.flags, " ")))
-	}
-	for _, flag := range slices.Sorted(maps.Keys(flagValues)) {
-		values = append(values, fmt.Sprintf("  %s) choices='%s' ;;", flag, flagValues[flag]))
+		for _, flag := range slices.Sorted(maps.Keys(m.words)) {
+			values = append(values, fmt.Sprintf("  '%s %s') choices='%s' ;;", m.path, flag, m.words[flag]))
+		}
 	}
 	slices.Sort(valued)
 	return fmt.Sprintf(`_lento_choices() {
@@ -107,12 +102,12 @@ func choicesFunction(menus []menu) string {
 %s
   esac
   case $current in -*) choices=$flags ;; esac
-  case $previous in
+  case $previous in %s) choices= ;; esac
+  case "$command $previous" in
 %s
-  %s) choices= ;;
   esac
 }
-`, strings.Join(paths, " | "), strings.Join(cases, "\n"), strings.Join(values, "\n"), strings.Join(slices.Compact(valued), " | "))
+`, strings.Join(paths, " | "), strings.Join(cases, "\n"), strings.Join(slices.Compact(valued), " | "), strings.Join(values, "\n"))
 }
 
 // bashCompletion undoes the splitting of --flag=value into three words.
@@ -146,11 +141,13 @@ func fishCompletion(menus []menu) string {
 			lines = append(lines, fmt.Sprintf("%s -f -a '%s'", prefix, strings.Join(m.commands, " ")))
 		}
 		for _, flag := range m.flags {
-			if lines = append(lines, prefix+" -l "+flag[2:]); flagValues[flag] != "" {
-				lines[len(lines)-1] += fmt.Sprintf(" -r -a '%s'", flagValues[flag])
+			text := prefix + " -l " + flag[2:]
+			if words := m.words[flag]; words != "" {
+				text += fmt.Sprintf(" -r -a '%s'", words)
 			} else if slices.Contains(m.valued, flag) {
-				lines[len(lines)-1] += " -r -F"
+				text += " -r -F"
 			}
+			lines = append(lines, text)
 		}
 	}
 	return fmt.Sprintf(`function __lento_is

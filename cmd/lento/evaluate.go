@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/base/digits"
 )
 
 func evaluateCommand() *cli.Command {
@@ -28,108 +29,86 @@ func evaluateCommand() *cli.Command {
 }
 
 func runEvaluate(r *run) (result, error) {
-	if err := needArgs(r.Context, 2, -1); err != nil {
+	decoding, err := r.decoding()
+	if err := cmp.Or(r.needArgs(2, -1), err); err != nil {
 		return result{}, err
 	}
-	m, err := loadModel(r.Args().First())
+	m, err := lento.Load(r.Args().First())
 	if err != nil {
 		return result{}, err
 	}
-	r.warn(m.cautions...)
-	// Slow features can be measured without labels, unless a flag asks for decoding.
-	asked := slices.ContainsFunc([]string{"labels", "decoder", "neighbours", "priors", "confusion"}, r.IsSet)
-	decoding := asked || m.slowness == nil
-	decoder := m.decoder
-	if decoding || decoder != nil {
-		if decoder, err = r.chooseDecoder(m); err != nil {
-			return result{}, err
+	opt := lento.EvaluateOptions{Decoding: decoding, Confusion: r.Bool("confusion")}
+	e, err := lento.Evaluate(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
+	if err != nil {
+		return result{}, err
+	}
+	return result{value: e, outcome: e.Outcome, table: func(w io.Writer) {
+		if e.Slowness != nil {
+			slownessTable(w, e.Slowness)
 		}
-	}
-	d, err := r.openEvaluated(dataset.Options{Like: m.data, NeedLabels: decoding, WantLabels: decoder != nil})
-	if err == nil && decoder != nil && r.IsSet("class-values") {
-		decoder, err = decoder.WithClassValues(d.Layout().ClassValues)
-	}
-	if err != nil {
-		return result{}, err
-	}
-	b, err := r.open(d.size() * (m.rowWork + decodingWork(decoder)))
-	if err != nil {
-		return result{}, err
-	}
-	res, metrics := result{map[string]any{}, func(io.Writer) {}}, new(decode.Metrics)
-	if m.slowness != nil {
-		res, metrics, err = m.slowness(r, b, d, decoder)
-	} else {
-		*metrics, err = decoder.Evaluate(r.Context.Context, b, decode.Features(m.features, b, d))
-	}
-	if err != nil {
-		return result{}, d.explain(err)
-	} else if metrics == nil {
-		if decoder != nil {
-			r.notes = append(r.notes, "the data has no labels, so only its deltas are measured; see --labels")
-		}
-		return res, nil
-	}
-	scores := metricsResult(r, decoder, *metrics)
-	maps.Copy(res.keys, scores.keys)
-	return result{res.keys, func(w io.Writer) {
-		if res.table(w); m.slowness != nil {
+		if e.Slowness != nil && e.Decoded != nil {
 			line(w, "")
 		}
-		scores.table(w)
+		if e.Decoded != nil {
+			decodedTable(w, e.Decoded)
+		}
 	}}, nil
 }
 
-// openEvaluated opens the data after the model. Where the labels would default to y, an array such as X_test takes y_test if
-// there is one: y belongs to other rows.
-func (r *run) openEvaluated(opt dataset.Options) (*data, error) {
-	names, like := r.Args().Tail(), opt.Like
-	_, suffix, _ := strings.Cut(names[0], ":X")
-	paired := suffix != "" && !slices.ContainsFunc(names, func(name string) bool { return !strings.HasSuffix(name, ":X"+suffix) })
-	byDefault := opt.WantLabels && !r.IsSet("labels") && (like == nil || like.Labels.Name == "y")
-	if paired && byDefault && r.Set("labels", "y"+suffix) == nil {
-		if d, err := r.openData(names, opt); err == nil {
-			r.notes = append(r.notes, "the labels are y"+suffix)
-			return d, nil
+func significant[N ~float64](v N, count int) string { return digits.Significant(float64(v), count) }
+
+func slownessTable(w io.Writer, s *lento.Slowness) {
+	if s.NetworkSlowness != nil {
+		line(w, "layer\tfirst delta\tin training\tamplified outliers\tlargest size")
+		for i, l := range s.Layers {
+			mark := ""
+			if s.ExplodedLayer != nil && *s.ExplodedLayer == i+1 {
+				mark = "  <- values explode here"
+			}
+			line(w, "%d\t%s\t%.4g\t%.2f%%\t%s%s", i+1, significant(l.Delta[0], 4), l.DeltaTrain[0], 100*l.Amplified,
+				significant(l.Largest, 3), mark)
 		}
-		if err := r.Set("labels", ""); err != nil {
-			return nil, err
-		}
+		line(w, "")
 	}
-	return r.openData(names, opt)
+	line(w, "feature\tdelta\tin training\tvariance\tdelta / variance")
+	for i, delta := range s.Delta {
+		line(w, "%d\t%s\t%s\t%s\t%s", i+1, significant(delta, 6), significant(s.DeltaTrain[i], 6),
+			significant(s.Variance[i], 4), significant(delta/s.Variance[i], 4))
+	}
 }
 
-func metricsResult(r *run, d *decode.Decoder, m decode.Metrics) result {
-	r.warn(m.Warnings...)
-	keys := metricKeys(m)
-	keys["decoder"], keys["rows"], keys["unseen"] = cmp.Or(d.Method, decode.Gaussian), m.Rows, m.Unseen
-	var wholes map[string]any
-	if m.Sequences != nil {
-		wholes = metricKeys(*m.Sequences)
-		wholes["count"], keys["by_sequence"] = m.Sequences.Rows, wholes
+// scoreRows lists the rows of evaluate's table. One whose score does not apply is left out, unless it is always shown.
+var scoreRows = []struct {
+	name   string
+	of     func(lento.Scores) lento.Score
+	always bool
+}{
+	{name: "accuracy", of: func(s lento.Scores) lento.Score { return s.Accuracy }},
+	{name: "nll", of: func(s lento.Scores) lento.Score { return lento.Score(s.NLL) }, always: true},
+	{name: "mse", of: func(s lento.Scores) lento.Score { return s.MSE }},
+	{name: "rmse", of: func(s lento.Scores) lento.Score { return s.RMSE }},
+	{name: "mae", of: func(s lento.Scores) lento.Score { return s.MAE }},
+	{name: "median error", of: func(s lento.Scores) lento.Score { return s.MedianError }},
+}
+
+func decodedTable(w io.Writer, d *lento.Decoded) {
+	if d.BySequence == nil {
+		line(w, "decoder\t%s\nrows\t%d", d.Decoder, d.Rows)
+	} else {
+		line(w, "decoder\t%s\n\tby row\tby sequence\ncount\t%d\t%d", d.Decoder, d.Rows, d.BySequence.Count)
 	}
-	if r.Bool("confusion") {
-		if keys["labels"], keys["confusion"] = d.Groups.Labels, m.Confusion; m.Confusion == nil {
-			r.warn(fmt.Sprintf("%d classes are too many for a confusion matrix", d.Groups.Len()))
+	for _, row := range scoreRows {
+		switch score := row.of(d.Scores); {
+		case math.IsNaN(float64(score)) && !row.always:
+		case d.BySequence == nil:
+			line(w, "%s\t%v", row.name, score)
+		default:
+			line(w, "%s\t%v\t%v", row.name, score, row.of(d.BySequence.Scores))
 		}
 	}
-	return result{keys, func(w io.Writer) {
-		if wholes == nil {
-			line(w, "decoder\t%s\nrows\t%d", keys["decoder"], m.Rows)
-		} else {
-			line(w, "decoder\t%s\n\tby row\tby sequence\ncount\t%d\t%d", keys["decoder"], m.Rows, m.Sequences.Rows)
-		}
-		for _, key := range []string{"accuracy", "nll", "mse", "rmse", "mae", "median_error"} {
-			if value, ok := keys[key]; ok && wholes == nil {
-				line(w, "%s\t%v", strings.ReplaceAll(key, "_", " "), value)
-			} else if ok {
-				line(w, "%s\t%v\t%v", strings.ReplaceAll(key, "_", " "), value, wholes[key])
-			}
-		}
-		if r.Bool("confusion") && m.Confusion != nil {
-			confusionTable(w, d.Groups, m.Confusion)
-		}
-	}}
+	if d.ConfusionMatrix != nil && d.Confusion != nil {
+		confusionTable(w, d.Groups, d.Confusion)
+	}
 }
 
 func confusionTable(w io.Writer, g *decode.Groups, counts [][]int) {

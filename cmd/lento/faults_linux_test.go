@@ -113,7 +113,7 @@ func TestDeviceFaultsNeverGiveAResult(t *testing.T) {
 		tm.Must(t, os.WriteFile(output, []byte("older"), 0o600))
 		for call := calls - 1; call > 0; call -= 1 + calls/25 {
 			t.Setenv("LENTO_EMULATOR_FAIL_AT", strconv.Itoa(call))
-			_, err := lento(t, args...)
+			_, err := runJSON(t, args...)
 			if err == nil || !strings.Contains(err.Error(), "exit status 1") || !strings.Contains(err.Error(), "CUDA error 719") {
 				t.Fatalf("%s, with call %d of %d failing, gave %v", args[0], call, calls, err)
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -18,7 +19,8 @@ var floors = []string{
 	"cpu gpu",
 	"moments stats decode model device task internal/fitting internal/test",
 	"sfa sqfa heuristics",
-	"bench experiment report",
+	"bench experiment report inspect",
+	".",
 	"cmd",
 }
 
@@ -33,7 +35,7 @@ func floorOf(pkg string) int {
 
 // The sources are parsed, and not listed by go, so that the files of every build tag count.
 func TestNoPackageImportsFromAHigherFloor(t *testing.T) {
-	const root, module = "../..", `"github.com/lento/lento/`
+	const root, module = "../..", `"github.com/lento/lento`
 	imports := 0
 	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == root {
@@ -49,14 +51,16 @@ func TestNoPackageImportsFromAHigherFloor(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		pkg := strings.TrimPrefix(filepath.ToSlash(filepath.Dir(name)), root+"/")
+		pkg := path.Dir(strings.TrimPrefix(filepath.ToSlash(name), root+"/"))
 		if floorOf(pkg) < 0 {
 			t.Errorf("%s is on no floor: add its package to this test", name)
 			return nil
 		}
 		for _, spec := range file.Imports {
 			if used, ours := strings.CutPrefix(strings.TrimSuffix(spec.Path.Value, `"`), module); ours {
-				if imports++; floorOf(used) > floorOf(pkg) {
+				used = cmp.Or(strings.TrimPrefix(used, "/"), ".")
+				imports++
+				if floorOf(used) > floorOf(pkg) {
 					t.Errorf("%s, on floor %d, imports %s from floor %d", name, floorOf(pkg), used, floorOf(used))
 				}
 			}

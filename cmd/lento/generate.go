@@ -2,14 +2,11 @@ package main
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/urfave/cli/v2"
-	"gonum.org/v1/gonum/mat"
 
+	"github.com/lento/lento"
 	"github.com/lento/lento/heuristics"
-	"github.com/lento/lento/internal/files/npz"
-	"github.com/lento/lento/task"
 )
 
 func generateCommand() *cli.Command {
@@ -27,7 +24,7 @@ func generateCommand() *cli.Command {
 					outputFlag("write the data to `FILE.npz`"),
 					&cli.IntFlag{Name: "samples", Value: heuristics.DefaultSamples, Usage: "make `N` rows"},
 					&cli.IntFlag{Name: "dim", Value: heuristics.DefaultDim, Usage: "make `N` columns"},
-					&cli.Float64Flag{Name: "sigma", Value: 0.5, Usage: "add noise of deviation `S`"},
+					&cli.Float64Flag{Name: "sigma", Value: lento.DefaultSigma, Usage: "add noise of deviation `S`"},
 				},
 				Action: action(runGenerateCosines),
 			},
@@ -37,39 +34,19 @@ func generateCommand() *cli.Command {
 }
 
 func runGenerateCosines(r *run) (result, error) {
-	rows, cols, sigma := r.Int("samples"), r.Int("dim"), r.Float64("sigma")
-	if err := cmp.Or(atLeast(r.Context, 2, "samples"), atLeast(r.Context, 1, "dim")); err != nil {
+	if err := cmp.Or(r.atLeast(2, "samples"), r.atLeast(1, "dim"), r.needArgs(0, 0)); err != nil {
 		return result{}, err
 	}
-	if !(sigma >= 0 && sigma < math.Sqrt(math.MaxFloat64)) {
-		return result{}, usagef("--sigma must be finite and not negative")
-	}
-	return generate(r, 3*float64(rows)*float64(cols), func(w *npz.Writer) (*mat.Dense, error) {
-		c := task.Harmonics(rows, cols)
-		x := task.Noisy(c, sigma, r.Uint64("seed"), 0)
-		return x, cmp.Or(writeMatrix(w, "X", x), writeMatrix(w, "X_test", task.Noisy(c, sigma, r.Uint64("seed"), 1)))
-	})
+	return r.generate(lento.Cosines{Samples: r.Int("samples"), Dim: r.Int("dim"), Sigma: new(r.Float64("sigma")), Seed: r.Uint64("seed")})
 }
 
-func writeMatrix(w *npz.Writer, name string, x *mat.Dense) error {
-	raw := x.RawMatrix()
-	return w.Floats(name, []int{raw.Rows, raw.Cols}, raw.Data)
-}
-
-// generate writes an archive. fill holds about the given number of entries in memory, and returns the training rows.
-func generate(r *run, entries float64, fill func(*npz.Writer) (*mat.Dense, error)) (result, error) {
-	if err := cmp.Or(onlyPhotos(r), r.needOutput()); err != nil {
+func (r *run) generate(g lento.Generator) (result, error) {
+	if err := r.needOutput(); err != nil {
 		return result{}, err
 	}
-	var x *mat.Dense
-	err := r.writeArchive(entries, func(w *npz.Writer) (err error) {
-		r.progress.set("generating", 0)
-		x, err = fill(w)
-		return err
-	})
+	generated, err := lento.Generate(r.ctx, g, r.settings)
 	if err != nil {
 		return result{}, err
 	}
-	rows, cols := x.Dims()
-	return written(r, rows, cols), nil
+	return r.written(generated.Size, generated.Outcome), nil
 }

@@ -2,13 +2,10 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"github.com/urfave/cli/v2"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/internal/files/npz"
+	"github.com/lento/lento"
 	"github.com/lento/lento/task"
 )
 
@@ -40,62 +37,16 @@ func imageCountFlags() []cli.Flag {
 	}
 }
 
-// readPictures reads what pictureFlags name, and says what that is.
-func (r *run) readPictures() (p task.Pictures, source string, err error) {
-	progress := func(done float64) { r.progress.set("reading pictures", done) }
-	faces, backgrounds := "drawn faces", "drawn backgrounds"
-	if name := r.String("faces"); r.IsSet("faces") {
-		if p.Faces, err = task.ReadFaces(r.Context.Context, name, progress); err != nil {
-			return p, "", fmt.Errorf("--faces: %w", err)
-		}
-		faces = fmt.Sprintf("the faces of %d people in %s", len(p.Faces), name)
-	}
-	if name := r.String("backgrounds"); r.IsSet("backgrounds") {
-		if p.Backgrounds, err = task.ReadBackgrounds(r.Context.Context, name, progress); err != nil {
-			return p, "", fmt.Errorf("--backgrounds: %w", err)
-		}
-		backgrounds = "the backgrounds in " + name
-	}
-	return p, faces + " before " + backgrounds, nil
-}
-
-// checkOutputOfPictures is checkOutput for the inputs of pictureFlags.
-func (r *run) checkOutputOfPictures() error {
-	if err := r.needOutput(); err != nil {
-		return err
-	}
-	var inputs []string
-	for _, name := range []string{r.String("faces"), r.String("backgrounds")} {
-		inputs = append(inputs, name, name[:max(0, strings.LastIndexByte(name, ':'))]) // FILE.npz:NAME
-	}
-	return r.checkOutput(inputs)
+// readPictureFlags reads pictureFlags.
+func readPictureFlags(r *run, files *lento.PictureFiles) error {
+	files.Faces, files.Backgrounds = r.String("faces"), r.String("backgrounds")
+	return r.notEmpty("faces", "backgrounds")
 }
 
 func runGeneratePosition(r *run) (result, error) {
-	if err := cmp.Or(atLeast(r.Context, 2, "images", "test-images"), r.checkOutputOfPictures()); err != nil {
+	g := lento.PositionImages{Images: r.Int("images"), TestImages: r.Int("test-images"), Seed: r.Uint64("seed")}
+	if err := cmp.Or(r.atLeast(2, "images", "test-images"), readPictureFlags(r, &g.PictureFiles), r.needArgs(0, 0)); err != nil {
 		return result{}, err
 	}
-	const side = task.PositionSide
-	entries := (float64(r.Int("images")) + float64(r.Int("test-images"))) * side * side
-	return generate(r, entries, func(w *npz.Writer) (train *mat.Dense, err error) {
-		pictures, source, err := r.readPictures()
-		if err != nil {
-			return nil, err
-		}
-		r.notes = append(r.notes, "the images show "+source)
-		for i, suffix := range []string{"", "_test"} {
-			r.progress.set("generating", float64(i)/2)
-			n := r.Int([]string{"images", "test-images"}[i])
-			x, y, err := pictures.Position(r.Context.Context, n, i > 0, r.Uint64("seed"))
-			if err != nil {
-				return nil, err
-			}
-			err = cmp.Or(w.Floats("X"+suffix, []int{n, side, side}, x.RawMatrix().Data), w.Floats("y"+suffix, []int{n}, y))
-			if err != nil {
-				return nil, err
-			}
-			train = cmp.Or(train, x)
-		}
-		return train, nil
-	})
+	return r.generate(g)
 }

@@ -1,18 +1,14 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/lento/lento"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/model"
 	"github.com/lento/lento/sfa/hierarchy"
-	"github.com/lento/lento/stats"
 )
 
 func infoCommand() *cli.Command {
@@ -27,79 +23,62 @@ func infoCommand() *cli.Command {
 }
 
 func runInfo(r *run) (result, error) {
-	if err := cmp.Or(needArgs(r.Context, 1, 1), r.onHost()); err != nil {
+	if err := r.needArgs(1, 1); err != nil {
 		return result{}, err
 	}
-	name := r.Args().First()
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return dataInfo(r, name)
-	}
-	if meta, err := model.ReadMeta(name); err == nil && stats.IsKind(meta.Kind) {
-		return statisticsInfo(r, name)
-	}
-	m, err := loadModel(name)
-	if errors.Is(err, model.ErrNotModel) {
-		return dataInfo(r, name)
-	} else if err != nil {
+	d, err := lento.Describe(r.ctx, r.data(r.Args().Slice()), r.settings)
+	if err != nil {
 		return result{}, err
 	}
-	r.warn(m.warnings...)
-	m.keys["kind"], m.keys["format_version"], m.keys["lento_version"] = m.meta.Kind, m.meta.FormatVersion, m.meta.Lento
-	m.keys["options"], m.keys["data"] = m.meta.Options, m.data
-	m.keys["inputs"], m.keys["outputs"] = m.features.Inputs(), m.features.Outputs()
-	return result{m.keys, func(w io.Writer) {
-		line(w, "kind\t%s\nformat\tversion %d, written by lento %s", m.meta.Kind, m.meta.FormatVersion, m.meta.Lento)
-		if m.meta.Kind != hierarchy.Kind { // whose table of layers says it better
-			line(w, "options\t%s", optionsText(m.meta.Options))
+	return result{value: d, outcome: d.Outcome, table: func(w io.Writer) {
+		switch {
+		case d.Model != nil:
+			r.modelInfo(w, d.Header, d.Model)
+		case d.Statistics != nil:
+			statisticsInfo(w, d.Header, d.Statistics)
+		default:
+			dataInfo(w, d.Data)
 		}
-		line(w, "inputs\t%d\noutputs\t%d", m.features.Inputs(), m.features.Outputs())
-		if m.data != nil {
-			columnNames(w, *m.data)
-		}
-		m.table(w)
 	}}, nil
+}
+
+func (r *run) modelInfo(w io.Writer, h *lento.FileHeader, m lento.Model) {
+	line(w, "kind\t%s\nformat\tversion %d, written by lento %s", h.Kind, h.FormatVersion, h.LentoVersion)
+	if h.Kind != hierarchy.Kind { // a network's table of layers shows its options better
+		line(w, "options\t%s", optionsText(h.Options))
+	}
+	line(w, "inputs\t%d\noutputs\t%d", h.Inputs, h.Outputs)
+	columnNames(w, h.Layout)
+	r.modelTable(w, m)
+}
+
+func statisticsInfo(w io.Writer, h *lento.FileHeader, g *lento.Gathered) {
+	const mostListed = 20
+	statisticsTable(w, g.StatisticsSummary)
+	line(w, "format\tversion %d, written by lento %s", h.FormatVersion, h.LentoVersion)
+	line(w, "options\t%s\ninputs\t%d", optionsText(h.Options), h.Inputs)
+	columnNames(w, h.Layout)
+	shares := g.File.Shares
+	for _, share := range shares[:min(len(shares), mostListed)] {
+		line(w, "holds\t%s", share)
+	}
+	if more := len(shares) - mostListed; more > 0 {
+		line(w, "\tand %d more", more)
+	}
+}
+
+func dataInfo(w io.Writer, d *lento.DataSummary) {
+	line(w, "kind\tdata\nrows\t%d\ncolumns\t%d\nmissing rows\t%d\nsequences\t%d", d.Rows, d.Columns, d.Missing, d.Sequences)
+	columnNames(w, &d.Layout)
+	line(w, "first values\t%.6g", d.FirstValues)
 }
 
 func optionsText(object []byte) string {
 	return strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "{", "", "}", "").Replace(string(object))), " ")
 }
 
-func columnNames(w io.Writer, layout dataset.Layout) {
-	if len(layout.Names) > 0 {
+func columnNames(w io.Writer, layout *dataset.Layout) {
+	if layout != nil && len(layout.Names) > 0 {
 		line(w, "names\t%q", layout.Names)
 	}
-}
-
-func dataInfo(r *run, name string) (result, error) {
-	d, err := r.openData([]string{name}, dataset.Options{})
-	if err != nil {
-		return result{}, err
-	}
-	rows, missing, sequences := 0, 0, 0
-	var first []float64
-	err = d.Scan(r.Context.Context, func(b dataset.Block) error {
-		if rows += b.Rows; b.Missing {
-			missing += b.Rows
-			return nil
-		}
-		if b.Start {
-			sequences++
-		}
-		if first == nil {
-			first = append(first, b.Data[:min(d.Columns(), 8)]...)
-		}
-		return nil
-	})
-	if err != nil {
-		return result{}, err
-	}
-	keys := map[string]any{
-		"kind": "data", "rows": rows, "columns": d.Columns(), "missing": missing, "sequences": sequences,
-		"first_values": first, "data": d.Layout(),
-	}
-	return result{keys, func(w io.Writer) {
-		line(w, "kind\tdata\nrows\t%d\ncolumns\t%d\nmissing rows\t%d\nsequences\t%d", rows, d.Columns(), missing, sequences)
-		columnNames(w, d.Layout())
-		line(w, "first values\t%.6g", first)
-	}}, nil
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/version"
 	"github.com/lento/lento/option"
-	"github.com/lento/lento/stats"
 )
 
 // Exit statuses.
@@ -29,10 +28,11 @@ const (
 	exitInterrupted = 130
 )
 
-// grace is how long an interrupted command has to clean up. One that is deep in a factorisation has nothing to clean.
+// grace is how long an interrupted command has to clean up. After that the program exits: a command that is still
+// inside a long factorisation has no files open.
 const grace = 500 * time.Millisecond
 
-// finishing is set by a command that an interrupt ends in the usual way, with output. That has all the time it needs.
+// finishing is set by a command that writes its output when it is interrupted. Such a command gets all the time it needs.
 var finishing atomic.Bool
 
 func main() {
@@ -53,7 +53,8 @@ func main() {
 		select {
 		case err = <-done:
 		case <-time.After(grace):
-			if err = ctx.Err(); finishing.Load() {
+			err = ctx.Err()
+			if finishing.Load() {
 				stop()
 				line(os.Stderr, "writing the output; interrupt again to give it up")
 				err = <-done
@@ -73,7 +74,7 @@ func exitStatus(stderr io.Writer, err error) int {
 	switch {
 	case errors.Is(err, context.Canceled):
 		status, message = exitInterrupted, "interrupted"
-	case option.IsInvalid(err), errors.As(err, new(usageError)), errors.As(err, new(*dataset.OptionError)), errors.As(err, new(*stats.ConflictError)):
+	case option.IsInvalid(err), errors.As(err, new(*dataset.OptionError)):
 		status = exitUsage
 	}
 	_, _ = fmt.Fprintln(stderr, "lento:", message) // there is nowhere else to say it

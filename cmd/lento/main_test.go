@@ -90,8 +90,8 @@ func (o object) numbers(keys ...string) (all []float64) {
 	return all
 }
 
-// lento runs the program with --json, and returns its output or its error.
-func lento(t *testing.T, args ...string) (object, error) {
+// runJSON runs the program with --json, and returns its output or its error.
+func runJSON(t *testing.T, args ...string) (object, error) {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), "lento", append(args, "--json", "--quiet")...)
@@ -107,7 +107,7 @@ func lento(t *testing.T, args ...string) (object, error) {
 
 func mustRun(t *testing.T, args ...string) object {
 	t.Helper()
-	o, err := lento(t, args...)
+	o, err := runJSON(t, args...)
 	tm.Must(t, err)
 	return o
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento"
+	"github.com/lento/lento/internal/base/digits"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/sfa/monitor"
 )
@@ -22,12 +23,12 @@ func confidenceFlag(byDefault string) cli.Flag {
 	return &cli.Float64Flag{Name: "confidence", DefaultText: byDefault, Usage: "set each limit to pass the share `P` of normal rows"}
 }
 
-func confidence(c *cli.Context) (float64, error) {
-	p := c.Float64("confidence")
-	if c.IsSet("confidence") && !(p > 0 && p < 1) {
-		return 0, usagef("--confidence must lie between 0 and 1, such as 0.99, not at %v", p)
+func readConfidence(r *run, p *float64) error {
+	take(r, "confidence", p)
+	if r.IsSet("confidence") && !(*p > 0 && *p < 1) {
+		return usagef("--confidence must lie between 0 and 1, such as 0.99, not at %v", *p)
 	}
-	return p, nil
+	return nil
 }
 
 func monitorFitCommand() *cli.Command {
@@ -47,34 +48,15 @@ func monitorFitCommand() *cli.Command {
 			&cli.IntFlag{Name: "digits", Value: monitor.DefaultDigits,
 				Usage: "allow for rounding to `N` significant digits before a row is outside the span of the training data"},
 		),
-		Action: action(runMonitorFit),
+		Action: action(func(r *run) (result, error) { return fitRows(r, readMonitorFlags) }),
 	}
 }
 
-func runMonitorFit(r *run) (result, error) {
-	p, err := confidence(r.Context)
-	opt := monitor.Options{Delays: r.Int("delays"), Slow: r.Int("slow"), Confidence: p, Digits: r.Int("digits")}
-	err = cmp.Or(err, atLeast(r.Context, 0, "delays"), atLeast(r.Context, 1, "slow"), atLeast(r.Context, 2, "digits"))
-	if err = cmp.Or(err, asUsage(opt.Validate())); err != nil {
-		return result{}, err
-	}
-	d, err := r.openTraining(dataset.Options{})
-	if err != nil {
-		return result{}, err
-	}
-	dim := float64(d.Columns()) * (float64(opt.Delays) + 1)
-	if opt.Backend, err = r.open(dim * dim * (d.size() + 20*dim)); err != nil {
-		return result{}, err
-	}
-	m, err := monitor.Fit(r.Context.Context, d, opt)
-	if err != nil {
-		return result{}, d.explain(err)
-	}
-	m.Data, m.Warnings = new(d.Layout()), r.warn(m.Warnings...)
-	if err := r.commit(m.Save); err != nil {
-		return result{}, err
-	}
-	return monitorResult(m), nil
+func readMonitorFlags(r *run, o *lento.Monitor) error {
+	take(r, "delays", &o.Delays)
+	take(r, "slow", &o.Slow)
+	take(r, "digits", &o.Digits)
+	return cmp.Or(readConfidence(r, &o.Confidence), r.atLeast(0, "delays"), r.atLeast(1, "slow"), r.atLeast(2, "digits"))
 }
 
 func monitorCalibrateCommand() *cli.Command {
@@ -90,72 +72,29 @@ func monitorCalibrateCommand() *cli.Command {
 }
 
 func runMonitorCalibrate(r *run) (result, error) {
-	p, err := confidence(r.Context)
-	if err = cmp.Or(err, needArgs(r.Context, 2, -1)); err == nil && !r.IsSet("output") {
-		err = r.Set("output", r.Args().First())
+	var opt lento.CalibrateOptions
+	if err := cmp.Or(readConfidence(r, &opt.Confidence), r.needArgs(2, -1), r.notEmpty("output")); err != nil {
+		return result{}, err
 	}
+	m, err := lento.Load(r.Args().First())
 	if err != nil {
 		return result{}, err
 	}
-	m, err := monitor.Load(r.Args().First())
-	if err != nil {
-		return result{}, err
-	}
-	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.Data})
-	if err != nil {
-		return result{}, err
-	}
-	if err := r.checkOutput(d.Files()); err != nil {
-		return result{}, err
-	}
-	opt := monitor.CalibrateOptions{Confidence: p}
-	if opt.Backend, err = r.open(monitorWork(m, d)); err != nil {
-		return result{}, err
-	}
-	if err := m.Calibrate(r.Context.Context, d, opt); err != nil {
-		return result{}, d.explain(err)
-	}
-	r.warn(m.Warnings...)
-	if err := r.commit(m.Save); err != nil {
-		return result{}, err
-	}
-	return monitorResult(m), nil
+	r.settings.Output = cmp.Or(r.settings.Output, r.Args().First())
+	return r.fitResult(lento.Calibrate(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings))
 }
 
-func monitorWork(m *monitor.Model, d *data) float64 {
-	return 2 * d.size() * float64(m.Dim) * float64(m.Dim)
-}
-
-func monitorResult(m *monitor.Model) result {
+func monitorTable(w io.Writer, m *monitor.Model) {
+	line(w, "samples\t%d\nrank\t%d of %d\nslow features\t%d", m.Samples, m.Rank, m.Dim, m.Slow)
+	line(w, "confidence\t%v", m.Options.Confidence)
+	if m.Calibrated() {
+		line(w, "limits\tcalibrated on %s", plural.Count(m.CalibrationRows, "row"))
+	} else {
+		line(w, "limits\tuncalibrated")
+	}
+	line(w, "\nstatistic\tlimit\ttextbook")
 	textbook := m.TextbookLimits()
-	keys := map[string]any{
-		"samples": m.Samples, "pairs": m.Pairs, "dim": m.Dim, "rank": m.Rank, "slow": m.Slow, "delta": m.Delta,
-		"limits": m.Limits, "textbook_limits": textbook, "confidence": m.Options.Confidence,
-		"calibrated": m.Calibrated(), "calibration_rows": m.CalibrationRows,
+	for _, s := range monitor.Statistics {
+		line(w, "%s\t%s\t%s", s, digits.Fixed(m.Limits[s]), digits.Fixed(textbook[s]))
 	}
-	return result{keys, func(w io.Writer) {
-		line(w, "samples\t%d\nrank\t%d of %d\nslow features\t%d", m.Samples, m.Rank, m.Dim, m.Slow)
-		line(w, "confidence\t%v", m.Options.Confidence)
-		if m.Calibrated() {
-			line(w, "limits\tcalibrated on %s", plural.Count(m.CalibrationRows, "row"))
-		} else {
-			line(w, "limits\tuncalibrated")
-		}
-		line(w, "\nstatistic\tlimit\ttextbook")
-		for _, s := range monitor.Statistics {
-			line(w, "%s\t%s\t%s", s, number(m.Limits[s]), number(textbook[s]))
-		}
-	}}
-}
-
-func loadMonitor(path string) (loaded, error) {
-	m, err := monitor.Load(path)
-	if err != nil {
-		return loaded{}, err
-	}
-	l := loaded{features: m, rowWork: mapWork(&m.Map), data: m.Data, warnings: m.Warnings, result: monitorResult(m)}
-	if !m.Calibrated() {
-		l.cautions = []string{monitor.Uncalibrated}
-	}
-	return l, nil
 }

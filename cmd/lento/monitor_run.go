@@ -2,18 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/base/plural"
-	"github.com/lento/lento/report"
+	"github.com/lento/lento"
+	"github.com/lento/lento/internal/base/digits"
 	"github.com/lento/lento/sfa/monitor"
 )
 
@@ -30,7 +26,7 @@ func monitorRunCommand() *cli.Command {
 		Flags: withDataFlags(
 			outputFlag("write T2, Te2, S2 and Se2 of each row to `OUT`, a .npy or .csv file"),
 			&cli.StringFlag{Name: "alarms", Usage: "write each alarm and the variables that contribute most to it to the CSV `FILE`"},
-			&cli.IntFlag{Name: "top", Value: 3, Usage: "name the `N` variables that contribute most"},
+			&cli.IntFlag{Name: "top", Value: lento.DefaultTop, Usage: "name the `N` variables that contribute most"},
 			&cli.IntFlag{Name: "onset", DefaultText: "none",
 				Usage: "give the detection rate, false alarms and delay for a fault that begins at `ROW`"},
 		),
@@ -39,122 +35,72 @@ func monitorRunCommand() *cli.Command {
 }
 
 func runMonitorRun(r *run) (result, error) {
-	if err := cmp.Or(needArgs(r.Context, 2, 2), atLeast(r.Context, 1, "onset", "top")); err != nil {
+	if err := cmp.Or(r.needArgs(2, 2), r.atLeast(1, "onset", "top"), r.notEmpty("output", "alarms")); err != nil {
 		return result{}, err
 	}
-	m, err := monitor.Load(r.Args().First())
+	m, err := lento.Load(r.Args().First())
 	if err != nil {
 		return result{}, err
 	}
-	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.Data, Live: true})
+	opt := lento.RunMonitorOptions{Onset: r.Int("onset"), Top: r.Int("top"), Alarms: r.String("alarms")}
+	rowsOnStdout := r.settings.Output == "/dev/stdout" || opt.Alarms == "/dev/stdout"
+	opt.Live = func() (answers, faults io.Writer) {
+		rowsOnStdout = true
+		finishing.Store(r.settings.Output != "" || opt.Alarms != "")
+		return r.goLive(), r.App.ErrWriter
+	}
+	ran, err := lento.RunMonitor(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
 	if err != nil {
 		return result{}, err
 	}
-	out, err := newMonitorOutputs(r, m, d)
-	if err != nil {
-		return result{}, err
-	}
-	defer out.abort()
-	opt := monitor.RunOptions{Onset: r.Int("onset")}
-	if opt.Backend, err = r.open(monitorWork(m, d)); err != nil {
-		return result{}, err
-	}
-	if d.Live() {
-		finishing.Store(out.statistics != nil || out.alarms != nil)
-		out.goLive(r, m, d)
-	}
-	summary, err := m.Run(r.Context.Context, d, opt, out.write)
-	if d.Live() && errors.Is(err, context.Canceled) { // the usual end of a stream that has none
-		r.notes, err = append(r.notes, fmt.Sprintf("stopped after %s", plural.Count(summary.Rows, "row"))), nil
-	}
-	if err = cmp.Or(err, r.release()); err == nil {
-		err = out.commit()
-	}
-	if err != nil {
-		return result{}, err
-	}
-	r.warn(summary.Warnings...)
-	if (d.Live() || r.String("output") == "/dev/stdout" || r.String("alarms") == "/dev/stdout") && !r.Bool("json") {
+	if rowsOnStdout && !r.Bool("json") {
 		r.App.Writer = r.App.ErrWriter // standard output holds rows alone
 	}
-	r.page = func() (*report.Page, error) { return report.Run(m, summary), nil }
-	return monitorRunResult(m, summary, r.Int("top")), nil
+	return result{ran, ran.Outcome, func(w io.Writer) { monitorRunTable(w, ran) }, ran.Page}, nil
 }
 
-// share is a variable's part in some alarms.
-type share struct {
-	Name  string `json:"name"`
-	Share number `json:"share"`
-}
-
-func largestShares(names []string, t *monitor.Tally, n int) []share {
-	shares := []share{}
-	for _, c := range monitor.Largest(t.Contributions, n) {
-		shares = append(shares, share{names[c.Input], number(c.Value)})
+// goLive removes the progress bar, which would garble the answers to a live stream, and returns where those go.
+func (r *run) goLive() io.Writer {
+	r.progress.stop()
+	r.progress = startProgress(io.Discard, true)
+	switch {
+	case r.Bool("json") && r.Bool("quiet"):
+		return io.Discard
+	case r.Bool("json"):
+		return r.App.ErrWriter
 	}
-	return shares
+	return r.App.Writer
 }
 
-func delayOf(t *monitor.Tally, onset int) number {
-	if t.First == 0 {
-		return number(math.NaN())
-	}
-	return number(t.First - onset)
-}
-
-// tallyKeys returns what there is to say of one kind of alarm.
-func tallyKeys(s *monitor.Summary, t *monitor.Tally, top int) map[string]any {
-	keys := map[string]any{"alarms": t.Alarms, "scored": t.Rows, "contributions": largestShares(s.Names, t, top)}
+func monitorRunTable(w io.Writer, ran *lento.MonitorRun) {
+	s, heads := ran.Summary, "rate"
 	if s.Onset > 0 {
-		keys["detection_rate"], keys["delay"] = number(t.After.Rate()), delayOf(t, s.Onset)
-		keys["false_alarms"], keys["false_alarm_rate"] = t.Before.Alarms, number(t.Before.Rate())
+		heads = "detected\tfalse alarms\tdelay"
 	}
-	return keys
+	line(w, "rows\t%d\nmissing rows\t%d\n\nstatistic\tlimit\talarms\t%s\tvariables", s.Rows, s.Missing, heads)
+	for _, k := range monitor.Statistics {
+		line(w, "%s\t%s\t%s", k, digits.Fixed(s.Limits[k]), tallyCells(&s.Tallies[k], s.Onset, ran.Contributions[k]))
+	}
+	if ran.Model.Rank < ran.Model.Dim {
+		line(w, "span\t-\t%s", tallyCells(&s.Span, s.Onset, ran.Span.Contributions))
+	}
 }
 
-func monitorRunResult(m *monitor.Model, s *monitor.Summary, top int) result {
-	keys := map[string]any{
-		"rows": s.Rows, "missing": s.Missing, "unreadable": s.Unreadable, "limits": s.Limits, "calibrated": m.Calibrated(),
-		"span": tallyKeys(s, &s.Span, len(s.Names)),
+func tallyCells(t *monitor.Tally, onset int, contributions []lento.Contribution) string {
+	rate, delay := "-", "-"
+	if t.After.Rows > 0 {
+		rate = fmt.Sprintf("%.2f%%", 100*t.After.Rate())
 	}
-	for i := range s.Tallies {
-		for key, value := range tallyKeys(s, &s.Tallies[i], top) {
-			list, _ := keys[key].([]any)
-			keys[key] = append(list, value)
-		}
+	if t.First > 0 {
+		delay = fmt.Sprint(t.First - onset)
 	}
-	if s.Onset > 0 {
-		keys["onset"] = s.Onset
-	}
-	return result{keys, func(w io.Writer) {
-		heads := "rate"
-		if s.Onset > 0 {
-			heads = "detected\tfalse alarms\tdelay"
-		}
-		line(w, "rows\t%d\nmissing rows\t%d\n\nstatistic\tlimit\talarms\t%s\tvariables", s.Rows, s.Missing, heads)
-		for _, k := range monitor.Statistics {
-			line(w, "%s\t%s\t%s", k, number(s.Limits[k]), tallyCells(s, &s.Tallies[k], top))
-		}
-		if m.Rank < m.Dim {
-			line(w, "span\t-\t%s", tallyCells(s, &s.Span, len(s.Names)))
-		}
-	}}
-}
-
-func tallyCells(s *monitor.Summary, t *monitor.Tally, top int) string {
-	defined := func(format string, v float64) string {
-		if math.IsNaN(v) {
-			return "-"
-		}
-		return fmt.Sprintf(format, v)
-	}
-	cells := fmt.Sprintf("%d\t%s\t", t.Alarms, defined("%.2f%%", 100*t.After.Rate()))
-	if s.Onset > 0 {
-		cells += fmt.Sprintf("%d of %d\t%s\t", t.Before.Alarms, t.Before.Rows, defined("%.0f", float64(delayOf(t, s.Onset))))
+	cells := fmt.Sprintf("%d\t%s\t", t.Alarms, rate)
+	if onset > 0 {
+		cells += fmt.Sprintf("%d of %d\t%s\t", t.Before.Alarms, t.Before.Rows, delay)
 	}
 	var variables []string
-	for _, v := range largestShares(s.Names, t, top) {
-		variables = append(variables, fmt.Sprintf("%s (%.0f%%)", v.Name, 100*float64(v.Share)))
+	for _, c := range contributions {
+		variables = append(variables, fmt.Sprintf("%s (%.0f%%)", c.Name, 100*float64(c.Share)))
 	}
 	return cells + cmp.Or(strings.Join(variables, ", "), "-")
 }

@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"strconv"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/decode"
+	"github.com/lento/lento"
 )
 
 func predictCommand() *cli.Command {
@@ -28,72 +26,18 @@ func predictCommand() *cli.Command {
 }
 
 func runPredict(r *run) (result, error) {
-	if err := cmp.Or(needArgs(r.Context, 2, -1), r.needOutput()); err != nil {
+	decoding, err := r.decoding()
+	if err := cmp.Or(r.needArgs(2, -1), r.needOutput(), err); err != nil {
 		return result{}, err
 	}
-	m, err := loadModel(r.Args().First())
+	m, err := lento.Load(r.Args().First())
 	if err != nil {
 		return result{}, err
 	}
-	decoder, err := r.chooseDecoder(m)
+	opt := lento.PredictOptions{Decoding: decoding, Posteriors: r.Bool("posteriors"), BySequence: r.Bool("by-sequence")}
+	p, err := lento.Predict(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
 	if err != nil {
 		return result{}, err
 	}
-	out := &estimates{groups: decoder.Groups, posteriors: r.Bool("posteriors")}
-	d, writer, err := r.openRowByRow(m, out.names())
-	if err != nil {
-		return result{}, err
-	}
-	out.Writer = writer
-	defer out.Abort()
-	b, err := r.open(d.size() * (m.rowWork + decodingWork(decoder)))
-	if err != nil {
-		return result{}, err
-	}
-	predict := decoder.Predict
-	if r.Bool("by-sequence") {
-		predict = decoder.PredictSequences
-	}
-	if err := predict(r.Context.Context, b, decode.Features(m.features, b, d), out.write); err != nil {
-		return result{}, err
-	}
-	if err := r.commit(func(string) error { return out.Commit() }); err != nil {
-		return result{}, err
-	}
-	return written(r, out.rows, len(out.names())), nil
-}
-
-// estimates is the output of predict.
-type estimates struct {
-	*dataset.Writer
-	groups     *decode.Groups
-	posteriors bool
-	rows       int
-}
-
-func (w *estimates) names() []string {
-	names := []string{"label"}
-	if w.groups.Quantity {
-		names[0] = "value"
-	}
-	for group := 0; w.posteriors && group < w.groups.Len(); group++ {
-		names = append(names, "p_"+w.groups.Labels[group])
-	}
-	return names
-}
-
-func (w *estimates) write(e decode.Estimates) error {
-	if w.rows += e.Rows; e.Missing {
-		return w.Write(nil, e.Rows, e.Times)
-	}
-	labels := make([]string, e.Rows)
-	for i, group := range e.Groups {
-		if labels[i] = w.groups.Labels[group]; w.groups.Quantity {
-			labels[i] = strconv.FormatFloat(e.Values[i], 'g', -1, 64)
-		}
-	}
-	if !w.posteriors {
-		e.Posteriors = nil
-	}
-	return w.WriteLabels(labels, e.Posteriors, e.Times)
+	return r.written(p.Size, p.Outcome), nil
 }

@@ -1,17 +1,51 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/lento/lento"
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cmd/lento/internal/slurm"
 	"github.com/lento/lento/report"
 )
 
-// withReport gives a command and its subcommands --report. One that does not set [run.page] gets its tables alone.
+const picturesGroup = "Pictures"
+
+func figureFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Category: picturesGroup, Name: "figure", DefaultText: "all, or the first", Usage: "write only the figure `NAME`"},
+		&cli.StringFlag{Category: picturesGroup, Name: "figures", Usage: "write each figure to a file of its own in `DIR`"},
+		withWords(&cli.StringFlag{Category: picturesGroup, Name: "format", Value: string(report.SVG),
+			Usage: "write those files as `svg`, png or pdf"}, report.Formats()...),
+	}
+}
+
+// pageFiles reads figureFlags, and the flag that names the page. No file of the page may replace anything that another word
+// of the command line can stand for.
+func (r *run) pageFiles(pathFlag string) (lento.PageFiles, error) {
+	files := lento.PageFiles{Path: r.String(pathFlag), Figures: r.String("figures"), Figure: r.String("figure"), Inputs: r.Args().Slice()}
+	takeText(r, "format", &files.Format)
+	switch {
+	case r.IsSet(pathFlag) && files.Path == "", r.IsSet("figures") && files.Figures == "":
+		return files, usagef("--%s and --figures need a name", pathFlag)
+	case r.IsSet("figure") && files.Path == "" && files.Figures == "":
+		return files, usagef("--figure needs --%s FILE or --figures DIR", pathFlag)
+	}
+	for _, flag := range r.Command.Flags {
+		name := flag.Names()[0]
+		if r.IsSet(name) && !slices.Contains([]string{pathFlag, "figure", "figures", "format"}, name) {
+			files.Inputs = append(files.Inputs, r.valuesOf(flag)...)
+		}
+	}
+	return files, cmp.Or(r.notEmpty("figure"), r.oneOfItsWords("format"), files.Check())
+}
+
+// withReport gives a command and its subcommands --report. Each must set [result.page].
 func withReport(c *cli.Command) *cli.Command {
 	eachCommand([]*cli.Command{c}, func(c *cli.Command) {
 		if c.Action != nil {
@@ -22,39 +56,32 @@ func withReport(c *cli.Command) *cli.Command {
 	return c
 }
 
-// withPictures runs a command, and serves its --report. If that fails the result is still good.
+// withPictures runs a command, and then serves its --report. If only that fails, the result is still printed.
 func (r *run) withPictures(command func(*run) (result, error)) (result, error) {
-	out := r.pictures("report")
-	if !slices.ContainsFunc(r.Command.Flags, func(f cli.Flag) bool { return f.Names()[0] == "report" }) {
+	if !slices.Contains(flagNames(r.Command.Flags), "report") {
 		return command(r)
 	}
-	if err := out.check(); err != nil {
+	files, err := r.pageFiles("report")
+	if err != nil {
 		return result{}, err
 	}
-	r.page = func() (*report.Page, error) { return &report.Page{Title: r.Command.HelpName}, nil }
 	res, err := command(r)
-	if err != nil || !r.IsSet("report") && !r.IsSet("figures") {
+	if err != nil || files.Path == "" && files.Figures == "" {
 		return res, err
 	}
-	if err := r.release(); err != nil {
-		return result{}, err
-	}
-	page, err := r.page()
+	page, err := res.page()
 	if err != nil {
 		return res, err
 	}
 	page.Facts = slices.Insert(page.Facts, 0, report.Fact{Name: "Command", Value: r.commandLine()})
-	if r.used.Kind == backend.GPU && r.Command.Name != "bench" { // whose page names all its hardware
-		page.Facts = append(page.Facts, report.Fact{Name: "Computed on", Value: r.used.Name})
+	if res.outcome.Backend == backend.GPU && r.Command.Name != "bench" { // the page of bench names all its hardware
+		page.Facts = append(page.Facts, report.Fact{Name: "Computed on", Value: res.outcome.Device})
 	}
-	if page.Tables == nil {
-		page.Tables = tablesOf(res)
-	}
-	files, err := out.write(page)
+	written, err := files.Write(page, &res.outcome)
 	if err == nil {
-		r.notes = append(r.notes, "wrote "+someOf(files))
+		res.outcome.Notes = append(res.outcome.Notes, "wrote "+someOf(written))
 	}
-	if out.path == "/dev/stdout" {
+	if files.Path == "/dev/stdout" {
 		r.App.Writer = r.App.ErrWriter // standard output holds the page alone
 	}
 	return res, err
@@ -74,7 +101,8 @@ func (r *run) withFlags(args []string, flags []cli.Flag) string {
 			continue
 		}
 		for _, value := range r.valuesOf(flag) {
-			if words = append(words, "--"+name); value != "" {
+			words = append(words, "--"+name)
+			if value != "" {
 				words = append(words, shellWords(value)...)
 			}
 		}
@@ -92,7 +120,7 @@ func shellWords(texts ...string) (words []string) {
 
 // valuesOf returns what a flag was set to: an empty string for a switch.
 func (r *run) valuesOf(flag cli.Flag) []string {
-	switch name := flag.Names()[0]; flag.(type) {
+	switch name := flag.Names()[0]; plainFlag(flag).(type) {
 	case *cli.BoolFlag:
 		return []string{""}
 	case *cli.StringSliceFlag:
@@ -102,22 +130,11 @@ func (r *run) valuesOf(flag cli.Flag) []string {
 	}
 }
 
-// tablesOf returns what a command prints, with a table for each paragraph.
-func tablesOf(res result) (tables []report.Table) {
-	var text strings.Builder
-	res.table(&text)
-	for paragraph := range strings.SplitSeq(strings.Trim(text.String(), "\n"), "\n\n") {
-		var t report.Table
-		for row := range strings.SplitSeq(paragraph, "\n") {
-			t.Rows = append(t.Rows, strings.Split(row, "\t"))
-		}
-		if len(t.Rows) > 1 && len(t.Rows[0]) == 1 && len(t.Rows[1]) > 2 {
-			t.Title, t.Rows = t.Rows[0][0], t.Rows[1:]
-		}
-		if len(t.Rows[0]) > 2 {
-			t.Header, t.Rows = t.Rows[0], t.Rows[1:]
-		}
-		tables = append(tables, t)
+// someOf lists words, without the middle of a long list.
+func someOf(words []string) string {
+	const first, last = 24, 4
+	if n := len(words); n > first+last+1 {
+		words = slices.Concat(words[:first], []string{fmt.Sprintf("... (%d more)", n-first-last)}, words[n-last:])
 	}
-	return tables
+	return strings.Join(words, " ")
 }

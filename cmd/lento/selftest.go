@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/lento/lento"
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/backend/backendtest"
 )
@@ -28,46 +29,65 @@ type failure struct {
 	Error string `json:"error"`
 }
 
+// selftest is the result of the command.
+type selftest struct {
+	Cases    int       `json:"cases"`
+	Passed   int       `json:"passed"`
+	Failed   int       `json:"failed"`
+	Failures []failure `json:"failures"`
+	Detail   string    `json:"detail"`
+
+	info backend.Info
+}
+
 func runSelftest(r *run) (result, error) {
-	small, err := isSmall(r.Context)
-	if err := cmp.Or(err, needArgs(r.Context, 0, 0)); err != nil {
+	if err := cmp.Or(r.oneOfItsWords("size"), r.needArgs(0, 0)); err != nil {
 		return result{}, err
 	}
-	b, err := r.open(math.Inf(1))
-	if err != nil {
+	var t *selftest
+	outcome, err := lento.Compute(r.ctx, lento.Estimate{Operations: math.Inf(1)}, func(b backend.Backend, _ []backend.Backend) (err error) {
+		t, err = r.selftest(b)
+		return err
+	}, r.settings)
+	if t == nil {
 		return result{}, err
 	}
+	if t.Failed > 0 {
+		err = fmt.Errorf("the self-test failed, first at %s", t.Failures[0].Case)
+	}
+	if outcome == nil { // the device has failed so badly that it could not be closed
+		outcome = &lento.Outcome{Hardware: lento.Hardware{Backend: t.info.Kind, Device: t.info.Name, Emulated: &t.info.Emulated}}
+	}
+	return result{value: t, outcome: *outcome, table: func(w io.Writer) {
+		for _, f := range t.Failures {
+			line(w, "FAILED %s: %s", f.Case, f.Error)
+		}
+		line(w, "%d of %d cases passed on the %s backend: %s (%s)", t.Passed, t.Cases, t.info.Kind, t.info.Name, t.info.Detail)
+	}}, err
+}
+
+// selftest runs the conformance suite. A case that fails is part of the result, and no error.
+func (r *run) selftest(b backend.Backend) (*selftest, error) {
 	size := backendtest.Full
-	if small || b.Info().Emulated && !r.IsSet("size") {
+	if r.String("size") == "small" || b.Info().Emulated && !r.IsSet("size") {
 		size = backendtest.Small
 	}
-	cases, passed, failures := backendtest.Cases(size), 0, []failure{}
+	cases := backendtest.Cases(size)
+	t := &selftest{Cases: len(cases), Failures: []failure{}, Detail: b.Info().Detail, info: b.Info()}
 	for i, c := range cases {
 		r.progress.set("self-test", float64(i)/float64(len(cases)))
 		if err := c.Run(b); err != nil {
-			failures = append(failures, failure{c.Name, err.Error()})
+			t.Failures = append(t.Failures, failure{c.Name, err.Error()})
+			t.Failed++
 		} else {
-			passed++
+			t.Passed++
 		}
-		if err := r.Err(); err != nil {
-			return result{}, err
+		if err := r.ctx.Err(); err != nil {
+			return nil, err
 		}
 		if b.Sync() != nil { // the device itself has failed, and would fail all later cases
 			break
 		}
 	}
-	if len(failures) > 0 {
-		err = fmt.Errorf("the self-test failed, first at %s", failures[0].Case)
-	}
-	return selftestResult(b.Info(), passed, len(cases), failures), err
-}
-
-func selftestResult(info backend.Info, passed, all int, failures []failure) result {
-	keys := map[string]any{"passed": passed, "failed": len(failures), "cases": all, "failures": failures, "detail": info.Detail}
-	return result{keys, func(w io.Writer) {
-		for _, f := range failures {
-			line(w, "FAILED %s: %s", f.Case, f.Error)
-		}
-		line(w, "%d of %d cases passed on the %s backend: %s (%s)", passed, all, info.Kind, info.Name, info.Detail)
-	}}
+	return t, nil
 }

@@ -7,9 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/decode"
+	"github.com/lento/lento"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/sfa"
 )
@@ -33,7 +31,7 @@ func sfaFitCommand() *cli.Command {
 			outputFlag("write the model to `MODEL`"),
 			&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair rows that lie `L` apart"},
 		}, featureFlags(), ticaFlags(), statsFlags())...),
-		Action: action(orFromStatistics(runSFAFit, runSFAFromStatistics)),
+		Action: action(func(r *run) (result, error) { return fitRowsOrStatistics(r, readSFAFlags) }),
 	}
 }
 
@@ -41,100 +39,42 @@ func sfaFitCommand() *cli.Command {
 func featureFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.IntFlag{Name: "features", DefaultText: "10, or the rank if that is less", Usage: "keep the `K` slowest features"},
-		&cli.StringFlag{Name: "expansion", Value: "identity", Usage: "expand rows by `E`: " + expansionNames},
-		&cli.StringFlag{Name: "input", Value: string(sfa.Standardized),
-			Usage: "make rows `standardized`, whitened or raw before an expansion that is no polynomial"},
+		withExpansions(&cli.StringFlag{Name: "expansion", Value: "identity", Usage: "expand rows by `E`: " + expansionNames}),
+		withWords(&cli.StringFlag{Name: "input", Value: string(sfa.Standardized),
+			Usage: "make rows `standardized`, whitened or raw before an expansion that is no polynomial"}, sfa.Standardized, sfa.Whitened, sfa.Raw),
 		&cli.IntFlag{Name: "pca", DefaultText: "all", Usage: "reduce rows to `D` principal components before the expansion"},
-		&cli.StringFlag{Name: "pca-on", DefaultText: "standardized for tables, given for arrays",
-			Usage: "take the components of `standardized` columns, or of the given ones"},
+		withWords(&cli.StringFlag{Name: "pca-on", DefaultText: "standardized for tables, given for arrays",
+			Usage: "take the components of `standardized` columns, or of the given ones"}, lento.PCAOnStandardized, lento.PCAOnGiven),
 		&cli.IntFlag{Name: "delays", Usage: "stack `D` earlier rows onto each row"},
 	}
 }
 
-// featureOptions reads featureFlags and those of TICA.
-func (r *run) featureOptions(tica bool) (sfa.Options, error) {
-	c := r.Context
-	e, err := expansion.Parse(c.String("expansion"))
-	opt := sfa.Options{
-		Features: c.Int("features"), Expansion: e, Input: sfa.Input(c.String("input")), PCA: c.Int("pca"), Delays: c.Int("delays"),
+// readFeatureFlags reads featureFlags.
+func readFeatureFlags(r *run, o *lento.SFA) (err error) {
+	take(r, "features", &o.Features)
+	takeText(r, "input", &o.Input)
+	take(r, "pca", &o.PCA)
+	takeText(r, "pca-on", &o.PCAOn)
+	take(r, "delays", &o.Delays)
+	if r.IsSet("expansion") {
+		o.Expansion, err = expansion.Parse(r.String("expansion"))
 	}
-	var errTICA error
-	opt.TICA, errTICA = ticaOptions(c, tica)
-	return opt, cmp.Or(oneOf(c, "pca-on", "standardized", "given"), asUsage(err), errTICA,
-		atLeast(c, 1, "features", "pca"), atLeast(c, 0, "delays"), asUsage(opt.Validate()))
+	return cmp.Or(r.oneOfItsWords("pca-on"), asUsage(err), r.atLeast(1, "features", "pca"), r.atLeast(0, "delays"))
 }
 
-func (r *run) sfaOptions() (sfa.Options, error) {
-	opt, err := r.featureOptions(r.Bool("tica"))
-	labels, errLabels := r.labelOptions()
-	opt.Lag, opt.Labels = r.Int("lag"), labels
-	return opt, cmp.Or(err, errLabels, atLeast(r.Context, 1, "lag"), asUsage(opt.Validate()))
+func readSFAFlags(r *run, o *lento.SFA) error {
+	take(r, "lag", &o.Lag)
+	isTICA := o.TICA != nil
+	take(r, "tica", &isTICA)
+	return cmp.Or(readFeatureFlags(r, o), readTICAFlags(r, o, isTICA), readLabelFlags(r, &o.Labels), r.atLeast(1, "lag"))
 }
 
-func (r *run) pcaStandardized(layout dataset.Layout) bool {
-	return r.String("pca-on") == "standardized" || r.String("pca-on") == "" && layout.Table
-}
-
-// prepareSFA completes the options from the data, with a backend for fits at so many lags.
-func (r *run) prepareSFA(opt *sfa.Options, d *data, lags int) (err error) {
-	opt.PCAStandardized = r.pcaStandardized(d.Layout())
-	dim := float64(opt.Dim(d.Columns()))
-	if work := float64(lags) * dim * dim * (d.size() + dim); r.Command.Name == "fit" {
-		opt.Backend, opt.Extra, err = r.openAll(work)
-	} else {
-		opt.Backend, err = r.open(work)
-	}
-	return err
-}
-
-func runSFAFit(r *run) (result, error) {
-	opt, err := r.sfaOptions()
-	if err != nil {
-		return result{}, err
-	}
-	d, err := r.openSequences(opt.Labels)
-	if err != nil {
-		return result{}, err
-	}
-	if err := r.prepareSFA(&opt, d, 1); err != nil {
-		return result{}, err
-	}
-	m, err := sfa.Fit(r.Context.Context, d, opt)
-	if err != nil {
-		return result{}, d.explain(err)
-	}
-	m.Data, m.Warnings = new(d.Layout()), r.warn(m.Warnings...)
-	if err := r.commit(m.Save); err != nil {
-		return result{}, err
-	}
-	return sfaResult(m), nil
-}
-
-func sfaResult(m *sfa.Model) result {
-	keys := map[string]any{"samples": m.Samples, "pairs": m.Pairs, "dim": m.Dim, "rank": m.Rank, "delta": m.Delta}
+func sfaTable(w io.Writer, m *sfa.Model) {
+	labelTable(w, m.Options.Labels, m.Decoder)
+	line(w, "samples\t%d\npairs\t%d\nexpansion\t%s\nrank\t%d of %d", m.Samples, m.Pairs, m.Expansion.Label(), m.Rank, m.Dim)
 	if m.Options.TICA != nil {
-		keys["eigenvalues"], keys["timescales"] = m.Eigenvalues(), numbers(m.Timescales())
+		ticaTable(w, m)
+	} else {
+		deltaTable(w, m.Delta)
 	}
-	return describeLabels(result{keys, func(w io.Writer) {
-		line(w, "samples\t%d\npairs\t%d\nexpansion\t%s\nrank\t%d of %d", m.Samples, m.Pairs, m.Expansion.Label(), m.Rank, m.Dim)
-		if m.Options.TICA != nil {
-			ticaTable(w, m)
-		} else {
-			deltaTable(w, m.Delta)
-		}
-	}}, m.Options.Labels, m.Decoder)
-}
-
-func loadSFA(path string) (loaded, error) {
-	m, err := sfa.Load(path)
-	if err != nil {
-		return loaded{}, err
-	}
-	l := loaded{features: m, rowWork: mapWork(&m.Map), data: m.Data, decoder: m.Decoder, warnings: m.Warnings, result: sfaResult(m)}
-	l.slowness = func(r *run, b backend.Backend, src dataset.Source, decoder *decode.Decoder) (result, *decode.Metrics, error) {
-		m.Decoder = decoder
-		e, err := m.Evaluate(r.Context.Context, b, src)
-		return r.slownessResult(e, m.Delta), e.Metrics, err
-	}
-	return l, nil
 }

@@ -133,7 +133,7 @@ func TestDigits(t *testing.T) {
 	if out, _ := fit(t, "sqfa", file, "--labels last"); out["converged"] != true || !(out.numbers("objective")[0] > 1000) {
 		t.Errorf("at the default noise: %v", out)
 	}
-	_, err := lento(t, "sqfa", "fit", file[0], "--labels=last", "--noise=0", "-o", filepath.Join(t.TempDir(), "m.npz"))
+	_, err := runJSON(t, "sqfa", "fit", file[0], "--labels=last", "--noise=0", "-o", filepath.Join(t.TempDir(), "m.npz"))
 	if err == nil || !strings.Contains(err.Error(), `class "0"`) || !strings.Contains(err.Error(), "--noise") {
 		t.Errorf("without noise: %v", err)
 	}

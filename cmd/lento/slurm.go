@@ -12,9 +12,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/backend"
+	"github.com/lento/lento"
 	"github.com/lento/lento/cmd/lento/internal/slurm"
-	"github.com/lento/lento/sqfa"
 )
 
 func slurmFlags() []cli.Flag {
@@ -33,13 +32,13 @@ func slurmFlags() []cli.Flag {
 
 // addSlurm lets the fit of each method that runs in rounds be submitted to a cluster.
 func addSlurm(app *cli.App) {
-	for _, m := range methods() {
+	for _, m := range roundFits() {
 		fit := app.Command(m.kind).Command("fit")
 		local := fit.Action
 		fit.Flags = append(fit.Flags, slurmFlags()...)
 		fit.Action = func(c *cli.Context) error {
 			if c.IsSet("slurm") {
-				return action(func(r *run) (result, error) { return r.fitOnSlurm(m) })(c)
+				return action(m.runOnSlurm)(c)
 			}
 			if i := slices.IndexFunc(flagNames(slurmFlags()), c.IsSet); i >= 0 {
 				return usagef("--%s needs --slurm", flagNames(slurmFlags())[i])
@@ -49,7 +48,14 @@ func addSlurm(app *cli.App) {
 	}
 }
 
-func (r *run) fitOnSlurm(m method) (result, error) {
+// slurmRun is a fit that runs as jobs on a cluster.
+type slurmRun struct {
+	*run
+	lento.Outcome // of the planning at first, and then of the jobs
+}
+
+func (m roundFit) runOnSlurm(base *run) (result, error) {
+	r := &slurmRun{run: base}
 	plan, err := r.planSlurm(m)
 	if err != nil {
 		return result{}, err
@@ -58,19 +64,19 @@ func (r *run) fitOnSlurm(m method) (result, error) {
 		return r.showScripts(plan)
 	}
 	r.progress.set("submitting", 0)
-	sub, err := plan.Submit(r.Context.Context)
+	sub, err := plan.Submit(r.ctx)
 	if err != nil {
 		return result{}, err
 	}
 	if sub.Failure != "" {
-		r.warn("this goes on from a run in which " + sub.Failure)
+		r.Warnings = append(r.Warnings, "this goes on from a run in which "+sub.Failure)
 	}
 	if sub.Discarded {
-		r.notes = append(r.notes, "the work files in "+plan.Folder+" were for other options or data, and have been removed")
+		r.Notes = append(r.Notes, "the work files in "+plan.Folder+" were for other options or data, and have been removed")
 	}
 	switch {
 	case sub.Jobs == nil && !sub.Earlier:
-		r.notes = append(r.notes, r.String("output")+" is up to date, so nothing was submitted")
+		r.Notes = append(r.Notes, r.String("output")+" is up to date, so nothing was submitted")
 	case !r.Bool("wait"):
 		return r.submissionResult(plan, sub), nil
 	default:
@@ -110,10 +116,10 @@ func planKeys(plan *slurm.Plan, jobs []slurm.Job, submitted bool) map[string]any
 	}
 }
 
-func (r *run) submissionResult(plan *slurm.Plan, sub slurm.Submission) result {
-	r.notes = append(r.notes, fmt.Sprintf("%s; the last writes %s. Add --wait to follow them; '%s' cancels them",
+func (r *slurmRun) submissionResult(plan *slurm.Plan, sub slurm.Submission) result {
+	r.Notes = append(r.Notes, fmt.Sprintf("%s; the last writes %s. Add --wait to follow them; '%s' cancels them",
 		describeSubmission(sub), r.String("output"), plan.CancelLine()))
-	return result{planKeys(plan, sub.Jobs, !sub.Earlier), func(w io.Writer) {
+	return result{value: planKeys(plan, sub.Jobs, !sub.Earlier), outcome: r.Outcome, table: func(w io.Writer) {
 		line(w, "job\tstep\tshares")
 		for _, j := range sub.Jobs {
 			line(w, "%s\t%s\t%s", j.ID, plan.Name(j), cmp.Or(slurm.Ranges(j.Shares), "-"))
@@ -123,14 +129,14 @@ func (r *run) submissionResult(plan *slurm.Plan, sub slurm.Submission) result {
 }
 
 // showScripts prints the jobs that remain, with JOB1, JOB2 and so on for the numbers that sbatch would give them.
-func (r *run) showScripts(plan *slurm.Plan) (result, error) {
+func (r *slurmRun) showScripts(plan *slurm.Plan) (result, error) {
 	jobs, errJobs := plan.Remaining()
 	home, err := os.Getwd()
 	if err := cmp.Or(errJobs, err); err != nil {
 		return result{}, err
 	}
 	if jobs == nil {
-		r.notes = append(r.notes, r.String("output")+" is up to date, so nothing would be submitted")
+		r.Notes = append(r.Notes, r.String("output")+" is up to date, so nothing would be submitted")
 	}
 	keys, after := planKeys(plan, jobs, false), ""
 	var text strings.Builder
@@ -143,13 +149,13 @@ func (r *run) showScripts(plan *slurm.Plan) (result, error) {
 	if !r.Bool("json") { // not as a table, which would change the tabs in a name
 		_, err = io.WriteString(r.App.Writer, text.String())
 	}
-	return result{keys, func(io.Writer) {}}, err
+	return result{value: keys, outcome: r.Outcome, table: func(io.Writer) {}}, err
 }
 
 // awaitFit waits for the jobs, and returns what a fit on this machine would.
-func (r *run) awaitFit(plan *slurm.Plan) (result, error) {
+func (r *slurmRun) awaitFit(plan *slurm.Plan) (result, error) {
 	var said []string
-	printed, err := plan.Wait(r.Context.Context, func(p slurm.Progress) {
+	printed, err := plan.Wait(r.ctx, func(p slurm.Progress) {
 		if p.Stuck != "" && !slices.Contains(said, p.Stuck) {
 			said = append(said, p.Stuck)
 			r.say(true, "warning: Slurm holds a job back, for the reason %s; if that will not pass, cancel with '%s'",
@@ -162,46 +168,22 @@ func (r *run) awaitFit(plan *slurm.Plan) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	var (
-		keys   map[string]json.RawMessage
-		common struct {
-			Backend  backend.Kind
-			Device   string
-			Emulated bool
-			Warnings []string
-		}
-	)
+	var keys map[string]json.RawMessage
+	var common lento.Outcome
 	if err := errors.Join(json.Unmarshal(printed, &keys), json.Unmarshal(printed, &common)); err != nil {
 		return result{}, fmt.Errorf("%s was written, but the result in %s is damaged: %w", r.String("output"), plan.Folder, err)
 	}
-	r.used = backend.Info{Kind: common.Backend, Name: common.Device, Emulated: common.Emulated}
-	const mostLogged = 5 // shares word the same fault with their own counts
-	logged := slices.DeleteFunc(plan.Logged("warning: "), func(w string) bool { return slices.Contains(r.warnings, w) })
+	r.Hardware = common.Hardware
+	const mostLogged = 5 // each share may warn of the same fault, with its own counts
+	logged := slices.DeleteFunc(plan.Logged("warning: "), func(w string) bool { return slices.Contains(r.Warnings, w) })
 	for _, warning := range slices.Concat(logged[:min(len(logged), mostLogged)], common.Warnings) {
-		if !slices.Contains(r.warnings, warning) {
-			r.warn(warning)
+		if !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
 		}
 	}
-	res, err := r.savedResult(plan.Output)
+	m, err := lento.Load(plan.Output)
 	if err != nil {
 		return result{}, err
 	}
-	res.keys = map[string]any{}
-	for key, value := range keys {
-		res.keys[key] = value
-	}
-	return res, nil
-}
-
-// savedResult returns the result of the fit that made a model.
-func (r *run) savedResult(path string) (result, error) {
-	if !r.Bool("show-distances") {
-		m, err := loadModel(path)
-		return m.result, err
-	}
-	m, err := sqfa.Load(path)
-	if err != nil {
-		return result{}, err
-	}
-	return sqfaReport(m, true), nil
+	return result{value: keys, outcome: r.Outcome, table: func(w io.Writer) { r.modelTable(w, m) }}, nil
 }

@@ -12,14 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
+	"github.com/lento/lento"
 	"github.com/lento/lento/cmd/lento/internal/slurm"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/base/version"
-	"github.com/lento/lento/sfa"
-	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/stats"
 )
@@ -28,31 +24,23 @@ import (
 const maxShares = 10_000
 
 // planSlurm checks all that can be checked without reading the rows, and spells out the commands of the jobs.
-func (r *run) planSlurm(m method) (*slurm.Plan, error) {
+func (r *slurmRun) planSlurm(m roundFit) (*slurm.Plan, error) {
 	plan := &slurm.Plan{Shares: r.Int("slurm"), Check: func(path string) error {
 		_, err := stats.ReadMeta(path)
 		return err
 	}}
-	if err := cmp.Or(r.checkSlurmFlags(m), r.readSbatchOptions(plan)); err != nil {
+	if err := cmp.Or(r.checkSlurmFlags(), r.readSbatchOptions(plan), r.needArgs(1, -1), r.needOutput()); err != nil {
 		return nil, err
 	}
-	job, err := m.gathering(r, nil)
+	method, err := m.method(r.run, "")
+	if err != nil {
+		return nil, err
+	}
+	rounds, err := lento.PlanRounds(r.ctx, r.data(r.Args().Slice()), method, r.settings)
 	if err != nil {
 		return nil, blameSlurm(err)
 	}
-	job.data.Shard, job.data.NeedLabels = "1/1", job.data.NeedLabels || r.IsSet("labels") // the shard refuses pipes
-	d, err := r.openTraining(job.data)
-	if err != nil {
-		return nil, blameSlurm(err)
-	}
-	if plan.Rounds, _, err = job.settle(d); err != nil {
-		return nil, err
-	}
-	r.warn(d.Warnings()...)
-	resolved, err := r.resolveFiles(m, d)
-	if err != nil {
-		return nil, err
-	}
+	plan.Rounds, r.Outcome = rounds.Rounds, rounds.Outcome
 	if plan.Output, err = absolute(r.String("output")); err != nil {
 		return nil, err
 	}
@@ -71,7 +59,7 @@ func (r *run) planSlurm(m method) (*slurm.Plan, error) {
 	if m.kind != sqfa.Kind && r.IsSet("labels") { // the decoder of slow features needs the rows
 		finishing, rows = append(finishing, r.given(dataFlags)...), names
 	}
-	plan.Key = digest(version.String(), m.kind, plan.Shares, gathering, names, resolved, stamps(d.Files()...))
+	plan.Key = digest(version.String(), m.kind, plan.Shares, gathering, names, rounds.FromFiles, stamps(rounds.Files...))
 	start, _, _ := strings.Cut(r.String("start"), ":")
 	plan.FinishKey = digest(finishing, stamps(start, r.String("start")))
 
@@ -92,8 +80,8 @@ func (r *run) planSlurm(m method) (*slurm.Plan, error) {
 	return plan, nil
 }
 
-func (r *run) checkSlurmFlags(m method) error {
-	if r.IsSet("stats") || slices.ContainsFunc(statisticsFlags, r.IsSet) {
+func (r *run) checkSlurmFlags() error {
+	if r.IsSet("stats") || slices.ContainsFunc(classFileFlags, r.IsSet) {
 		return usagef("--slurm shares out rows of DATA, and statistics hold none; fit from them without --slurm")
 	}
 	if n := r.Int("slurm"); n < 1 || n > maxShares {
@@ -105,17 +93,13 @@ func (r *run) checkSlurmFlags(m method) error {
 	if info, err := os.Stat(r.String("output")); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return usagef("with --slurm, -o must name a file that the cluster's nodes can write")
 	}
-	if m.kind == sqfa.Kind {
-		return nil
-	}
-	_, err := r.labelOptions()
-	return err
+	return nil
 }
 
 // blameSlurm rewords an error of gathering statistics for a user who asked only for --slurm.
 func blameSlurm(err error) error {
-	if option := new(dataset.OptionError); errors.As(err, &option) && option.Flag == "shard" {
-		return usagef("--slurm: %s", option.Reason)
+	if wrong := new(dataset.OptionError); errors.As(err, &wrong) && wrong.Flag == "shard" {
+		return usagef("--slurm: %s", wrong.Reason)
 	}
 	if need, _, found := strings.Cut(err.Error(), "; fit from the data itself"); found {
 		return usagef("%s; --slurm fits from statistics, so leave it out and run the fit as one job", need)
@@ -127,28 +111,13 @@ func (r *run) readSbatchOptions(plan *slurm.Plan) (err error) {
 	if plan.Array, err = slurm.ParseOptions(*r.Generic("sbatch").(*pathList)...); err != nil {
 		return usagef("--sbatch: %w", err)
 	}
-	if plan.Single = plan.Array; r.IsSet("sbatch-merge") {
+	plan.Single = plan.Array
+	if r.IsSet("sbatch-merge") {
 		if plan.Single, err = slurm.ParseOptions(*r.Generic("sbatch-merge").(*pathList)...); err != nil {
 			return usagef("--sbatch-merge: %w", err)
 		}
 	}
 	return nil
-}
-
-// resolveFiles checks the files that flags name, and returns what the shares would read from them.
-func (r *run) resolveFiles(m method, d *data) (any, error) {
-	switch m.kind {
-	case sfa.Kind:
-		return expansion.Parse(r.String("expansion"))
-	case hierarchy.Kind:
-		_, network, err := r.networkOver(hierarchy.Options{}, d.Layout())
-		return network, err
-	}
-	opt, err := r.sqfaOptions()
-	if err := cmp.Or(err, r.readStart(&opt, d.Columns()), r.checkDistances(d.Files())); err != nil {
-		return nil, err
-	}
-	return nil, opt.ValidateFor(d.Columns())
 }
 
 // machineFlags returns the flags that say where a job computes. Only one with the user's --sbatch is sure of its GPUs.
@@ -171,13 +140,6 @@ func (r *run) given(names []string) (flags []string) {
 		}
 	}
 	return flags
-}
-
-func flagNames(flags []cli.Flag) (names []string) {
-	for _, flag := range flags {
-		names = append(names, flag.Names()[0])
-	}
-	return names
 }
 
 // absolute returns the one spelling of a path whose folder exists, so that a fit finds its jobs from anywhere.

@@ -3,13 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/sqfa"
 )
@@ -41,8 +40,8 @@ func sqfaFitCommand() *cli.Command {
 
 			&cli.Float64Flag{Category: objective, Name: "noise", DefaultText: "0.3% of the total variance",
 				Usage: "add the variance `V` to each feature"},
-			&cli.StringFlag{Category: objective, Name: "distance", DefaultText: sqfa.AffineInvariant,
-				Usage: "sum the distance `D`: affine-invariant, log-euclidean, fisher-rao, bhattacharyya, hellinger or mahalanobis"},
+			withDistances(&cli.StringFlag{Category: objective, Name: "distance", DefaultText: sqfa.AffineInvariant,
+				Usage: "sum the distance `D`: affine-invariant, log-euclidean, fisher-rao, bhattacharyya, hellinger or mahalanobis"}),
 			switchFlag(objective, "squared", "sum the squares of the distances; the default for affine-invariant"),
 			switchFlag(objective, "unsquared", "sum the distances themselves; the default for the others"),
 			&cli.StringFlag{Category: objective, Name: "shrinkage",
@@ -54,7 +53,8 @@ func sqfaFitCommand() *cli.Command {
 			switchFlag(search, "pairwise", "learn the filters two at a time, with the earlier ones frozen"),
 			switchFlag(search, "orthogonal", "keep the filters orthogonal"),
 			&cli.IntFlag{Category: search, Name: "lda", Usage: "take the first `K` filters from linear discriminant analysis"},
-			&cli.StringFlag{Category: search, Name: "optimizer", DefaultText: sqfa.LBFGS, Usage: "climb by `lbfgs` or nadam"},
+			withWords(&cli.StringFlag{Category: search, Name: "optimizer", DefaultText: sqfa.LBFGS, Usage: "climb by `lbfgs` or nadam"},
+				sqfa.LBFGS, sqfa.NAdam),
 			&cli.IntFlag{Category: search, Name: "steps", DefaultText: strconv.Itoa(sqfa.DefaultSteps), Usage: "take `N` steps of nadam"},
 			&cli.Float64Flag{Category: search, Name: "rate", DefaultText: fmt.Sprint(sqfa.DefaultRate),
 				Usage: "give nadam the learning rate `R`"},
@@ -64,115 +64,97 @@ func sqfaFitCommand() *cli.Command {
 			&cli.StringFlag{Category: statistics, Name: "means", Usage: "read the means, classes x n, from `DATA`"},
 			&cli.StringFlag{Category: statistics, Name: "counts", Usage: "read each class's number of rows from `DATA`"},
 		)...),
-		Action: action(orFromStatistics(runSQFAFit, runSQFAFromStatistics)),
+		Action: action(runSQFAFit),
 	}
 }
 
-func (r *run) sqfaOptions() (opt sqfa.Options, err error) {
-	opt = sqfa.Options{
-		Filters: r.Int("filters"), Seed: r.Uint64("seed"), Distance: r.String("distance"),
-		Center: r.Bool("center"), Standardize: r.Bool("standardize"), Contrast: r.Float64("contrast"),
-		LDA: r.Int("lda"), Pairwise: r.Bool("pairwise"), Orthogonal: r.Bool("orthogonal"),
-		Optimizer: r.String("optimizer"), Steps: r.Int("steps"), Rate: r.Float64("rate"),
-		Refine: r.Bool("refine") || r.IsSet("refine-steps"), RefineSteps: r.Int("refine-steps"),
-		Auto: r.Bool("auto"), NoScaling: r.Bool("no-scaling"), NoRefine: r.Bool("no-refine"),
-		Progress: func(done float64) { r.progress.set("climbing", done) },
-	}
-	if r.IsSet("noise") {
-		opt.Noise = new(r.Float64("noise"))
-	}
-	if r.IsSet("restarts") {
-		opt.Restarts = new(r.Int("restarts"))
-	}
-	if r.Bool("squared") && r.Bool("unsquared") {
-		return opt, usagef("--squared and --unsquared exclude each other")
-	} else if r.IsSet("squared") || r.Bool("unsquared") {
-		opt.Squared = new(r.Bool("squared"))
-	}
-	if opt.OAS = r.String("shrinkage") == "oas"; r.IsSet("shrinkage") && !opt.OAS {
-		if opt.Shrinkage, err = strconv.ParseFloat(r.String("shrinkage"), 64); err != nil {
-			return opt, usagef("--shrinkage must be oas, or a share from 0 to 1, not %q", r.String("shrinkage"))
-		}
-	}
+func withDistances(flag documentedFlag) cli.Flag { return withWords(flag, sqfa.Distances()...) }
+
+func readSQFAFlags(r *run, o *lento.SQFA) error {
+	take(r, "filters", &o.Filters)
+	take(r, "seed", &o.Seed)
+	take(r, "auto", &o.Auto)
+	take(r, "no-scaling", &o.NoScaling)
+	take(r, "no-refine", &o.NoRefine)
+	take(r, "refine-steps", &o.RefineSteps)
+	o.Refine = r.Bool("refine") || r.IsSet("refine-steps")
+	take(r, "center", &o.Center)
+	take(r, "standardize", &o.Standardize)
+	take(r, "contrast", &o.Contrast)
+	takeText(r, "save-distances", &o.SaveDistances)
 	for _, name := range []string{"contrast", "rate"} {
 		if r.IsSet(name) && r.Float64(name) == 0 {
-			return opt, usagef("--%s must be above 0, if only a little", name)
+			return usagef("--%s must be above 0, if only a little", name)
 		}
 	}
-	if err := cmp.Or(atLeast(r.Context, 1, "filters", "steps", "refine-steps"), asUsage(opt.Validate())); err != nil {
-		return opt, err
-	}
-	rule, err := r.decoderRule(decode.Rule{})
-	opt.Decoder, opt.Neighbours, opt.Priors = rule.Method, rule.Neighbours, rule.Priors
-	return opt, err
+	readSearchFlags(r, o)
+	rule, errRule := r.decoderRule(decode.Rule{Method: o.Decoder, Neighbours: o.Neighbours, Priors: o.Priors})
+	o.Decoder, o.Neighbours, o.Priors = rule.Method, rule.Neighbours, rule.Priors
+	return cmp.Or(readObjectiveFlags(r, o), r.atLeast(1, "filters", "steps", "refine-steps"), r.notEmpty("start", "save-distances"), errRule)
 }
+
+func readObjectiveFlags(r *run, o *lento.SQFA) (err error) {
+	takeOptional(r, "noise", &o.Noise)
+	takeText(r, "distance", &o.Distance)
+	takeOptional(r, "squared", &o.Squared)
+	if r.Bool("unsquared") {
+		if r.Bool("squared") {
+			return usagef("--squared and --unsquared exclude each other")
+		}
+		o.Squared = new(false)
+	}
+	switch text := r.String("shrinkage"); {
+	case !r.IsSet("shrinkage"):
+	case text == "oas":
+		o.OAS, o.Shrinkage = true, 0
+	default:
+		o.OAS = false
+		if o.Shrinkage, err = strconv.ParseFloat(text, 64); err != nil {
+			return usagef("--shrinkage must be oas, or a share from 0 to 1, not %q", text)
+		}
+	}
+	return nil
+}
+
+func readSearchFlags(r *run, o *lento.SQFA) {
+	takeOptional(r, "restarts", &o.Restarts)
+	takeText(r, "start", &o.StartFile)
+	take(r, "pairwise", &o.Pairwise)
+	take(r, "orthogonal", &o.Orthogonal)
+	take(r, "lda", &o.LDA)
+	takeText(r, "optimizer", &o.Optimizer)
+	if o.Optimizer != sqfa.NAdam {
+		o.Steps, o.Rate = 0, 0 // any that a statistics file records were for nadam
+	}
+	take(r, "steps", &o.Steps)
+	take(r, "rate", &o.Rate)
+}
+
+// classFileFlags name the files of class statistics, which take the place of the data.
+var classFileFlags = []string{"moments", "covariances", "means", "counts"}
 
 func runSQFAFit(r *run) (result, error) {
-	if slices.ContainsFunc(statisticsFlags, r.IsSet) {
-		return r.fitSQFA(r.sqfaFromArrays)
+	i := slices.IndexFunc(classFileFlags, r.IsSet)
+	switch {
+	case i < 0 || r.IsSet("complete") && !r.IsSet("stats"):
+		return fitRowsOrStatistics(r, readSQFAFlags)
+	case r.IsSet("stats"):
+		return result{}, usagef("--stats and --%s exclude each other", classFileFlags[i])
+	case r.NArg() > 0:
+		return result{}, usagef("class statistics take the place of the data, so %q is too much", r.Args().First())
 	}
-	return r.fitSQFA(r.sqfaFromRows)
-}
-
-func (r *run) fitSQFA(fit func(sqfa.Options) (*sqfa.Model, error)) (result, error) {
-	opt, err := r.sqfaOptions()
-	if err != nil {
+	for _, name := range []string{"sequence", "time", "columns", "rows", "where", "missing", "shape", "transpose", "colour"} {
+		if r.IsSet(name) {
+			return result{}, usagef("--%s needs the rows, which class statistics do not hold", name)
+		}
+	}
+	var method lento.SQFA
+	if err := cmp.Or(readSQFAFlags(r, &method), r.notEmpty(classFileFlags...), r.needOutput()); err != nil {
 		return result{}, err
 	}
-	m, err := fit(opt)
-	if err != nil {
-		return result{}, err
+	files := lento.ClassFiles{
+		Moments: r.String("moments"), Covariances: r.String("covariances"), Means: r.String("means"), Counts: r.String("counts"),
+		Labels: r.String("labels"), ClassValues: r.String("class-values"), Axes: r.String("axes"),
 	}
-	if _, err := m.Decoder(); err != nil {
-		return result{}, err
-	}
-	m.Warnings = r.warn(m.Warnings...)
-	if err := r.commit(func(path string) error { return r.saveWithDistances(m, path) }); err != nil {
-		return result{}, err
-	}
-	return sqfaReport(m, r.Bool("show-distances")), nil
-}
-
-func (r *run) sqfaFromRows(opt sqfa.Options) (*sqfa.Model, error) {
-	d, err := r.openTraining(dataset.Options{NeedLabels: true})
-	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(r.readStart(&opt, d.Columns()), r.checkDistances(d.Files())); err != nil {
-		return nil, err
-	}
-	n, effort := float64(d.Columns()), 3.0 // solving takes about twice as long as the moments
-	if opt.Auto || opt.Refine {
-		effort *= 5
-	}
-	if opt.Backend, opt.Extra, err = r.openAll(effort * n * n * d.size()); err != nil {
-		return nil, err
-	}
-	if r.mentionAxes(d); opt.Auto {
-		d.undivided = foldsSplit
-	}
-	m, err := sqfa.Fit(r.Context.Context, d, opt)
-	if err != nil {
-		return nil, d.explain(err)
-	}
-	m.Data = new(d.Layout())
-	return m, nil
-}
-
-// mentionAxes speaks up for an array that was read as pictures and may hold trials. Square ones seldom do.
-func (r *run) mentionAxes(d *data) {
-	shape := d.Layout().Shape
-	if info, err := os.Stat(r.Args().First()); err == nil && info.IsDir() {
-		return
-	}
-	if len(shape) != 2 || shape[0] == shape[1] || r.IsSet("axes") || r.IsSet("shape") {
-		return
-	}
-	text := fmt.Sprintf("each %d x %d slice of the array was read as one row, like a picture; for trials whose time steps are "+
-		"the rows, give --axes trial,channel,time or --axes trial,time,channel", shape[0], shape[1])
-	if d.Rows() < d.Columns() {
-		r.warn(text)
-	} else {
-		r.notes = append(r.notes, text)
-	}
+	return r.fitResult(lento.FitClasses(r.ctx, files, method, r.settings))
 }

@@ -10,22 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/lento/lento"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/sfa"
-	"github.com/lento/lento/sfa/hierarchy"
-	"github.com/lento/lento/sqfa"
 	"github.com/lento/lento/stats"
 )
-
-// pathList is the values of a repeated flag. Unlike a string slice, it does not split them at commas.
-type pathList []string
-
-func (p *pathList) Set(path string) error {
-	*p = append(*p, path)
-	return nil
-}
-
-func (p *pathList) String() string { return strings.Join(*p, " ") }
 
 // statsFlags returns the flags of a fit from statistics files.
 func statsFlags() []cli.Flag {
@@ -36,43 +24,56 @@ func statsFlags() []cli.Flag {
 	}
 }
 
-// orFromStatistics returns a fit that runs solve in place of fit if there is --stats.
-func orFromStatistics(fit, solve func(*run) (result, error)) func(*run) (result, error) {
-	return func(r *run) (result, error) {
-		if r.IsSet("stats") {
-			return solve(r)
-		} else if r.IsSet("complete") && r.String("slurm") == "" {
+// fitRowsOrStatistics runs the command of a fit that takes --stats.
+func fitRowsOrStatistics[M recordable](r *run, read fitFlags[M]) (result, error) {
+	if !r.IsSet("stats") {
+		if r.IsSet("complete") {
 			return result{}, usagef("--complete needs --stats")
 		}
-		return fit(r)
+		return fitRows(r, read)
 	}
-}
-
-// readStatistics merges the files of --stats and those among the arguments. With decoding, the other arguments are data.
-func (r *run) readStatistics(decoding bool) (f *stats.File, rows []string, err error) {
-	paths := slices.Clone(*r.Generic("stats").(*pathList))
-	for _, name := range r.Args().Slice() {
-		if _, err := stats.ReadMeta(name); decoding && (errors.Is(err, stats.ErrNotStatistics) || errors.Is(err, fs.ErrNotExist)) {
-			rows = append(rows, name)
-		} else {
-			paths = append(paths, name)
+	_, isSQFA := any(new(M)).(*lento.SQFA)
+	needsRows := r.IsSet("labels") && !isSQFA // only the decoder of slow features does
+	from := r.statistics(needsRows)
+	method, err := overRecorded(read)(r, from.Paths[0])
+	if err := cmp.Or(r.needOutput(), err); err != nil {
+		return result{}, err
+	}
+	if !needsRows {
+		if err := r.checkDataFlags(from.Paths[0]); err != nil {
+			return result{}, err
 		}
 	}
-	if decoding && rows == nil {
-		return nil, nil, usagef("--labels asks for a decoder, which needs the rows; name DATA after the statistics, or leave it out")
+	return r.fitResult(lento.FitStatistics(r.ctx, from, method, r.settings))
+}
+
+// statistics names the files of --stats and the arguments. With withRows, an argument that is no statistics file is data.
+func (r *run) statistics(withRows bool) lento.Statistics {
+	from := lento.Statistics{Paths: slices.Clone(*r.Generic("stats").(*pathList)), Complete: r.Bool("complete")}
+	var names []string
+	for _, name := range r.Args().Slice() {
+		if withRows && isData(name) {
+			names = append(names, name)
+		} else {
+			from.Paths = append(from.Paths, name)
+		}
 	}
-	f, missing, err := r.mergeStatistics(paths)
-	if err != nil {
-		return nil, nil, err
-	}
-	if r.warn(missing...); !decoding {
-		err = r.checkDataFlags(f)
-	}
-	return f, rows, err
+	from.Rows = r.data(names)
+	return from
+}
+
+// isData reports whether a name is no statistics file. One that does not exist may name an array in an archive.
+func isData(name string) bool {
+	_, err := stats.ReadMeta(name)
+	return errors.Is(err, stats.ErrNotStatistics) || errors.Is(err, fs.ErrNotExist)
 }
 
 // checkDataFlags refuses the flags that name data, unless they only repeat what the statistics have recorded.
-func (r *run) checkDataFlags(f *stats.File) error {
+func (r *run) checkDataFlags(path string) error {
+	f, err := stats.Describe(path)
+	if err != nil {
+		return err
+	}
 	layout := *cmp.Or(f.Data, &dataset.Layout{})
 	labels := layout.Labels
 	shape, _ := dataset.ParseShape(r.String("shape")) // a faulty one repeats nothing
@@ -89,111 +90,3 @@ func (r *run) checkDataFlags(f *stats.File) error {
 	}
 	return nil
 }
-
-// decoderRows opens the data for a decoder, if there is any, and completes the labels from it.
-func (r *run) decoderRows(f *stats.File, names []string, labels *sfa.Labels) (dataset.Source, *dataset.Layout, float64, error) {
-	if names == nil {
-		return nil, f.Data, 0, nil
-	}
-	d, err := r.openData(names, dataset.Options{NeedLabels: true, Like: f.Data})
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	labels.Target, labels.ClassValues = d.Layout().Target, d.Layout().ClassValues
-	return d, new(d.Layout()), d.size(), r.checkOutput(d.Files())
-}
-
-func runSFAFromStatistics(r *run) (result, error) {
-	if err := r.refuseGraph(); err != nil {
-		return result{}, err
-	}
-	f, names, err := r.readStatistics(r.IsSet("labels"))
-	if err != nil {
-		return result{}, err
-	}
-	if err := r.inheritSFA(f); err != nil {
-		return result{}, err
-	}
-	opt, err := r.sfaOptions()
-	if err != nil {
-		return result{}, err
-	}
-	opt.PCAStandardized = r.pcaStandardized(*cmp.Or(f.Data, &dataset.Layout{}))
-	rows, layout, size, err := r.decoderRows(f, names, opt.Labels)
-	if err != nil {
-		return result{}, err
-	}
-	if opt.Backend, err = r.open(solvingWork(f) + 2*sfa.DefaultFeatures*float64(opt.Dim(f.Columns))*size); err != nil {
-		return result{}, err
-	}
-	m, err := sfa.FitStatistics(r.Context.Context, f, rows, opt)
-	if err != nil {
-		return result{}, err
-	}
-	m.Data, m.Warnings = layout, r.warn(m.Warnings...)
-	if err := r.commit(m.Save); err != nil {
-		return result{}, err
-	}
-	return sfaResult(m), nil
-}
-
-func runHSFAFromStatistics(r *run) (result, error) {
-	labels, err := r.labelOptions()
-	if err := cmp.Or(r.refuseGraph(), err); err != nil {
-		return result{}, err
-	}
-	f, names, err := r.readStatistics(labels != nil)
-	if err != nil {
-		return result{}, err
-	}
-	made, err := r.inheritLag(f)
-	if err != nil {
-		return result{}, err
-	}
-	opt := hierarchy.Options{Lag: r.Int("lag"), Labels: labels}
-	if opt.Shape, opt.Network, err = r.networkOver(made, *cmp.Or(f.Data, &dataset.Layout{Width: f.Columns})); err != nil {
-		return result{}, err
-	}
-	rows, layout, size, err := r.decoderRows(f, names, labels)
-	if err != nil {
-		return result{}, err
-	}
-	if opt.Backend, err = r.open(solvingWork(f) + opt.Network.Work(opt.Shape, size)/10); err != nil {
-		return result{}, err
-	}
-	m, err := hierarchy.FitStatistics(r.Context.Context, f, rows, opt)
-	if err != nil {
-		return result{}, err
-	}
-	m.Data, m.Warnings = layout, r.warn(m.Warnings...)
-	if err := r.commit(m.Save); err != nil {
-		return result{}, err
-	}
-	return networkResult(m), nil
-}
-
-func (r *run) sqfaFromStatistics(opt sqfa.Options) (*sqfa.Model, error) {
-	if i := slices.IndexFunc(statisticsFlags, r.IsSet); i >= 0 {
-		return nil, usagef("--stats and --%s exclude each other", statisticsFlags[i])
-	}
-	if err := asUsage(opt.ValidateForRounds()); err != nil {
-		return nil, err
-	}
-	f, _, err := r.readStatistics(false)
-	if err != nil {
-		return nil, err
-	}
-	if opt, err = r.sqfaOptionsOver(f); err != nil {
-		return nil, err
-	}
-	inputs := slices.Concat(*r.Generic("stats").(*pathList), r.Args().Slice())
-	if err := cmp.Or(r.readStart(&opt, f.Columns), r.checkDistances(inputs)); err != nil {
-		return nil, err
-	}
-	if opt.Backend, opt.Extra, err = r.openAll(1e3 * solvingWork(f) / float64(f.Columns)); err != nil {
-		return nil, err
-	}
-	return sqfa.FitStatistics(r.Context.Context, f, opt)
-}
-
-func runSQFAFromStatistics(r *run) (result, error) { return r.fitSQFA(r.sqfaFromStatistics) }

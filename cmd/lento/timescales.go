@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -10,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/report"
+	"github.com/lento/lento"
+	"github.com/lento/lento/internal/base/digits"
 	"github.com/lento/lento/sfa"
 )
 
@@ -27,20 +26,23 @@ func ticaFlags() []cli.Flag {
 	}
 }
 
-// ticaOptions returns nil unless TICA is wanted.
-func ticaOptions(c *cli.Context, wanted bool) (*sfa.TICA, error) {
-	switch step := c.Float64("dt"); {
-	case !wanted && (c.IsSet("dt") || c.Bool("kinetic-map")):
-		return nil, usagef("--dt and --kinetic-map need --tica")
-	case !wanted:
-		return nil, nil
-	case c.String("graph") != "":
-		return nil, usagef("--tica pairs rows in time, so it cannot go with --graph")
-	case c.IsSet("dt") && !(step > 0 && step <= math.MaxFloat64):
-		return nil, usagef("--dt must be a positive number, not %v", step)
-	default:
-		return &sfa.TICA{Step: step, KineticMap: c.Bool("kinetic-map")}, nil
+// readTICAFlags reads the flags that only TICA takes. It sets the options of TICA to nil unless the fit is one.
+func readTICAFlags(r *run, o *lento.SFA, isTICA bool) error {
+	switch step := r.Float64("dt"); {
+	case !isTICA && (r.IsSet("dt") || r.Bool("kinetic-map")):
+		return usagef("--dt and --kinetic-map need --tica")
+	case !isTICA:
+		o.TICA = nil
+		return nil
+	case r.String("graph") != "":
+		return usagef("--tica pairs rows in time, so it cannot go with --graph")
+	case r.IsSet("dt") && !(step > 0 && step <= math.MaxFloat64):
+		return usagef("--dt must be a positive number, not %v", step)
 	}
+	o.TICA = cmp.Or(o.TICA, new(sfa.TICA))
+	take(r, "dt", &o.TICA.Step)
+	take(r, "kinetic-map", &o.TICA.KineticMap)
+	return nil
 }
 
 // ticaTable is deltaTable for TICA.
@@ -48,7 +50,7 @@ func ticaTable(w io.Writer, m *sfa.Model) {
 	line(w, "\nfeature\tdelta\teigenvalue\ttimescale")
 	values, times := m.Eigenvalues(), m.Timescales()
 	for i, delta := range m.Delta {
-		line(w, "%d\t%.10g\t%.10g\t%s", i+1, delta, values[i], number(times[i]).digits(6))
+		line(w, "%d\t%.10g\t%.10g\t%s", i+1, delta, values[i], digits.Significant(times[i], 6))
 	}
 }
 
@@ -91,48 +93,14 @@ func parseLags(list string) (lags []int, err error) {
 }
 
 func runSFATimescales(r *run) (result, error) {
-	opt, errOptions := r.featureOptions(true)
-	lags, err := parseLags(r.String("lags"))
-	if err = cmp.Or(errOptions, needArgs(r.Context, 1, -1), err); err != nil {
+	var method lento.SFA
+	lags, errLags := parseLags(r.String("lags"))
+	if err := cmp.Or(readFeatureFlags(r, &method), readTICAFlags(r, &method, true), r.needArgs(1, -1), errLags); err != nil {
 		return result{}, err
 	}
-	d, err := r.openData(r.Args().Slice(), dataset.Options{})
+	t, err := lento.FitTimescales(r.ctx, r.data(r.Args().Slice()), lags, method, r.settings)
 	if err != nil {
 		return result{}, err
 	}
-	if err := r.prepareSFA(&opt, d, len(lags)); err != nil {
-		return result{}, err
-	}
-	t, err := sfa.FitTimescales(r.Context.Context, d, lags, opt)
-	if err != nil {
-		return result{}, d.explain(err)
-	}
-	r.warn(t.Warnings...)
-	r.page = func() (*report.Page, error) { return report.Timescales(t), nil }
-	return timescalesResult(t), nil
-}
-
-func timescalesResult(t *sfa.Timescales) result {
-	var values, times [][]number
-	for i := range t.Lags {
-		values, times = append(values, numbers(t.Eigenvalues[i])), append(times, numbers(t.Timescales[i]))
-	}
-	keys := map[string]any{
-		"lags": t.Lags, "timescales": times, "eigenvalues": values, "dt": t.Step,
-		"pairs": t.Pairs, "rank": t.Ranks, "samples": t.Samples, "dim": t.Dim,
-	}
-	return result{keys, func(w io.Writer) {
-		cells := []string{"lag", "pairs", "timescale 1"}
-		for j := 2; j <= len(times[0]); j++ {
-			cells = append(cells, strconv.Itoa(j))
-		}
-		line(w, "%s", strings.Join(cells, "\t"))
-		for i, lag := range t.Lags {
-			cells = append(cells[:0], fmt.Sprintf("%d\t%d", lag, t.Pairs[i]))
-			for _, time := range times[i] {
-				cells = append(cells, time.digits(6))
-			}
-			line(w, "%s", strings.Join(cells, "\t"))
-		}
-	}}
+	return tabulatedResult(t, t.Outcome), nil
 }

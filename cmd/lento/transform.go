@@ -2,14 +2,12 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento"
 	"github.com/lento/lento/internal/base/plural"
-	"github.com/lento/lento/internal/files/safefile"
 )
 
 func transformCommand() *cli.Command {
@@ -26,63 +24,25 @@ func transformCommand() *cli.Command {
 }
 
 func runTransform(r *run) (result, error) {
-	if err := cmp.Or(needArgs(r.Context, 2, -1), r.needOutput()); err != nil {
+	if err := cmp.Or(r.needArgs(2, -1), r.needOutput()); err != nil {
 		return result{}, err
 	}
-	m, err := loadModel(r.Args().First())
+	m, err := lento.Load(r.Args().First())
 	if err != nil {
 		return result{}, err
 	}
-	columns := m.features.Outputs()
-	names := make([]string, columns)
-	for i := range names {
-		names[i] = fmt.Sprintf("feature%d", i+1)
-	}
-	d, out, err := r.openRowByRow(m, names)
+	t, err := lento.Transform(r.ctx, m, r.data(r.Args().Tail()), r.settings)
 	if err != nil {
 		return result{}, err
 	}
-	defer out.Abort()
-	b, err := r.open(d.size() * m.rowWork)
-	if err != nil {
-		return result{}, err
-	}
-	rows := 0
-	err = m.features.Transform(r.Context.Context, b, d, func(block dataset.Block) error {
-		rows += block.Rows
-		return out.Write(block.Data, block.Rows, block.Times)
-	})
-	if err != nil {
-		return result{}, err
-	}
-	if err := r.commit(func(string) error { return out.Commit() }); err != nil {
-		return result{}, err
-	}
-	return written(r, rows, columns), nil
-}
-
-// openRowByRow opens the data after the model, and an output with the named columns, which the caller commits or aborts.
-func (r *run) openRowByRow(m loaded, columns []string) (*data, *dataset.Writer, error) {
-	r.warn(m.cautions...)
-	d, err := r.openData(r.Args().Tail(), dataset.Options{Like: m.data})
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := safefile.Distinct(r.String("output"), append(d.Files(), r.Args().First())); err != nil {
-		return nil, nil, asUsage(err)
-	}
-	out, err := dataset.Create(r.String("output"), columns)
-	if err == nil {
-		out.TimeName = new(d.Layout()).TimeName()
-	}
-	return d, out, err
+	return r.written(t.Size, t.Outcome), nil
 }
 
 // written is the result of a command that writes rows.
-func written(r *run, rows, columns int) result {
-	return result{map[string]any{"rows": rows, "columns": columns}, func(w io.Writer) {
-		if path := r.String("output"); path != "/dev/stdout" {
-			line(w, "Wrote %s of %s to %s", plural.Count(rows, "row"), plural.Count(columns, "column"), path)
+func (r *run) written(size lento.Size, outcome lento.Outcome) result {
+	return result{value: size, outcome: outcome, table: func(w io.Writer) {
+		if path := r.settings.Output; path != "/dev/stdout" {
+			line(w, "Wrote %s of %s to %s", plural.Count(size.Rows, "row"), plural.Count(size.Columns, "column"), path)
 		}
 	}}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/option"
 )
 
@@ -60,6 +61,18 @@ func ShapeOf(axes []int, channels Channels) (Shape, error) {
 		s.Height, s.Width = 1, s.Height
 	}
 	return s, nil
+}
+
+// ShapeOfLayout is [ShapeOf] for rows that were read from files. A row without a shape is a signal of one channel.
+func ShapeOfLayout(frames dataset.Layout, channels Channels) (Shape, error) {
+	axes := frames.Shape
+	if len(axes) == 0 {
+		axes = []int{frames.Selected()}
+	}
+	if channels == "" && frames.Colour && len(axes) == 3 && axes[2] == 3 {
+		channels = ChannelsLast // even if the pictures are under three pixels high
+	}
+	return ShapeOf(axes, channels)
 }
 
 // Len returns the number of values in a row.
@@ -148,7 +161,7 @@ func (n Network) Sizes(input Shape) ([]Size, error) {
 			s.Field[axis], s.Stride[axis], s.Grid[axis] = l.cover(places, axis, input.Height == 1)
 		}
 		if s.Nodes() == 0 {
-			return nil, fmt.Errorf("layer %d does not fit: fields of %s at a stride of %s cannot cover its input of %s; %s", i+1,
+			return nil, fmt.Errorf("layer %d does not fit: fields of %s at a stride of %s cannot cover its input of %s; %w", i+1,
 				input.extent(s.Field[0], s.Field[1]), input.extent(s.Stride[0], s.Stride[1]), input.extent(in.Height, in.Width),
 				n.nearest(input))
 		}
@@ -162,14 +175,14 @@ func (n Network) Sizes(input Shape) ([]Size, error) {
 		in = s.shape()
 	}
 	if in.Height*in.Width > 1 {
-		return nil, fmt.Errorf("layer %d is the last, and has %s nodes where it needs one: add a layer with field=all, or note that %s",
+		return nil, fmt.Errorf("layer %d is the last, and has %s nodes where it needs one: add a layer with field=all, or note that %w",
 			len(n), input.extent(in.Height, in.Width), n.nearest(input))
 	}
 	return sizes, nil
 }
 
-// nearest describes the sizes next to that of input which the network fits.
-func (n Network) nearest(input Shape) string {
+// nearest returns, as the end of an error, the sizes next to that of input which the network fits.
+func (n Network) nearest(input Shape) error {
 	fits := func(places, axis int) bool {
 		for _, l := range n {
 			if _, _, places = l.cover(places, axis, input.Height == 1); places == 0 {
@@ -192,17 +205,17 @@ func (n Network) nearest(input Shape) string {
 		below[axis], above[axis] = cmp.Or(less, more), cmp.Or(more, less)
 	}
 	if min(below[0], below[1]) == 0 {
-		return "the network fits no input of about this size, but --network auto does"
+		return option.Errorf("the network fits no input of about this size, but {network} auto does")
 	}
 	sizes := slices.Compact([]string{input.extent(below[0], below[1]), input.extent(above[0], above[1])})
 	advice := fmt.Sprintf("the network fits an input of %s, and the data is %s",
 		strings.Join(sizes, " or "), input.extent(input.Height, input.Width))
 	if input.Height == 1 {
-		advice += " (give pictures their --shape)"
+		advice += " (give pictures their {shape})"
 	} else if input.Channels == 1 && 4*min(input.Height, input.Width) <= max(input.Height, input.Width) {
-		advice += " (give a signal its --channels, and a film whose time comes last its --axes)"
+		advice += " (give a signal its {channels}, and a film whose time comes last its {axes})"
 	}
-	return advice
+	return option.Errorf(advice)
 }
 
 // Work estimates the floating-point operations of training on this many frames. It is 0 if the network does not fit.

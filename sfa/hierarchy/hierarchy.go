@@ -10,7 +10,6 @@ package hierarchy
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -18,10 +17,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
@@ -30,9 +29,9 @@ import (
 // DefaultCache is the default of [Options.Cache].
 const DefaultCache = 1 << 30
 
-// Options configures a fit. The zero value is the preset auto on a signal of one channel, in time order, on the CPU.
+// Options configures a fit. The zero value is the preset auto, in time order, on the CPU.
 type Options struct {
-	// Shape is that of a row.
+	// Shape is that of a row. The default is the one that the source states, or else a signal of one channel.
 	Shape Shape `json:"shape"`
 	// Network is the preset auto by default.
 	Network Network `json:"network"`
@@ -62,9 +61,17 @@ func (o Options) Validate() error {
 	return o.Labels.Validate(o.Lag)
 }
 
-// Fit trains a network on the sequences of frames in src.
+// Fit trains a network on the sequences of frames in src. The model records how src reads its files, if it does.
 func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
-	return withModel(src.Columns(), opt, func(s *backend.Scope, m *Model) (*Model, error) {
+	opt, err := opt.shapedFor(src)
+	if err != nil {
+		return nil, err
+	}
+	m, err := newModel(src.Columns(), opt)
+	if err != nil {
+		return nil, err
+	}
+	return backends.Run(m.setup(opt), func(s *backend.Scope) (*Model, error) {
 		groups, graph, err := opt.Labels.Survey(ctx, src)
 		if err != nil {
 			return nil, err
@@ -73,33 +80,22 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 			return nil, err
 		}
 		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
+		m.Data = dataset.LayoutOf(src)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		return m, err
 	})
 }
 
-// withModel passes f a scope on the options' backend, and a model that has no weights yet.
-func withModel[T any](columns int, opt Options, f func(*backend.Scope, *Model) (*T, error)) (result *T, err error) {
-	m, err := newModel(columns, opt)
-	if err != nil {
-		return nil, err
+// shapedFor returns the options with a Shape, which by default is the one that src states, if it does.
+func (o Options) shapedFor(src dataset.Source) (_ Options, err error) {
+	if layout := dataset.LayoutOf(src); o.Shape == (Shape{}) && layout != nil {
+		o.Shape, err = ShapeOfLayout(*layout, "")
 	}
-	b := opt.Backend
-	if b == nil {
-		b = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, b.Close()) }()
-	}
-	for _, each := range append([]backend.Backend{b}, opt.Extra...) {
-		if err := m.checkMemory(each); err != nil {
-			return nil, err
-		}
-	}
-	s := backend.NewScope(b)
-	defer s.Release()
-	if result, err = f(s, m); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return o, err
+}
+
+func (m *Model) setup(opt Options) backends.Setup {
+	return backends.Setup{Backend: opt.Backend, Extra: opt.Extra, CheckMemory: m.checkMemory}
 }
 
 // newModel returns a model with all its sizes, and no weights yet.

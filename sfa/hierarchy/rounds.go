@@ -1,7 +1,6 @@
 package hierarchy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/rounds"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/stats"
@@ -30,19 +30,27 @@ func (o Options) Rounds() int {
 // GatherRound reduces a share of the frames to the statistics of one round: the first if under is nil, and otherwise the
 // one that this map is for. A share of a longer sequence needs Lag frames of context after it.
 func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt Options) (*stats.File, error) {
-	if under == nil {
-		m, err := newModel(src.Columns(), opt)
-		if err != nil {
-			return nil, err
-		}
-		under = stats.Start(Kind, len(m.lessons()), src.Columns())
+	opt, err := opt.shapedFor(src)
+	if err != nil {
+		return nil, err
 	}
-	return resume(under, stats.Gathering, opt, func(s *backend.Scope, m *Model, step lesson) (*stats.File, error) {
+	columns := src.Columns()
+	if under != nil {
+		columns = under.Columns // which Gather holds the source to
+	}
+	m, method, err := opt.inRounds(columns)
+	if err != nil {
+		return nil, err
+	}
+	if under == nil {
+		under = stats.Start(Kind, len(m.lessons()), columns)
+	}
+	return rounds.Resume(under, stats.Gathering, method, func(s *backend.Scope) (*stats.File, error) {
 		m.Options.Labels, opt.Cache = nil, -1 // no later round would use the cache
 		return under.Gather(src, m.Options, func(src dataset.Source) (moments.Round, error) {
 			t := newTrainer(m, s, src, nil, opt)
 			defer t.release()
-			return t.gather(ctx, s, src, step)
+			return t.gather(ctx, s, src, m.lessons()[under.Round-1])
 		})
 	})
 }
@@ -55,9 +63,13 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 		return nil, err
 	}
 	opt.Backend = b
-	return resume(f, stats.Advancing, opt, func(s *backend.Scope, m *Model, step lesson) (*stats.File, error) {
+	m, method, err := opt.inRounds(f.Columns)
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(f, stats.Advancing, method, func(s *backend.Scope) (*stats.File, error) {
 		given := len(m.Warnings) - len(f.Warnings) // which every model of this network starts with
-		if err := m.advanceBy(ctx, s, step, f); err != nil {
+		if err := m.advanceBy(ctx, s, f); err != nil {
 			return nil, err
 		}
 		arrays := map[string]*mat.Dense{}
@@ -74,8 +86,19 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 // FitStatistics is [Fit] for the statistics of the last round. The options may differ from [OptionsOf] the file in the
 // top layer's outputs, noise and clipping. With Labels it reads rows for the decoder, and otherwise they may be nil.
 func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt Options) (*Model, error) {
-	return resume(f, stats.Finishing, opt, func(s *backend.Scope, m *Model, step lesson) (*Model, error) {
-		err := m.advanceBy(ctx, s, step, f)
+	if opt.Shape == (Shape{}) {
+		made, err := OptionsOf(f)
+		if err != nil {
+			return nil, err
+		}
+		opt.Shape = made.Shape
+	}
+	m, method, err := opt.inRounds(f.Columns)
+	if err != nil {
+		return nil, err
+	}
+	return rounds.Resume(f, stats.Finishing, method, func(s *backend.Scope) (*Model, error) {
+		err := m.advanceBy(ctx, s, f)
 		if m.Data = f.Data; err != nil || opt.Labels == nil {
 			return m, err
 		}
@@ -99,7 +122,9 @@ func OptionsOf(f *stats.File) (opt Options, err error) {
 
 func deltaName(layer int) string { return fmt.Sprintf("layer%d_delta", layer+1) }
 
-func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, step lesson, f *stats.File) error {
+// advanceBy solves the step whose moments f holds.
+func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, f *stats.File) error {
+	step := m.lessons()[f.Round-1]
 	width := m.Layers[step.layer].Inputs
 	if step.expanded {
 		width = m.Layers[step.layer].Dim
@@ -128,34 +153,37 @@ func (o Options) binding() map[string]any {
 	return b
 }
 
-// resume is withModel for a model that has learnt the map of f, and the step that comes next.
-func resume[T any](f *stats.File, stage stats.Stage, opt Options, use func(*backend.Scope, *Model, lesson) (*T, error)) (
-	*T, error,
-) {
-	if opt.Labels != nil && opt.Labels.Graph != "" {
-		return nil, sfa.ErrGraph
+// inRounds returns a new model for rows of this width, and the method that restores it from a file's map.
+func (o Options) inRounds(columns int) (*Model, rounds.Method, error) {
+	if o.Labels != nil && o.Labels.Graph != "" {
+		return nil, rounds.Method{}, sfa.ErrGraph
 	}
-	return withModel(f.Columns, opt, func(s *backend.Scope, m *Model) (*T, error) {
-		if f.Options != nil {
-			made, err := OptionsOf(f)
-			if err != nil {
-				return nil, err
-			}
-			asked := m.Options
-			asked.Network = asked.Network.WithFeatures(*made.Network[len(made.Network)-1].last())
-			if err := cmp.Or(f.Expect(stage, made.Rounds()), f.Agree(asked.binding(), made.binding(), "network")); err != nil {
-				return nil, err
-			}
+	m, err := newModel(columns, o)
+	if err != nil {
+		return nil, rounds.Method{}, err
+	}
+	return m, rounds.Method{Setup: m.setup(o), Compare: m.compareOptions, Restore: m.restoreSteps}, nil
+}
+
+func (m *Model) compareOptions(f *stats.File) (rounds.Comparison, error) {
+	made, err := OptionsOf(f)
+	if err != nil {
+		return rounds.Comparison{}, err
+	}
+	asked := m.Options
+	asked.Network = asked.Network.WithFeatures(*made.Network[len(made.Network)-1].last()) // the moments do not depend on these
+	return rounds.Comparison{Asked: asked.binding(), Made: made.binding(), Deciding: "network", Rounds: made.Rounds()}, nil
+}
+
+// restoreSteps takes the steps of the earlier rounds from the map of f, and reports whether they fit the network.
+func (m *Model) restoreSteps(f *stats.File) bool {
+	for _, step := range m.lessons()[:f.Round-1] {
+		if !m.recall(f, step) {
+			return false
 		}
-		steps := m.lessons()
-		for _, step := range steps[:f.Round-1] {
-			if !m.recall(f, step) {
-				return nil, f.Damaged(stats.ErrMap)
-			}
-		}
-		m.Warnings = slices.Concat(m.Warnings, f.Warnings)
-		return use(s, m, steps[f.Round-1])
-	})
+	}
+	m.Warnings = slices.Concat(m.Warnings, f.Warnings)
+	return true
 }
 
 // recall takes a step from the map of f, and reports whether it fits.

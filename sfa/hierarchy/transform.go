@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/model"
 )
 
@@ -49,10 +50,13 @@ type pipeline struct {
 }
 
 // run is Transform without the check for overflow. watch may be nil.
-func (m *Model) run(ctx context.Context, b backend.Backend, src dataset.Source, watch watcher, visit func(dataset.Block) error) error {
+func (m *Model) run(ctx context.Context, b backend.Backend, src dataset.Source, watch watcher, visit func(dataset.Block) error) (err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	if err := m.check(); err != nil {
 		return fmt.Errorf("the model is not valid: %w", err)
 	}
+	src = model.Align(src, m.Data)
 	width := m.Inputs()
 	if src.Columns() != width {
 		return fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), width)
@@ -64,7 +68,7 @@ func (m *Model) run(ctx context.Context, b backend.Backend, src dataset.Source, 
 	for i, l := range m.Layers {
 		p.stages, p.frames = append(p.stages, m.stage(s, i, capacity)), append(p.frames, s.New(capacity, l.shape().Len()))
 	}
-	err := src.Scan(ctx, func(block dataset.Block) error {
+	err = src.Scan(ctx, func(block dataset.Block) error {
 		for from := 0; from < block.Rows; {
 			to := block.Rows
 			if !block.Missing {

@@ -2,12 +2,14 @@ package monitor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/model"
 )
@@ -96,6 +98,12 @@ func (m *Model) features(s Statistic) (from, to int) {
 		return 0, m.Slow
 	}
 	return m.Slow, m.Rank
+}
+
+// Transform streams the features of the rows of src: see [model.Map.Transform]. If src names the model's columns in another
+// order, they are matched by name.
+func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
+	return m.Map.Transform(ctx, b, model.Align(src, m.Data), visit)
 }
 
 func (m *Model) contents() model.Contents {

@@ -22,10 +22,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/hostmem"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa/internal/slowness"
@@ -67,14 +67,9 @@ func (o Options) Validate() error {
 }
 
 // onBackend runs work in a scope on b, or on the CPU if b is nil.
-func onBackend(b backend.Backend, work func(s *backend.Scope) error) (err error) {
-	if b == nil {
-		b = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, b.Close()) }()
-	}
-	s := backend.NewScope(b)
-	defer s.Release()
-	return work(s)
+func onBackend(b backend.Backend, work func(s *backend.Scope) error) error {
+	_, err := backends.Run(backends.Setup{Backend: b}, func(s *backend.Scope) (any, error) { return nil, work(s) })
+	return err
 }
 
 // Fit learns normal operation from the sequences in src, which it reads once. The model has the textbook limits.
@@ -88,6 +83,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	if err := onBackend(opt.Backend, func(s *backend.Scope) error { return m.fit(ctx, s, src) }); err != nil {
 		return nil, err
 	}
+	m.Data = dataset.LayoutOf(src)
 	m.Limits = m.TextbookLimits()
 	m.Warnings = append(m.Warnings, Uncalibrated)
 	return m, nil

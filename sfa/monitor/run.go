@@ -8,6 +8,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/model"
 )
 
 // Row is the verdict on one row of data.
@@ -45,6 +46,7 @@ func (m *Model) Run(ctx context.Context, src dataset.Source, opt RunOptions, vis
 	if err := m.Check(); err != nil {
 		return nil, fmt.Errorf("the model is not valid: %w", err)
 	}
+	src = model.Align(src, m.Data)
 	if src.Columns() != m.Inputs() {
 		return nil, fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), m.Inputs())
 	}

@@ -16,9 +16,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
-	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/option"
@@ -140,10 +140,9 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	if opt.Filters = cmp.Or(opt.Filters, min(sqfa.DefaultFilters, src.Columns())); opt.Filters > src.Columns() && method.Linear() {
 		return nil, option.Errorf("%d filters need as many columns, and the data has %d; lower {filters}", opt.Filters, src.Columns())
 	}
-	if opt.Backend == nil {
-		opt.Backend = cpu.New(cpu.Options{})
-		defer func() { err = errors.Join(err, opt.Backend.Close()) }()
-	}
+	b, closeBackend := backends.OrCPU(opt.Backend)
+	defer closeBackend(&err)
+	opt.Backend = b
 	if method != SQFA {
 		opt.Distance, opt.Auto = "", false
 	}
@@ -243,7 +242,9 @@ func (f *Features) Outputs() int {
 }
 
 // Transform streams the features of the rows of src: see [model.Map.Transform].
-func (f *Features) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
+func (f *Features) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) (err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	if f.kernel == nil {
 		return f.steps().Transform(ctx, b, src, visit)
 	}
@@ -254,7 +255,9 @@ func (f *Features) Transform(ctx context.Context, b backend.Backend, src dataset
 }
 
 // Model returns the filters as a model that can be saved. src is the labelled rows that they were fitted to.
-func (f *Features) Model(ctx context.Context, b backend.Backend, src dataset.Source) (*sqfa.Model, error) {
+func (f *Features) Model(ctx context.Context, b backend.Backend, src dataset.Source) (_ *sqfa.Model, err error) {
+	b, closeBackend := backends.OrCPU(b)
+	defer closeBackend(&err)
 	if !f.Method.Linear() {
 		return nil, fmt.Errorf("%s has no filters to make a model of", f.Method)
 	}

@@ -1,4 +1,4 @@
-package main
+package lento
 
 import (
 	"cmp"
@@ -12,19 +12,20 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/files/safefile"
+	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa/monitor"
 )
 
-// monitorOutputs writes the verdicts of a run to whichever places want them.
+// monitorOutputs writes the statistics and the alarms of each row to the places that want them.
 type monitorOutputs struct {
 	names    []string
 	limits   monitor.Values
 	top      int
 	timeName string // empty if rows have no times
 
-	statistics    *dataset.Writer // -o
-	alarms        *safefile.File  // --alarms
-	lines, faults io.Writer       // for a live stream
+	statistics      *dataset.Writer // the job's output
+	alarms          *safefile.File
+	answers, faults io.Writer // for a live stream
 
 	values []float64
 	times  []string
@@ -38,66 +39,70 @@ func statisticNames() (names []string) {
 	return names
 }
 
-func newMonitorOutputs(r *run, m *monitor.Model, d *data) (o *monitorOutputs, err error) {
-	o = &monitorOutputs{names: m.Names(), limits: m.Limits, top: r.Int("top")}
-	if layout := d.Layout(); layout.Time != (dataset.Key{}) || r.String("time") != "" {
+// checkAlarmsFile is [job.checkOutput] for the file of alarms, which may be unnamed.
+func (j *job) checkAlarmsFile(path string, inputs []string) error {
+	if ending := strings.ToLower(filepath.Ext(path)); ending == ".npy" || ending == ".npz" {
+		return option.Invalidf("{alarms} writes text: name it .csv, not %s", ending)
+	}
+	isOutput := path != "" && filepath.Clean(path) == filepath.Clean(j.Output)
+	if isOutput || safefile.Distinct(path, append(inputs, j.Output)) != nil {
+		return option.Invalidf("{alarms} names %s, which is also an input or the output; give it another name", path)
+	}
+	return nil
+}
+
+// create begins the outputs. path, which may be empty, is the file for the statistics.
+func (o *monitorOutputs) create(path string, m *monitor.Model, in *input, opt RunMonitorOptions) (err error) {
+	*o = monitorOutputs{names: m.Names(), limits: m.Limits, top: opt.Top}
+	if layout := in.layout(); layout.Time != (dataset.Key{}) || in.data.Time != "" {
 		o.timeName = cmp.Or(layout.TimeName(), "time")
 	}
-	output, alarms, inputs := r.String("output"), r.String("alarms"), append(d.Files(), r.Args().First())
-	if ending := strings.ToLower(filepath.Ext(alarms)); ending == ".npy" || ending == ".npz" {
-		return nil, usagef("--alarms writes text: name it .csv, not %s", ending)
-	}
-	same := alarms != "" && filepath.Clean(alarms) == filepath.Clean(output)
-	if same || safefile.Distinct(alarms, append(inputs, output)) != nil {
-		return nil, usagef("--alarms names %s, which is also an input or the output; give it another name", alarms)
-	}
-	if err := safefile.Distinct(output, inputs); err != nil {
-		return nil, asUsage(err)
-	}
-	if r.IsSet("output") && (output != "/dev/stdout" || !d.Live()) { // a live stream's lines go there anyway
-		if o.statistics, err = dataset.Create(output, statisticNames()); err != nil {
-			return nil, err
+	if path != "" && (path != "/dev/stdout" || !in.isLive()) { // a live stream's answers go there anyway
+		if o.statistics, err = dataset.Create(path, statisticNames()); err != nil {
+			return err
 		}
 		o.statistics.TimeName = o.timeName
 	}
-	if r.IsSet("alarms") {
-		if o.alarms, err = safefile.Create(alarms); err == nil {
-			_, err = o.alarms.Write(append(o.appendTime([]byte("row,"), o.timeName), "alarm,value,limit,variable,share\n"...))
+	if opt.Alarms != "" {
+		if o.alarms, err = safefile.Create(opt.Alarms); err != nil {
+			return err
 		}
-		if err != nil {
-			o.abort()
+		header := append(o.appendTime([]byte("row,"), o.timeName), "alarm,value,limit,variable,share\n"...)
+		if _, err := o.alarms.Write(header); err != nil {
+			return err
 		}
 	}
-	return o, err
+	if !in.isLive() {
+		return nil
+	}
+	o.answers, o.faults = opt.Live()
+	return o.beginLive(m, in)
 }
 
-// goLive has each row answered by a line, and says now what cannot wait for the end of the stream.
-func (o *monitorOutputs) goLive(r *run, m *monitor.Model, d *data) {
-	r.progress.stop()
-	r.progress = startProgress(io.Discard, true) // a bar would garble the lines
-	o.lines, o.faults = r.App.Writer, r.App.ErrWriter
-	if r.Bool("json") && r.Bool("quiet") {
-		o.lines = io.Discard
-	} else if r.Bool("json") {
-		o.lines = r.App.ErrWriter
+// beginLive gives the warnings that cannot wait for the end of a stream, and answers a header with a header.
+func (o *monitorOutputs) beginLive(m *monitor.Model, in *input) (err error) {
+	for _, warning := range in.set.Warnings() {
+		o.warnAtOnce(warning)
 	}
-	warnings := d.Warnings()
 	if !m.Calibrated() {
-		warnings = append(warnings, monitor.Uncalibrated)
+		o.warnAtOnce(monitor.Uncalibrated)
 	}
-	for _, warning := range warnings {
-		line(o.faults, "warning: %s", warning)
+	if in.layout().Names != nil {
+		_, err = fmt.Fprintf(o.answers, "%s%s,status,variables\n", o.appendTime(nil, o.timeName), strings.Join(statisticNames(), ","))
 	}
-	if d.Layout().Names != nil { // a header in, a header out
-		line(o.lines, "%s%s,status,variables", o.appendTime(nil, o.timeName), strings.Join(statisticNames(), ","))
-	}
+	return err
+}
+
+func (o *monitorOutputs) warnAtOnce(warning string) {
+	_, _ = fmt.Fprintln(o.faults, "warning:", warning) // a closed standard error must not stop the monitor
 }
 
 func (o *monitorOutputs) write(rows []monitor.Row) error {
 	if o.statistics != nil {
 		o.values, o.times = o.values[:0], o.times[:0]
 		for i := range rows {
-			if o.values = append(o.values, rows[i].Values[:]...); o.timeName != "" {
+			o.values = append(o.values, rows[i].Values[:]...)
+			if o.timeName != "" {
 				o.times = append(o.times, rows[i].Time)
 			}
 		}
@@ -110,15 +115,15 @@ func (o *monitorOutputs) write(rows []monitor.Row) error {
 			return err
 		}
 	}
-	if o.lines == nil {
+	if o.answers == nil {
 		return nil
 	}
 	for i := range rows {
 		if rows[i].Fault != nil {
-			line(o.faults, "warning: %v", rows[i].Fault)
+			o.warnAtOnce(rows[i].Fault.Error())
 		}
 	}
-	return o.send(o.lines, rows, o.appendLine)
+	return o.send(o.answers, rows, o.appendLine)
 }
 
 // send writes the text of some rows in one piece, so that none of it waits in a buffer.
@@ -152,7 +157,9 @@ func (o *monitorOutputs) appendLine(text []byte, row *monitor.Row) []byte {
 		if v := row.Values[s]; !math.IsNaN(v) {
 			text = strconv.AppendFloat(text, v, 'g', -1, 64)
 		}
-		if text, names = append(text, ','), names[:0]; row.Alarms[s] {
+		text = append(text, ',')
+		if row.Alarms[s] {
+			names = names[:0]
 			for _, c := range monitor.Largest(row.Contributions[s], o.top) {
 				names = append(names, o.names[c.Input])
 			}

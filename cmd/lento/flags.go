@@ -1,0 +1,153 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/lento/lento/device"
+)
+
+// commonFlags returns the flags of every command.
+func commonFlags() []cli.Flag {
+	const group = "Everywhere"
+	return []cli.Flag{
+		withWords(&cli.StringFlag{Category: group, Name: "backend", Value: string(device.Auto),
+			Usage: "`auto`, cpu or gpu; auto takes a GPU if the job repays starting it"}, device.Auto, device.CPU, device.GPU),
+		&cli.StringFlag{Category: group, Name: "devices",
+			Usage: "use the GPUs in `LIST`, all or such as 0,2; fits, stats and heuristics spread over them, others take the first"},
+		&cli.IntFlag{Category: group, Name: "threads", DefaultText: "all", Usage: "use at most `N` threads"},
+		&cli.Uint64Flag{Category: group, Name: "seed", Usage: "seed all random numbers with `N`"},
+		switchFlag(group, "quiet", "print no progress and no notes; warnings remain"),
+		switchFlag(group, "json", "print the result as one JSON object"),
+	}
+}
+
+func switchFlag(group, name, usage string) cli.Flag {
+	return &cli.BoolFlag{Category: group, Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+func outputFlag(usage string) cli.Flag {
+	return &cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: usage}
+}
+
+// documentedFlag is what the help and the manual need of a flag.
+type documentedFlag interface {
+	cli.DocGenerationFlag
+	cli.CategorizableFlag
+}
+
+// wordsFlag is a flag with the words that a shell offers as its value. A shell offers file names for any other flag.
+type wordsFlag struct {
+	documentedFlag
+	words []string
+}
+
+func withWords[W ~string](flag documentedFlag, words ...W) cli.Flag {
+	f := &wordsFlag{documentedFlag: flag}
+	for _, word := range words {
+		f.words = append(f.words, string(word))
+	}
+	return f
+}
+
+// plainFlag returns the flag without any words, so that its type tells the kind of its value.
+func plainFlag(flag cli.Flag) cli.Flag {
+	if f, ok := flag.(*wordsFlag); ok {
+		return f.documentedFlag
+	}
+	return flag
+}
+
+func flagNames(flags []cli.Flag) (names []string) {
+	for _, flag := range flags {
+		names = append(names, flag.Names()[0])
+	}
+	return names
+}
+
+// pathList is the values of a repeated flag. Unlike a string slice, it does not split them at commas.
+type pathList []string
+
+func (p *pathList) Set(path string) error {
+	*p = append(*p, path)
+	return nil
+}
+
+func (p *pathList) String() string { return strings.Join(*p, " ") }
+
+// take sets an option from a flag, if the user gave that flag. Otherwise the option keeps its value: the library's default,
+// or the one that a statistics file records. T is the type of the flag's value.
+func take[T int | uint64 | float64 | bool](r *run, flag string, option *T) {
+	if r.IsSet(flag) {
+		*option = r.Value(flag).(T)
+	}
+}
+
+// takeText is [take] for text.
+func takeText[T ~string](r *run, flag string, option *T) {
+	if r.IsSet(flag) {
+		*option = T(r.String(flag))
+	}
+}
+
+// takeOptional is [take] for an option that is nil by default.
+func takeOptional[T int | float64 | bool](r *run, flag string, option **T) {
+	if r.IsSet(flag) {
+		*option = new(r.Value(flag).(T))
+	}
+}
+
+// The checks below are those that only a command line needs. To the library a zero or an empty text means the default,
+// but a user who typed one did not mean that.
+
+// atLeast refuses a value below least for any of the named integer flags that the user gave.
+func (r *run) atLeast(least int, names ...string) error {
+	for _, name := range names {
+		if r.IsSet(name) && r.Int(name) < least {
+			return usagef("--%s must be at least %d, not %d", name, least, r.Int(name))
+		}
+	}
+	return nil
+}
+
+// notEmpty refuses an empty value, such as an unset variable of the shell leaves, for any of the named flags.
+func (r *run) notEmpty(names ...string) error {
+	for _, name := range names {
+		if r.IsSet(name) && r.String(name) == "" {
+			return usagef("--%s needs a value", name)
+		}
+	}
+	return nil
+}
+
+// oneOfItsWords refuses a value that is none of the words in the flag's definition.
+func (r *run) oneOfItsWords(names ...string) error {
+	for _, flag := range r.Command.Flags {
+		name := flag.Names()[0]
+		if f, ok := flag.(*wordsFlag); ok && slices.Contains(names, name) && r.IsSet(name) && !slices.Contains(f.words, r.String(name)) {
+			return usagef("--%s takes %s, not %q", name, strings.Join(f.words, " or "), r.String(name))
+		}
+	}
+	return nil
+}
+
+// needArgs checks the number of arguments. A negative most sets no limit.
+func (r *run) needArgs(least, most int) error {
+	if r.NArg() < least {
+		return usagef("an argument is missing: the usage is '%s %s'", r.Command.HelpName, r.Command.ArgsUsage)
+	}
+	if most >= 0 && r.NArg() > most {
+		return usagef("unexpected argument %q; see '%s --help'", r.Args().Get(most), r.Command.HelpName)
+	}
+	return nil
+}
+
+// needOutput checks that -o was given.
+func (r *run) needOutput() error {
+	if r.String("output") == "" {
+		return usagef("-o is missing: the usage is '%s %s'", r.Command.HelpName, r.Command.ArgsUsage)
+	}
+	return nil
+}

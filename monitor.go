@@ -1,0 +1,134 @@
+package lento
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/report"
+	"github.com/lento/lento/sfa/monitor"
+)
+
+// Monitor is the method that learns the normal operation of a process. It fits a [*MonitorModel] with the textbook limits,
+// which tend to give many false alarms: follow it with [Calibrate].
+type Monitor struct{ monitor.Options }
+
+// Validate implements [Method].
+func (o Monitor) Validate() error { return invalid(o.Options.Validate()) }
+
+func (Monitor) needsLabels() bool { return false }
+
+func (o Monitor) fit(j *job, in *input) (Model, error) {
+	dim := float64(in.columns()) * (float64(o.Delays) + 1)
+	m := new(MonitorModel)
+	estimate := Estimate{Operations: dim * dim * (in.size() + 20*dim), Entries: in.entries()}
+	err := j.withBackend(estimate, func(b backend.Backend, _ []backend.Backend) (err error) {
+		o.Backend = b
+		m.Model, err = monitor.Fit(j.ctx, in.rows, o.Options)
+		return in.explain(err)
+	})
+	return m, err
+}
+
+// MonitorModel is the [Model] that [Monitor] fits.
+type MonitorModel struct {
+	*monitor.Model
+	modelFile
+}
+
+func loadMonitor(path string) (Model, error) {
+	m, err := monitor.Load(path)
+	return &MonitorModel{Model: m}, err
+}
+
+// Kind implements [Model].
+func (*MonitorModel) Kind() string { return monitor.Kind }
+
+// Layout implements [Model].
+func (m *MonitorModel) Layout() *dataset.Layout { return m.Data }
+
+// MonitorSummary describes a monitor. [monitor.Results] explains the fields.
+type MonitorSummary struct {
+	Samples         int            `json:"samples"`
+	Pairs           int            `json:"pairs"`
+	Dim             int            `json:"dim"`
+	Rank            int            `json:"rank"`
+	Slow            int            `json:"slow"`
+	Delta           []float64      `json:"delta"`
+	Limits          monitor.Values `json:"limits"`
+	TextbookLimits  monitor.Values `json:"textbook_limits"`
+	Confidence      float64        `json:"confidence"`
+	Calibrated      bool           `json:"calibrated"`
+	CalibrationRows int            `json:"calibration_rows"`
+}
+
+// Summary returns a [MonitorSummary].
+func (m *MonitorModel) Summary() any {
+	return MonitorSummary{
+		Samples: m.Samples, Pairs: m.Pairs, Dim: m.Dim, Rank: m.Rank, Slow: m.Slow, Delta: m.Delta,
+		Limits: m.Limits, TextbookLimits: m.TextbookLimits(), Confidence: m.Options.Confidence,
+		Calibrated: m.Calibrated(), CalibrationRows: m.CalibrationRows,
+	}
+}
+
+func (m *MonitorModel) warnings() *[]string             { return &m.Warnings }
+func (*MonitorModel) decoder() (*decode.Decoder, error) { return nil, nil }
+func (m *MonitorModel) rowOperations() float64          { return mapOperations(&m.Map) }
+
+func (m *MonitorModel) page(ctx context.Context, opt report.Options) (*report.Page, error) {
+	return report.Monitor(ctx, m.Model, opt)
+}
+
+// watching estimates a job that computes the statistics of each row of the input.
+func (m *MonitorModel) watching(in *input) Estimate {
+	return Estimate{Operations: 2 * in.size() * float64(m.Dim) * float64(m.Dim), Entries: in.entries()}
+}
+
+func asMonitor(m Model) (*MonitorModel, error) {
+	if watcher, ok := m.(*MonitorModel); ok {
+		return watcher, nil
+	}
+	return nil, errOtherKind(m, monitor.Kind)
+}
+
+// warnOfUse gives the warning that every use of an uncalibrated monitor repeats.
+func (j *job) warnOfUse(m Model) {
+	if watcher, ok := m.(*MonitorModel); ok && !watcher.Calibrated() {
+		j.warn(monitor.Uncalibrated)
+	}
+}
+
+// CalibrateOptions configures [Calibrate].
+type CalibrateOptions struct {
+	// Confidence is the share of normal rows that each limit should pass. The default is the model's.
+	Confidence float64
+}
+
+// Calibrate returns a copy of a monitor whose limits are set on normal data that its fit has not seen. The output of the
+// settings may be the monitor's own file.
+func Calibrate(ctx context.Context, m Model, data Data, opt CalibrateOptions, s Settings) (*Fitted, error) {
+	return runJob(ctx, s, func(j *job) (*Fitted, error) {
+		original, err := asMonitor(m)
+		if err != nil {
+			return nil, err
+		}
+		data.Like = m.Layout()
+		in, err := j.openTraining(data)
+		if err != nil {
+			return nil, err
+		}
+		var calibrated monitor.Model
+		err = j.withBackend(original.watching(in), func(b backend.Backend, _ []backend.Backend) error {
+			calibrated = *original.Model
+			calibrated.Warnings = slices.Clone(calibrated.Warnings)
+			return in.explain(calibrated.Calibrate(ctx, in.rows, monitor.CalibrateOptions{Confidence: opt.Confidence, Backend: b}))
+		})
+		if err != nil {
+			return nil, err
+		}
+		j.warn(calibrated.Warnings...)
+		return &Fitted{Model: &MonitorModel{Model: &calibrated}}, j.commit(calibrated.Save)
+	})
+}

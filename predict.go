@@ -1,0 +1,126 @@
+package lento
+
+import (
+	"context"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
+)
+
+// PredictOptions configures [Predict].
+type PredictOptions struct {
+	Decoding
+	// Posteriors asks for the probability of each class or bin as well.
+	Posteriors bool
+	// BySequence gives one estimate for each trial or sequence, from the evidence of all its rows.
+	BySequence bool
+}
+
+// Predicted is the result of [Predict]. If the estimates went to an output file, it holds only their size and the groups.
+type Predicted struct {
+	// Labels holds each row's most probable class, or the posterior mean of a quantity as text. It is empty for a row
+	// without a result.
+	Labels []string `json:"-"`
+	// Values holds the same as numbers, with NaN for a row without a result. It is nil if the labels are text.
+	Values []float64 `json:"-"`
+	// Posteriors has a column for each of the Groups, if it was asked for.
+	Posteriors *mat.Dense     `json:"-"`
+	Groups     *decode.Groups `json:"-"`
+	Size
+	Outcome
+}
+
+// Predict estimates the class or the value of each row of the data. If the settings name an output, a .npy or .csv file,
+// the estimates stream there in bounded memory.
+func Predict(ctx context.Context, m Model, data Data, opt PredictOptions, s Settings) (*Predicted, error) {
+	return runJob(ctx, s, func(j *job) (*Predicted, error) {
+		decoder, err := opt.decoderOf(m)
+		if err != nil {
+			return nil, err
+		}
+		in, err := j.openFor(m, data)
+		if err != nil {
+			return nil, err
+		}
+		predict := decoder.Predict
+		if opt.BySequence {
+			predict = decoder.PredictSequences
+		}
+		columns := estimateColumns(decoder.Groups, opt.Posteriors)
+		var sink estimateSink
+		err = j.writeRows(in, columns, applying(m, decoder, in), func(b backend.Backend, out *dataset.Writer) error {
+			sink = estimateSink{out: out, groups: decoder.Groups, withPosteriors: opt.Posteriors}
+			return predict(ctx, b, decode.Features(m, b, in.rows), sink.add)
+		})
+		return &Predicted{
+			Labels: sink.labels, Values: sink.values, Posteriors: matrixOf(sink.posteriors, decoder.Groups.Len()),
+			Groups: decoder.Groups, Size: Size{sink.rows, len(columns)},
+		}, err
+	})
+}
+
+func estimateColumns(groups *decode.Groups, withPosteriors bool) []string {
+	names := []string{"label"}
+	if groups.Quantity {
+		names[0] = "value"
+	}
+	if withPosteriors {
+		for _, label := range groups.Labels {
+			names = append(names, "p_"+label)
+		}
+	}
+	return names
+}
+
+// estimateSink writes estimates to out or, if that is nil, collects them.
+type estimateSink struct {
+	out            *dataset.Writer
+	groups         *decode.Groups
+	withPosteriors bool
+
+	rows               int
+	labels             []string
+	values, posteriors []float64
+}
+
+func (s *estimateSink) add(e decode.Estimates) error {
+	s.rows += e.Rows
+	if e.Missing {
+		return s.addMissing(e.Block)
+	}
+	labels := make([]string, e.Rows)
+	for i, group := range e.Groups {
+		labels[i] = s.groups.Labels[group]
+		if s.groups.Quantity {
+			labels[i] = strconv.FormatFloat(e.Values[i], 'g', -1, 64)
+		}
+	}
+	if !s.withPosteriors {
+		e.Posteriors = nil
+	}
+	if s.out != nil {
+		return s.out.WriteLabels(labels, e.Posteriors, e.Times)
+	}
+	s.labels = append(s.labels, labels...)
+	s.values = append(s.values, e.Values...)
+	s.posteriors = append(s.posteriors, e.Posteriors...)
+	return nil
+}
+
+func (s *estimateSink) addMissing(b dataset.Block) error {
+	if s.out != nil {
+		return s.out.Write(nil, b.Rows, b.Times)
+	}
+	s.labels = append(s.labels, make([]string, b.Rows)...)
+	if s.groups.Values != nil {
+		s.values = appendNaN(s.values, b.Rows)
+	}
+	if s.withPosteriors {
+		s.posteriors = appendNaN(s.posteriors, b.Rows*s.groups.Len())
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/experiment"
+	"github.com/lento/lento/internal/base/digits"
+	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/sfa"
+	"github.com/lento/lento/sqfa/baseline"
+)
+
+// Lines returns the table as lines of text, with tabs between the cells.
+func (t Table) Lines() (lines []string) {
+	if t.Title != "" {
+		lines = append(lines, t.Title)
+	}
+	if t.Header != nil {
+		lines = append(lines, strings.Join(t.Header, "\t"))
+	}
+	for _, row := range t.Rows {
+		lines = append(lines, strings.Join(row, "\t"))
+	}
+	return lines
+}
+
+func (t *Table) addRow(cells ...string) { t.Rows = append(t.Rows, cells) }
+
+// remarks returns a table that holds only sentences.
+func remarks(sentences ...string) Table {
+	return Table{Rows: each(sentences, func(sentence string) []string { return []string{sentence} })}
+}
+
+// cells returns the first cells, and then one for each item.
+func cells[T any](items []T, cell func(T) string, first ...string) []string {
+	return slices.Concat(first, each(items, cell))
+}
+
+// fixed returns the first cells, and then one for each item's number.
+func fixed[T any](items []T, value func(T) float64, first ...string) []string {
+	return cells(each(items, value), digits.Fixed, first...)
+}
+
+// TimescalesTables lists the timescales at each lag.
+func TimescalesTables(t *sfa.Timescales) []Table {
+	table := Table{Header: []string{"lag", "pairs", "timescale 1"}}
+	for feature := 2; feature <= len(t.Timescales[0]); feature++ {
+		table.Header = append(table.Header, strconv.Itoa(feature))
+	}
+	for i, lag := range t.Lags {
+		significant := func(time float64) string { return digits.Significant(time, 6) }
+		table.addRow(cells(t.Timescales[i], significant, strconv.Itoa(lag), strconv.Itoa(t.Pairs[i]))...)
+	}
+	return []Table{table}
+}
+
+// scoreColumn is a column of the table of a comparison.
+type scoreColumn struct {
+	decoder, name string
+	value         func(outcome) float64
+}
+
+var scoreColumns = []scoreColumn{
+	{"Gaussian", "accuracy", func(o outcome) float64 { return o.Gaussian.Accuracy }},
+	{"Gaussian", "by sequence", func(o outcome) float64 { return sequenceAccuracy(o.Gaussian) }},
+	{"Gaussian", "NLL", func(o outcome) float64 { return o.Gaussian.NLL }},
+	{"Gaussian", "MSE", func(o outcome) float64 { return o.Gaussian.MSE }},
+	{"Gaussian", "MAE", func(o outcome) float64 { return o.Gaussian.MAE }},
+	{"kNN", "accuracy", func(o outcome) float64 { return o.KNN.Accuracy }},
+	{"kNN", "by sequence", func(o outcome) float64 { return sequenceAccuracy(o.KNN) }},
+	{"kNN", "MSE", func(o outcome) float64 { return o.KNN.MSE }},
+	{"kNN", "MAE", func(o outcome) float64 { return o.KNN.MAE }},
+}
+
+func sequenceAccuracy(m decode.Metrics) float64 {
+	if m.Sequences == nil {
+		return math.NaN()
+	}
+	return m.Sequences.Accuracy
+}
+
+// ComparisonTables lists the scores of each method, and says what they were measured on.
+func ComparisonTables(c *experiment.Comparison) []Table {
+	done := succeeded(c)
+	if len(done) == 0 {
+		return nil
+	}
+	columns := slices.DeleteFunc(slices.Clone(scoreColumns), func(c scoreColumn) bool { return digits.Undefined(c.value(done[0])) })
+	table := Table{Header: []string{"", "", ""}}
+	for i, column := range columns {
+		if i > 0 && column.decoder == columns[i-1].decoder {
+			column.decoder = ""
+		}
+		table.Header = append(table.Header, column.decoder)
+	}
+	table.addRow(cells(columns, func(c scoreColumn) string { return c.name }, "method", "features", "seconds")...)
+	for _, o := range c.Methods {
+		if o.Err != nil {
+			dashes := slices.Repeat([]string{"-"}, 2+len(columns))
+			table.addRow(slices.Concat([]string{string(o.Method)}, dashes, []string{"failed: " + o.Err.Error()})...)
+			continue
+		}
+		value := func(c scoreColumn) float64 { return c.value(o) }
+		table.addRow(fixed(columns, value, string(o.Method), strconv.Itoa(o.Fits[0].Outputs()), fmt.Sprintf("%.3f", o.Seconds))...)
+	}
+	return []Table{table, comparisonRemarks(c, done)}
+}
+
+func comparisonRemarks(c *experiment.Comparison, done []outcome) Table {
+	rows, noise, inFold := done[0].Gaussian.Rows, done[0].Fits[0].Noise, ""
+	t := remarks(fmt.Sprintf("Fitted to %d rows and scored on %s, at a noise of %.3g.", c.Samples, plural.Count(rows, "other"), noise))
+	if c.Folds > 0 {
+		inFold = " in the first"
+		t = remarks(fmt.Sprintf("Scored on %d rows in %s, at a noise of %.3g in the first. Seconds are those of one fit.",
+			rows, plural.Count(c.Folds, "fold"), noise))
+	}
+	for _, o := range done {
+		if choice := o.Fits[0].Choice; choice != nil {
+			s := choice.Chosen
+			t.addRow(fmt.Sprintf("%s chose%s: scaling %s, distance %s, noise %g, refine steps %d.",
+				o.Method, inFold, s.Scaling, s.Distance, s.Noise, s.RefineSteps))
+		}
+	}
+	return t
+}
+
+// SpeedTables lists the result of [experiment.Speed] as the SQFA paper's Tables 1 and 2 do, beside the paper's values.
+// videos says what the videos were made of.
+func SpeedTables(c *experiment.Comparison, videos string) []Table {
+	gaussian := Table{Title: "Table 1: the Gaussian decoder", Header: []string{"", "NLL", "paper", "MSE", "paper", "MAE", "paper"}}
+	knn := Table{Title: "Table 2: five nearest neighbours", Header: []string{"", "% correct", "paper", "MSE", "paper", "MAE", "paper"}}
+	for _, o := range c.Methods {
+		// row takes the values in the order of the header, and the number of decimals of each.
+		row := func(decimals [6]int, values ...float64) []string {
+			if o.Err != nil {
+				return []string{methodName(o), "failed", "", "", "", "", ""}
+			}
+			text := func(i int) string { return strconv.FormatFloat(values[i], 'f', decimals[i], 64) }
+			return append([]string{methodName(o)}, series(len(values), text)...)
+		}
+		g, k, p := o.Gaussian, o.KNN, experiment.SpeedTables(o.Method)
+		if o.Method.Linear() {
+			gaussian.addRow(row([6]int{3, 2, 2, 2, 2, 2}, g.NLL, p.NLL, g.MSE, p.MSE, g.MAE, p.MAE)...)
+		}
+		knn.addRow(row([6]int{1, 1, 2, 2, 2, 2}, 100*k.Accuracy, 100*p.KNNAccuracy, k.MSE, p.KNNMSE, k.MAE, p.KNNMAE)...)
+	}
+	slow, fast := c.Seconds(baseline.AMA), c.Seconds(baseline.SQFA)
+	return []Table{gaussian, knn, remarks(
+		fmt.Sprintf("AMA-Gauss took %.1f times as long as SQFA (%.2f s against %.2f s); the paper reports %d.",
+			slow/fast, slow, fast, experiment.PrintedSpeedup),
+		fmt.Sprintf("The videos are %s, since the paper's are not available: compare the ordering, not the values.", videos),
+	)}
+}

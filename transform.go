@@ -1,0 +1,99 @@
+package lento
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
+)
+
+// Size counts the rows and the columns that a job gave.
+type Size struct {
+	Rows    int `json:"rows"`
+	Columns int `json:"columns"`
+}
+
+// Transformed is the result of [Transform].
+type Transformed struct {
+	// Features has a row for each row of the data. It is nil if they went to an output file, or if there are none.
+	Features *mat.Dense `json:"-"`
+	Size
+	Outcome
+}
+
+// Transform gives each row of the data its features. A row that a delay or a missing value leaves without a result is NaN.
+// If the settings name an output, a .npy or .csv file, the features stream there in bounded memory.
+func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
+	return runJob(ctx, s, func(j *job) (*Transformed, error) {
+		j.warnOfUse(m)
+		in, err := j.openFor(m, data)
+		if err != nil {
+			return nil, err
+		}
+		names := make([]string, m.Outputs())
+		for i := range names {
+			names[i] = fmt.Sprintf("feature%d", i+1)
+		}
+		var rows int
+		var values []float64
+		err = j.writeRows(in, names, applying(m, nil, in), func(b backend.Backend, out *dataset.Writer) error {
+			rows, values = 0, nil
+			return m.Transform(ctx, b, in.rows, func(block dataset.Block) error {
+				rows += block.Rows
+				switch {
+				case out != nil:
+					return out.Write(block.Data, block.Rows, block.Times)
+				case block.Missing:
+					values = appendNaN(values, block.Rows*len(names))
+				default:
+					values = append(values, block.Data...)
+				}
+				return nil
+			})
+		})
+		return &Transformed{Features: matrixOf(values, len(names)), Size: Size{rows, len(names)}}, err
+	})
+}
+
+// writeRows runs work on a backend, with the job's output open for rows of the named columns, and then commits that
+// output. out is nil if the job has none.
+func (j *job) writeRows(in *input, columns []string, estimate Estimate, work func(b backend.Backend, out *dataset.Writer) error) error {
+	var out *dataset.Writer
+	abort := func() {
+		if out != nil {
+			out.Abort()
+		}
+	}
+	defer abort()
+	err := j.withBackend(estimate, func(b backend.Backend, _ []backend.Backend) (err error) {
+		abort() // discards the rows of a run that failed
+		if j.Output != "" {
+			if out, err = dataset.Create(j.Output, columns); err != nil {
+				return err
+			}
+			out.TimeName = new(in.layout()).TimeName()
+		}
+		return work(b, out)
+	})
+	if err != nil {
+		return err
+	}
+	return j.commit(func(string) error { return out.Commit() })
+}
+
+func appendNaN(values []float64, count int) []float64 {
+	return append(values, slices.Repeat([]float64{math.NaN()}, count)...)
+}
+
+// matrixOf returns nil if there are no values.
+func matrixOf(values []float64, columns int) *mat.Dense {
+	if len(values) == 0 {
+		return nil
+	}
+	return mat.NewDense(len(values)/columns, columns, values)
+}
