@@ -5,7 +5,7 @@
 # make dist        release archives in build/dist
 # make docs        regenerates the reference in docs/commands.md
 # make gpu-bundle  build/gpu-bundle, which checks and times everything on a GPU machine
-# make asm         regenerates the AVX2 kernels; check-asm checks that they are fresh
+# make asm         regenerates the assembly loops; check-asm checks that they are fresh
 #
 # gpu.mk has the targets for the CUDA kernels and the emulator.
 
@@ -35,7 +35,9 @@ lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/build/lint-cache
 lint:
 	$(GO) vet ./...
 	golangci-lint run
-	cd $(simd)/_asm && $(GO) vet . && golangci-lint run
+	GOARCH=arm64 $(GO) vet ./cpu/...
+	GOARCH=arm64 golangci-lint run ./cpu/...
+	cd $(simd)/_asm && $(GO) vet ./... && golangci-lint run
 	$(if $(GO_TAGS),$(GO_ENV) golangci-lint run --build-tags cuda ./gpu/...)
 	ruff check
 	ruff format --check
@@ -73,7 +75,7 @@ asm:
 
 check-asm:
 	@mkdir -p build/asm
-	cp $(simd)/*_amd64.s $(simd)/stubs_amd64.go build/asm
+	cp $(simd)/*.s $(simd)/stubs_*.go build/asm
 	$(MAKE) asm
 	@for file in build/asm/*; do cmp $$file $(simd)/$${file##*/} || { echo 'the assembly was stale: commit it' >&2; exit 1; }; done
 
