@@ -9,6 +9,9 @@ linters:
       dot-import-whitelist: [github.com/mmcloughlin/avo/build, github.com/mmcloughlin/avo/operand]
   exclusions:
     rules:
+      # These names are deprecated for other programs. They stay exported because a release had them.
+      - linters: [staticcheck]
+        text: "is deprecated: plumbing between lento's own packages"
       - linters: [revive]
         text: dot-imports
         source: mmcloughlin/avo

@@ -182,7 +182,7 @@ func Fit(ctx context.Context, b backend.Backend, features dataset.Source, groups
 		return nil, err
 	}
 	q, k := groups.Len(), src.Columns()
-	kept := &keeper{Source: src, groups: groups}
+	kept := &exampleRecorder{Source: src, groups: groups}
 	if opt.Method == KNN {
 		src = kept
 	}
@@ -212,7 +212,8 @@ func Fit(ctx context.Context, b backend.Backend, features dataset.Source, groups
 	if err := cmp.Or(s.Download(means, all.RowRange(k, k+1)), s.Download(covariances, all.RowRange(0, k))); err != nil {
 		return nil, err
 	}
-	if d.poolSingles(); !allFinite(means) || !allFinite(covariances) {
+	d.poolSingles()
+	if !allFinite(means) || !allFinite(covariances) {
 		return nil, moments.ErrOverflow
 	}
 	if opt.Method == KNN {
@@ -221,14 +222,14 @@ func Fit(ctx context.Context, b backend.Backend, features dataset.Source, groups
 	return d.With(opt.Rule)
 }
 
-// keeper is a source that keeps the rows that pass through it.
-type keeper struct {
+// exampleRecorder is a source that keeps the rows that pass through it.
+type exampleRecorder struct {
 	dataset.Source
 	groups        *Groups
 	rows, targets []float64
 }
 
-func (k *keeper) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+func (k *exampleRecorder) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	const copies = 4 // growing takes some, and so do saving and searching
 	memory := float64(hostmem.Available())
 	return k.Source.Scan(ctx, func(b dataset.Block) error {

@@ -33,14 +33,15 @@ const maxConfusion = 4096
 
 // Evaluate reads labelled features once and measures the decoder on them, in bounded memory.
 func (d *Decoder) Evaluate(ctx context.Context, b backend.Backend, features dataset.Source) (Metrics, error) {
-	j, err := d.judge()
+	j, err := d.estimator()
 	if err != nil {
 		return Metrics{}, err
 	}
-	rows, wholes, mixed := &scorer{judge: j}, &scorer{judge: j}, false
-	s := sequences{judge: j, visit: func(e Estimates) error {
-		if mixed = mixed || e.Labels == nil && !e.Missing; !mixed {
-			wholes.add(e)
+	rows, bySequence, mixed := &scorer{estimator: j}, &scorer{estimator: j}, false
+	s := sequences{estimator: j, visit: func(e Estimates) error {
+		mixed = mixed || e.Labels == nil && !e.Missing
+		if !mixed {
+			bySequence.add(e)
 		}
 		return nil
 	}}
@@ -48,7 +49,8 @@ func (d *Decoder) Evaluate(ctx context.Context, b backend.Backend, features data
 		if err := needLabels(e.Block); err != nil {
 			return err
 		}
-		if rows.add(e); mixed {
+		rows.add(e)
+		if mixed {
 			return nil
 		}
 		return s.add(e)
@@ -62,20 +64,20 @@ func (d *Decoder) Evaluate(ctx context.Context, b backend.Backend, features data
 		return Metrics{}, moments.ErrNoRows
 	}
 	m := rows.metrics()
-	if !mixed && wholes.Rows > 1 && wholes.Rows < rows.Rows {
-		m.Sequences = new(wholes.metrics())
+	if !mixed && bySequence.Rows > 1 && bySequence.Rows < rows.Rows {
+		m.Sequences = new(bySequence.metrics())
 	}
 	return m, nil
 }
 
 // scorer holds the sums behind Metrics.
 type scorer struct {
-	judge
+	estimator
 	Metrics
 	right, valued           int
 	loss, squares, absolute float64
 	errors                  tally
-	stranger                string // the first unseen label
+	firstUnseen             string
 }
 
 func (s *scorer) add(e Estimates) {
@@ -94,8 +96,9 @@ func (s *scorer) add(e Estimates) {
 		}
 		group := s.Groups.Index(label)
 		if group < 0 {
-			if s.Unseen++; s.Unseen == 1 {
-				s.stranger = strings.Clone(label)
+			s.Unseen++
+			if s.Unseen == 1 {
+				s.firstUnseen = strings.Clone(label)
 			}
 			continue
 		}
@@ -117,12 +120,12 @@ func (s *scorer) metrics() Metrics {
 	if s.Method == KNN {
 		m.NLL = math.NaN()
 	}
-	fate := "the model never saw, such as %q; they count as wrong, and are left out of nll"
+	consequence := "the model never saw, such as %q; they count as wrong, and are left out of nll"
 	if s.Groups.Quantity {
-		m.Accuracy, fate = math.NaN(), "is no value of the quantity, such as %q; they are left out"
+		m.Accuracy, consequence = math.NaN(), "is no value of the quantity, such as %q; they are left out"
 	}
 	if m.Unseen > 0 {
-		m.Warnings = []string{fmt.Sprintf("%d of %d rows have a label that "+fate, m.Unseen, m.Rows, s.stranger)}
+		m.Warnings = []string{fmt.Sprintf("%d of %d rows have a label that "+consequence, m.Unseen, m.Rows, s.firstUnseen)}
 	}
 	return m
 }

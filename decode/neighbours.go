@@ -60,17 +60,17 @@ type searcher interface {
 	search(found []nearest, rows []float64) error
 }
 
-// voters lets the neighbours of each row vote.
-type voters struct {
+// knnVotes lets the neighbours of each row vote.
+type knnVotes struct {
 	*Decoder
 	searcher
 	found []nearest
 	rows  []float64
 }
 
-func newVoters(s *backend.Scope, d *Decoder) *voters {
+func newKNNVotes(s *backend.Scope, d *Decoder) *knnVotes {
 	const mostRows, mostEntries = 1024, 1 << 20
-	v := &voters{Decoder: d, found: make([]nearest, max(1, min(mostRows, mostEntries/(d.neighbours()+d.Groups.Len()))))}
+	v := &knnVotes{Decoder: d, found: make([]nearest, max(1, min(mostRows, mostEntries/(d.neighbours()+d.Groups.Len()))))}
 	for i := range v.found {
 		v.found[i] = make(nearest, d.neighbours())
 	}
@@ -82,9 +82,9 @@ func newVoters(s *backend.Scope, d *Decoder) *voters {
 	return v
 }
 
-func (v *voters) piece() int { return len(v.found) }
+func (v *knnVotes) piece() int { return len(v.found) }
 
-func (v *voters) weigh(e *Estimates) error {
+func (v *knnVotes) weigh(e *Estimates) error {
 	const farthest = 1e150 // whose square is finite
 	v.rows = append(v.rows[:0], e.Data...)
 	for row := range slices.Chunk(v.rows, v.Features()) {

@@ -40,29 +40,29 @@ func (e *Estimates) resize(g *Groups) {
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
-// witness is a method's way from features to evidence.
-type witness interface {
+// evidenceSource gives, for each row of features, the evidence for each group: log likelihoods, or neighbours' votes.
+type evidenceSource interface {
 	// piece returns the most rows that weigh takes.
 	piece() int
-	// weigh sets the evidence of e, and if it can the sums of the targets nearby, from its features.
+	// weigh sets the evidence of e from its features. For KNN it also sets the sums of the neighbours' targets.
 	weigh(e *Estimates) error
 }
 
-// judge turns evidence into estimates.
-type judge struct {
+// estimator turns evidence into estimates.
+type estimator struct {
 	*Decoder
 	logPriors []float64
 }
 
-func (d *Decoder) judge() (judge, error) {
+func (d *Decoder) estimator() (estimator, error) {
 	if err := d.Check(); err != nil {
-		return judge{}, err
+		return estimator{}, err
 	}
 	logPriors, err := d.Priors.Log(d.Groups.Counts)
-	return judge{d, logPriors}, err
+	return estimator{d, logPriors}, err
 }
 
-func (j judge) decide(e *Estimates) {
+func (j estimator) decide(e *Estimates) {
 	q := j.Groups.Len()
 	for i := range e.Rows {
 		evidence, posterior := e.evidence[i*q:(i+1)*q], e.Posteriors[i*q:(i+1)*q]
@@ -70,7 +70,7 @@ func (j judge) decide(e *Estimates) {
 			e.Groups[i] = floats.MaxIdx(evidence)
 			floats.ScaleTo(posterior, 1/floats.Sum(evidence), evidence)
 		} else {
-			floats.AddConst(-floats.Max(evidence), evidence) // first, lest the priors be lost in its rounding
+			floats.AddConst(-floats.Max(evidence), evidence) // before the priors are added, or rounding would lose them
 			e.Groups[i], e.logSums[i] = softmax(floats.AddTo(posterior, evidence, j.logPriors))
 		}
 		switch {
@@ -101,7 +101,7 @@ func softmax(logs []float64) (best int, logSum float64) {
 func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error) (err error) {
 	b, closeBackend := backends.OrCPU(b)
 	defer closeBackend(&err)
-	j, err := d.judge()
+	j, err := d.estimator()
 	if err != nil {
 		return err
 	}
@@ -110,9 +110,9 @@ func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features datas
 	}
 	s := backend.NewScope(b)
 	defer s.Release()
-	var w witness
+	var w evidenceSource
 	if d.Method == KNN {
-		w = newVoters(s, d)
+		w = newKNNVotes(s, d)
 	} else if w, err = newGaussians(s, d); err != nil {
 		return err
 	}
@@ -142,11 +142,11 @@ func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features datas
 func (d *Decoder) PredictSequences(
 	ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error,
 ) error {
-	j, err := d.judge()
+	j, err := d.estimator()
 	if err != nil {
 		return err
 	}
-	s := sequences{judge: j, visit: visit}
+	s := sequences{estimator: j, visit: visit}
 	if err := d.Predict(ctx, b, features, s.add); err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (d *Decoder) PredictSequences(
 
 // sequences adds up the evidence of each sequence.
 type sequences struct {
-	judge
+	estimator
 	visit func(Estimates) error
 	sum   Estimates // has no rows before the first sequence
 }

@@ -56,7 +56,7 @@ func Survey(ctx context.Context, src dataset.Source, how Grouping) (*Groups, err
 	if how.Bins < 0 || how.Bins == 1 || !slices.Contains([]string{"", TargetClass, TargetValue}, how.Target) {
 		return nil, fmt.Errorf("the target must be class or value and the bins at least 2, not %q and %d", how.Target, how.Bins)
 	}
-	var c census
+	var c labelCounts
 	err := src.Scan(ctx, func(b dataset.Block) error {
 		for from, to := 0, 0; from < len(b.Labels); from = to {
 			for to < len(b.Labels) && b.Labels[to] == b.Labels[from] {
@@ -78,8 +78,8 @@ func Survey(ctx context.Context, src dataset.Source, how Grouping) (*Groups, err
 	return g, err
 }
 
-// census counts labels, both as classes and as values of a quantity, since it is not yet known which they are.
-type census struct {
+// labelCounts counts the labels, both as classes and as values of a quantity, since it is not yet known which they are.
+type labelCounts struct {
 	numbers tally
 	hasText bool
 	index   labels.Index // numbers the classes
@@ -93,7 +93,7 @@ type classCount struct {
 
 var errManyClasses = option.Errorf("over %d different labels are too many for classes; check {labels} and {target}", maxClasses)
 
-func (c *census) add(label string, count int, target string) error {
+func (c *labelCounts) add(label string, count int, target string) error {
 	v, isNumber := labels.Number(label)
 	switch {
 	case isNumber:
@@ -117,7 +117,7 @@ func (c *census) add(label string, count int, target string) error {
 	return nil
 }
 
-func (c *census) groups(how Grouping) (*Groups, error) {
+func (c *labelCounts) groups(how Grouping) (*Groups, error) {
 	cells := c.numbers.sorted()
 	if len(c.classes) == 0 {
 		return nil, moments.ErrNoRows

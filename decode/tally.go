@@ -90,7 +90,8 @@ func (t *tally) median() float64 {
 	cells := t.sorted()
 	at := func(rank int) float64 {
 		for _, c := range cells {
-			if rank -= c.count; rank < 0 {
+			rank -= c.count
+			if rank < 0 {
 				return c.mean
 			}
 		}

@@ -43,7 +43,8 @@ func (t *tree) point(i int) []float64 { return t.points[i*t.k : (i+1)*t.k] }
 // grow adds the node of some points, and divides them at the middle of their widest side.
 func (t *tree) grow(from, to int) {
 	self := len(t.nodes)
-	if t.nodes = append(t.nodes, node{from: from, to: to}); to-from <= leafSize {
+	t.nodes = append(t.nodes, node{from: from, to: to})
+	if to-from <= leafSize {
 		return
 	}
 	least, most := slices.Clone(t.point(from)), slices.Clone(t.point(from))
@@ -124,7 +125,8 @@ func (t *tree) descend(at int, found nearest, z []float64, gaps *[treeFeatures]f
 	t.descend(near, found, z, gaps, bound)
 	const rounding = 1 - 1e-12
 	old := gaps[n.axis]
-	if bound += gap*gap - old; !(bound*rounding > found.reach()) {
+	bound += gap*gap - old
+	if !(bound*rounding > found.reach()) {
 		gaps[n.axis] = gap * gap
 		t.descend(other, found, z, gaps, bound)
 		gaps[n.axis] = old

@@ -28,7 +28,8 @@ func pool(a, b decode.Metrics) decode.Metrics {
 		MAE:         mean(a.MAE, b.MAE, a.Rows, b.Rows),
 		MedianError: mean(a.MedianError, b.MedianError, a.Rows, b.Rows),
 	}
-	if both.RMSE = math.Sqrt(both.MSE); a.Sequences != nil && b.Sequences != nil {
+	both.RMSE = math.Sqrt(both.MSE)
+	if a.Sequences != nil && b.Sequences != nil {
 		both.Sequences = new(pool(*a.Sequences, *b.Sequences))
 	}
 	return both

@@ -54,7 +54,8 @@ func ValidateScore(ctx context.Context, opt PositionOptions, simulation heuristi
 	}
 	var scores, rmse, median []float64
 	for i, r := range v.Heuristics {
-		if p := v.Position[i]; !math.IsNaN(r.Score()) {
+		p := v.Position[i]
+		if !math.IsNaN(r.Score()) {
 			scores, rmse, median = append(scores, r.Score()), append(rmse, p.RMSE), append(median, p.MedianError)
 		}
 	}

@@ -61,7 +61,8 @@ type PositionResult struct {
 
 func (o PositionOptions) withDefaults() PositionOptions {
 	o.Images, o.TestImages = cmp.Or(o.Images, task.PositionTrain), cmp.Or(o.TestImages, task.PositionTest)
-	if o.Repeats = cmp.Or(o.Repeats, 1); len(o.Expansions) == 0 {
+	o.Repeats = cmp.Or(o.Repeats, 1)
+	if len(o.Expansions) == 0 {
 		o.Expansions = Scored()
 	}
 	return o
@@ -111,7 +112,8 @@ func Position(ctx context.Context, opt PositionOptions) (results []PositionResul
 					opt.Progress((done + share*opt.cost(e)) / opt.Work())
 				}
 			})
-			if done += opt.cost(e); err != nil {
+			done += opt.cost(e)
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", e.Label(), err)
 			}
 		}
@@ -145,7 +147,8 @@ func (r *PositionResult) run(ctx context.Context, b backend.Backend, train, test
 		network[i].Expansion = r.Expansion
 	}
 	record := func(m Measures, warnings ...string) {
-		if r.Runs = append(r.Runs, m); len(r.Warnings) == 0 {
+		r.Runs = append(r.Runs, m)
+		if len(r.Warnings) == 0 {
 			r.Warnings = warnings
 		}
 	}

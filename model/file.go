@@ -18,14 +18,14 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/base/version"
+	"github.com/lento/lento/internal/files/envelope"
 	"github.com/lento/lento/internal/files/npz"
-	"github.com/lento/lento/internal/files/safefile"
 )
 
 // FormatVersion is the version of the files that this lento writes.
 const FormatVersion = 1
 
-const metaName = "meta.json"
+var format = envelope.Format{Version: FormatVersion, Indent: "  ", ErrOther: ErrNotModel, Damaged: damaged}
 
 // Meta describes a model file.
 type Meta struct {
@@ -42,6 +42,8 @@ type Meta struct {
 }
 
 // Contents binds the parts of a model to the members of its file, for saving and loading alike.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.Load, and a model's Save.
 type Contents struct {
 	Kind             string
 	Options, Results any // pointers to structs
@@ -77,32 +79,22 @@ func (c Contents) Save(path string) error {
 	var errOptions, errResults error
 	meta.Options, errOptions = json.Marshal(c.Options)
 	meta.Results, errResults = json.Marshal(c.Results)
-	text, err := json.MarshalIndent(meta, "", "  ")
-	if err := errors.Join(errOptions, errResults, err); err != nil {
+	if err := errors.Join(errOptions, errResults); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	file, err := safefile.Create(path)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	w := npz.NewWriter(file) // its errors stick until Close
-	_ = w.Bytes(metaName, append(text, '\n'))
-	for _, name := range sortedKeys(c.Vectors) {
-		if v := *c.Vectors[name]; v != nil {
-			_ = w.Floats(name, []int{len(v)}, v)
+	return format.Save(path, meta, func(w *npz.Writer) {
+		for _, name := range sortedKeys(c.Vectors) {
+			if v := *c.Vectors[name]; v != nil {
+				_ = w.Floats(name, []int{len(v)}, v)
+			}
 		}
-	}
-	for _, name := range sortedKeys(c.Matrices) {
-		if m := *c.Matrices[name]; m != nil {
-			raw := mat.DenseCopyOf(m).RawMatrix()
-			_ = w.Floats(name, []int{raw.Rows, raw.Cols}, raw.Data)
+		for _, name := range sortedKeys(c.Matrices) {
+			if m := *c.Matrices[name]; m != nil {
+				raw := mat.DenseCopyOf(m).RawMatrix()
+				_ = w.Floats(name, []int{raw.Rows, raw.Cols}, raw.Data)
+			}
 		}
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return file.Commit()
+	})
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -140,7 +132,8 @@ func (c Contents) read(r *npz.Reader, meta Meta) error {
 	if err := json.Unmarshal(meta.Results, c.Results); err != nil {
 		return fmt.Errorf("its results: %w", err)
 	}
-	if *c.Data = meta.Data; meta.Data != nil {
+	*c.Data = meta.Data
+	if meta.Data != nil {
 		if err := meta.Data.Validate(); err != nil {
 			return err
 		}
@@ -196,28 +189,9 @@ func ReadMeta(path string) (Meta, error) {
 	return meta, r.Close()
 }
 
-func open(path string) (*npz.Reader, Meta, error) {
-	return npz.OpenDescribed(path, ErrNotModel, readMeta)
-}
-
-func readMeta(r *npz.Reader, path string) (meta Meta, err error) {
-	text, err := r.Bytes(metaName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return meta, fmt.Errorf("%s is %w: it has no %s", path, ErrNotModel, metaName)
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &meta)
-	}
-	switch {
-	case meta.FormatVersion > FormatVersion: // before err, since a newer version may have changed the other keys
-		return meta, fmt.Errorf("%s has format version %d, and this lento reads up to version %d: use a newer lento",
-			path, meta.FormatVersion, FormatVersion)
-	case err != nil:
-		return meta, damaged(path, err)
-	case meta.FormatVersion < 1:
-		return meta, damaged(path, errors.New("it has no format version"))
-	}
-	return meta, nil
+func open(path string) (r *npz.Reader, meta Meta, err error) {
+	r, err = format.Open(path, &meta)
+	return r, meta, err
 }
 
 func damaged(path string, err error) error {

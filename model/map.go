@@ -73,6 +73,8 @@ func (m *Map) Check() error {
 }
 
 // Expander holds the steps of a Map up to its expansion on a backend.
+//
+// Deprecated: plumbing between lento's own packages. Use [Map.Transform].
 type Expander struct {
 	b                       backend.Backend
 	mean, scale, projection backend.Matrix
@@ -82,6 +84,8 @@ type Expander struct {
 }
 
 // Expander puts the steps up to the expansion on the backend of s. It needs a Mean or Weights.
+//
+// Deprecated: plumbing between lento's own packages. Use [Map.Transform].
 func (m *Map) Expander(s *backend.Scope) *Expander {
 	e := &Expander{b: s, contrast: m.Contrast, plan: m.Expansion.Plan(m.components()), dim: m.Expansion.Dim(m.components())}
 	e.mean, e.scale = s.PutRow(m.Mean...), s.PutRow(m.Scale...)
@@ -129,6 +133,8 @@ func (m *Map) Transform(ctx context.Context, b backend.Backend, src dataset.Sour
 }
 
 // Prepared returns the rows of src after the map's Mean, Scale and Contrast alone, computed on b at each scan.
+//
+// Deprecated: plumbing between lento's own packages. Use [Map.Transform].
 func (m *Map) Prepared(b backend.Backend, src dataset.Source) dataset.Source {
 	if m.Mean == nil && m.Scale == nil && m.Contrast == 0 {
 		return src

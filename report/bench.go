@@ -14,7 +14,8 @@ func Bench(r *bench.Report) *Page {
 	p := &Page{Title: "Benchmark"}
 	var columns []string
 	for _, h := range r.Hardware {
-		if p.fact(h.Column, "%s (%s)", h.Name, h.Detail); h.Column == "emulator" {
+		p.fact(h.Column, "%s (%s)", h.Name, h.Detail)
+		if h.Column == "emulator" {
 			p.note("The emulator's times say nothing about a GPU, so no figure has them.")
 		} else {
 			columns = append(columns, h.Column)

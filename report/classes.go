@@ -43,7 +43,8 @@ func (c *classes) style(place int) chart.Style {
 
 // explain gives a figure its legend or its scale, and returns a sentence for its caption.
 func (c *classes) explain(f *chart.Figure) string {
-	if f.Scale = c.scale; c.scale == nil {
+	f.Scale = c.scale
+	if c.scale == nil {
 		names := groupNames(c.groups)
 		f.Legend = series(len(c.shown), func(i int) chart.Key {
 			return chart.Key{Text: names[c.shown[i]], Style: c.style(i), Line: true}
@@ -84,7 +85,8 @@ func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Pa
 	for place, group := range c.shown {
 		style := c.style(place)
 		x, y := ellipse(d.Means.RawRowView(group), covariance(d, group), i, j)
-		if lines = append(lines, chart.Line{X: x, Y: y, Style: style}); sample == nil {
+		lines = append(lines, chart.Line{X: x, Y: y, Style: style})
+		if sample == nil {
 			continue
 		}
 		own := reservoir{rows: slices.DeleteFunc(slices.Clone(sample.rows), func(row []float64) bool {
@@ -143,7 +145,8 @@ func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *reservoir) {
 	dots := ""
 	if sample != nil {
 		strays := c.dropStrays(d, sample)
-		if dots = " The dots are " + count(len(sample.rows), "row") + " of the data"; strays > 0 {
+		dots = " The dots are " + count(len(sample.rows), "row") + " of the data"
+		if strays > 0 {
 			dots += ", without " + whole(strays) + " more that lay far outside the picture"
 		}
 		dots += "."

@@ -31,7 +31,8 @@ func succeeded(c *experiment.Comparison) []outcome {
 func Comparison(c *experiment.Comparison, layout *dataset.Layout, picture Picture) (*Page, error) {
 	p, done := &Page{Title: "Methods compared"}, succeeded(c)
 	p.fact("Training", "%s in %s", count(c.Samples, "row"), count(c.Classes, "class"))
-	if p.Warn(c.Warnings...); len(done) == 0 {
+	p.Warn(c.Warnings...)
+	if len(done) == 0 {
 		return p, nil
 	}
 	fold := ""

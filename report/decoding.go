@@ -62,7 +62,8 @@ func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
 	if m.Sequences != nil {
 		p.fact("By sequence", "accuracy %s over %s", percent(m.Sequences.Accuracy), count(m.Sequences.Rows, "sequence"))
 	}
-	if p.Warn(m.Warnings...); g.Quantity {
+	p.Warn(m.Warnings...)
+	if g.Quantity {
 		return
 	} else if m.Confusion == nil {
 		p.note("%s are too many for a confusion matrix.", count(g.Len(), "class"))

@@ -105,7 +105,8 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // extent returns the least and the largest finite value, or 0 and 0 if there is none.
 func extent(values []float64) (low, high float64) {
-	if values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) }); len(values) == 0 {
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	if len(values) == 0 {
 		return 0, 0
 	}
 	return slices.Min(values), slices.Max(values)

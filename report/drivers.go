@@ -153,7 +153,8 @@ func sensitivity(ctx context.Context, b backend.Backend, m *model.Map, k int, sa
 // expansionInput takes stacked rows, which it overwrites, through the steps before the expansion.
 func expansionInput(m *model.Map, x *mat.Dense) *mat.Dense {
 	for row := range slices.Chunk(x.RawMatrix().Data, len(m.Mean)) {
-		if floats.Sub(row, m.Mean); m.Scale != nil {
+		floats.Sub(row, m.Mean)
+		if m.Scale != nil {
 			floats.Mul(row, m.Scale)
 		}
 	}
@@ -180,7 +181,8 @@ func (n nudged) Scan(_ context.Context, visit func(dataset.Block) error) error {
 	for from := 0; from < total; from += blockRows {
 		data = data[:0]
 		for i := from; i < min(total, from+blockRows); i++ {
-			if data = append(data, n.points.RawRowView(i/(width+1))...); i%(width+1) > 0 {
+			data = append(data, n.points.RawRowView(i/(width+1))...)
+			if i%(width+1) > 0 {
 				data[len(data)-width+i%(width+1)-1] += n.steps[i%(width+1)-1]
 			}
 		}

@@ -50,7 +50,8 @@ func (p *Page) WriteHTML(w io.Writer) error {
 	for _, f := range p.Facts {
 		m.line("<dt>%s</dt><dd>%s</dd>", f.Name, f.Value)
 	}
-	if m.line("</dl>"); len(p.Warnings) > 0 {
+	m.line("</dl>")
+	if len(p.Warnings) > 0 {
 		m.line(`<div class="warnings">`)
 		for _, warning := range p.Warnings {
 			m.line("<p><b>Warning:</b> %s</p>", warning)
@@ -93,7 +94,8 @@ func (m *markup) table(t Table) {
 	}
 	m.line(`<div class="table"><table>`)
 	row := func(cell string, texts []string) {
-		if m.WriteString("<tr>"); len(texts) == 1 && len(t.Header) != 1 {
+		m.WriteString("<tr>")
+		if len(texts) == 1 && len(t.Header) != 1 {
 			cell = `<td colspan="99">`
 		}
 		for _, text := range texts {

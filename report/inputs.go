@@ -80,7 +80,8 @@ func (in *inputs) name(input int) string {
 	if len(in.layout.Names) > 0 {
 		name = in.layout.Names[column]
 	}
-	if name = cmp.Or(name, fmt.Sprint("column ", in.number(column))); input >= in.columns {
+	name = cmp.Or(name, fmt.Sprint("column ", in.number(column)))
+	if input >= in.columns {
 		return fmt.Sprintf("%s at t−%d", name, input/in.columns)
 	}
 	return name
@@ -167,7 +168,8 @@ func (in *inputs) strongest(profiles []profile, most int) (shown []int, remark s
 			}
 		}
 	}
-	if shown = series(len(strength), func(i int) int { return i }); len(shown) <= most {
+	shown = series(len(strength), func(i int) int { return i })
+	if len(shown) <= most {
 		return shown, ""
 	}
 	slices.SortStableFunc(shown, func(i, j int) int { return cmp.Compare(strength[j], strength[i]) })

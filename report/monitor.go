@@ -17,7 +17,8 @@ func Monitor(ctx context.Context, m *monitor.Model, opt Options) (*Page, error) 
 		if err != nil {
 			return err
 		}
-		if p.describeMonitor(m, in); opt.Data == nil {
+		p.describeMonitor(m, in)
+		if opt.Data == nil {
 			p.note("Control charts and contributions need data.")
 		} else if s, err := m.Run(ctx, opt.Data, monitor.RunOptions{Onset: opt.Onset, Backend: opt.Backend}, nil); err != nil {
 			return err
@@ -44,7 +45,8 @@ func Run(m *monitor.Model, s *monitor.Summary) *Page {
 
 func (p *Page) describeMonitor(m *monitor.Model, in *inputs) {
 	p.fact("Fit", "%s and %d others, with %s", count(m.Slow, "slow feature"), m.Rank-m.Slow, count(m.Delays, "delay"))
-	if in.describe(p, m.Samples); m.Calibrated() {
+	in.describe(p, m.Samples)
+	if m.Calibrated() {
 		p.fact("Limits", "calibrated on %s, for a confidence of %s", count(m.CalibrationRows, "row"), percent(m.Options.Confidence))
 	} else {
 		p.fact("Limits", "uncalibrated: the textbook's, for a confidence of %s", percent(m.Options.Confidence))
@@ -186,7 +188,8 @@ func (p *Page) contributions(s *monitor.Summary) {
 	for _, k := range monitor.Statistics {
 		add(k.String(), "% of the statistic", &s.Tallies[k])
 	}
-	if add("span", "% of the alarms", &s.Span); panels == nil {
+	add("span", "% of the alarms", &s.Span)
+	if panels == nil {
 		p.note("There is no alarm to find the variables of.")
 		return
 	}

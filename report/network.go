@@ -33,7 +33,8 @@ func Network(ctx context.Context, m *hierarchy.Model, opt Options) (*Page, error
 				return err
 			}
 			// Features that overflow have no traces, and are what the figures of the layers are for.
-			if s.test = &e.Evaluation; e.Exploded > 0 && slices.ContainsFunc(e.Delta, func(v float64) bool { return !finite(v) }) {
+			s.test = &e.Evaluation
+			if e.Exploded > 0 && slices.ContainsFunc(e.Delta, func(v float64) bool { return !finite(v) }) {
 				p.note("Traces, correlations and estimates need features that do not overflow.")
 			} else if err := s.read(ctx); err != nil {
 				return err
@@ -75,7 +76,8 @@ func (p *Page) layers(m *hierarchy.Model, test []hierarchy.LayerEvaluation) {
 	for _, l := range m.Layers {
 		all.Values = append(append(all.Values, l.Delta...), nans(all.Columns-len(l.Delta))...)
 	}
-	if scale.Max = peak(all.Values); spansDecades(all.Values) && slices.Min(least) > 0 {
+	scale.Max = peak(all.Values)
+	if spansDecades(all.Values) && slices.Min(least) > 0 {
 		scale.Min, scale.Log = slices.Min(least), true
 	}
 	names := series(n, func(i int) string { return fmt.Sprintf("%d (%d × %d)", i+1, m.Layers[i].Grid[0], m.Layers[i].Grid[1]) })

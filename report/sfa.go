@@ -30,7 +30,8 @@ func SFA(ctx context.Context, m *sfa.Model, opt Options) (*Page, error) {
 			count(m.Dim, "dimension"), m.Rank, count(m.Pairs, "pair"))
 		in.describe(p, m.Samples)
 		shown := m.Options
-		if shown.PCAStandardized = shown.PCAStandardized && shown.PCA > 0; m.Expansion.IsPolynomial() || m.Expansion.IsIdentity() {
+		shown.PCAStandardized = shown.PCAStandardized && shown.PCA > 0
+		if m.Expansion.IsPolynomial() || m.Expansion.IsIdentity() {
 			shown.Input = "" // which then has no effect
 		}
 		p.settings(shown, "features", "expansion")
@@ -39,14 +40,16 @@ func SFA(ctx context.Context, m *sfa.Model, opt Options) (*Page, error) {
 		s := &slow{Page: p, opt: opt, in: in, delta: m.Delta, decoder: m.Decoder, features: m, stacked: undelayed(m.Map)}
 		if opt.Data != nil {
 			e, err := m.Evaluate(ctx, opt.Backend, opt.Data)
-			if s.test = &e; err != nil {
+			s.test = &e
+			if err != nil {
 				return err
 			}
 			if err := s.read(ctx); err != nil {
 				return err
 			}
 		}
-		if s.deltas(); m.Options.TICA != nil {
+		s.deltas()
+		if m.Options.TICA != nil {
 			if err := s.kinetics(ctx, m); err != nil {
 				return err
 			}

@@ -48,7 +48,8 @@ func (s *slow) read(ctx context.Context) error {
 		}
 	}}, func(b dataset.Block) error {
 		eachRow(b, func(_ int, row []float64) {
-			if whole.add(row); closeUp.rows < closeUpRows {
+			whole.add(row)
+			if closeUp.rows < closeUpRows {
 				closeUp.add(row)
 			}
 		})
@@ -98,7 +99,8 @@ func (s *slow) deltas() {
 		table.Rows[i] = append(table.Rows[i], chart.Format(delta, 6))
 	}
 	s.Tables = slices.Insert(s.Tables, 0, table)
-	if s.Warn(s.test.Warnings...); s.test.Pairs == 0 {
+	s.Warn(s.test.Warnings...)
+	if s.test.Pairs == 0 {
 		return
 	}
 	low, high := extent(s.delta)
@@ -144,7 +146,8 @@ func (s *slow) decoding(ctx context.Context) error {
 		s.note("The decoder's estimates need data with labels.")
 		return nil
 	}
-	if s.decoded(s.decoder.Groups, s.test.Metrics); s.whole == nil {
+	s.decoded(s.decoder.Groups, s.test.Metrics)
+	if s.whole == nil {
 		return nil
 	}
 	return s.estimates(ctx, s.opt.Backend, s.decoder, decode.Features(s.features, s.opt.Backend, s.opt.Data))

@@ -84,7 +84,8 @@ func newReservoir(most int) *reservoir {
 
 // add offers a row, with any more values that go with it.
 func (r *reservoir) add(row []float64, more ...float64) {
-	if r.seen++; len(r.rows) < r.most {
+	r.seen++
+	if len(r.rows) < r.most {
 		r.rows = append(r.rows, slices.Concat(row, more))
 	} else if i := r.random.IntN(r.seen); i < r.most {
 		r.rows[i] = append(append(r.rows[i][:0], row...), more...)
@@ -115,7 +116,8 @@ type spread struct {
 }
 
 func (s *spread) add(row []float64) {
-	if s.rows++; s.mean == nil {
+	s.rows++
+	if s.mean == nil {
 		s.mean, s.squares = make([]float64, len(row)), make([]float64, len(row))
 	}
 	share := 1 / s.rows

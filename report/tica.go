@@ -37,7 +37,8 @@ func (p *Page) lags(t *sfa.Timescales, own int) {
 	lags := each(order, func(i int) float64 { return float64(t.Lags[i]) * t.Step })
 	marks, all := []chart.Mark{chart.Line{X: lags, Y: lags, Style: guide}}, len(t.Timescales[0])
 	legend := []chart.Key{{Text: "timescale = lag", Style: guide, Line: true}}
-	if style := (chart.Style{Color: chart.Grey}); own > 0 {
+	style := chart.Style{Color: chart.Grey}
+	if own > 0 {
 		marks = append(marks, chart.Rule{At: float64(own) * t.Step, Vertical: true, Style: style})
 		legend = append(legend, chart.Key{Text: "the model's lag", Style: style, Line: true})
 	}
@@ -64,7 +65,8 @@ func (s *slow) otherLags(ctx context.Context, m *sfa.Model) error {
 		lags = append(lags, int(math.Ceil(factor*float64(m.Options.Lag))))
 	}
 	opt, why := m.Options, "would take long in this many dimensions"
-	if opt.Backend, opt.Features = s.opt.Backend, m.Outputs(); max(m.Dim, len(m.Mean)) <= mostDim {
+	opt.Backend, opt.Features = s.opt.Backend, m.Outputs()
+	if max(m.Dim, len(m.Mean)) <= mostDim {
 		t, err := sfa.FitTimescales(ctx, s.opt.Data, slices.Compact(lags), opt)
 		if err == nil {
 			s.lags(t, m.Options.Lag)
@@ -144,7 +146,8 @@ func (h *histogram) figure() chart.Figure {
 		}
 		return math.Log(fullest / n)
 	})
-	if x := h.axes[0]; len(h.axes) == 1 {
+	x := h.axes[0]
+	if len(h.axes) == 1 {
 		centres := series(h.side, func(i int) float64 { return x.Min + (x.Max-x.Min)*(float64(i)+0.5)/float64(h.side) })
 		return single(560, 260, x, chart.Axis{Label: label}, chart.Line{X: centres, Y: energy})
 	}

@@ -66,7 +66,8 @@ func (m *Model) components(ctx context.Context, b backend.Backend, c slowness.Co
 	if err != nil {
 		return nil, err
 	}
-	if _, k := projection.Dims(); lost {
+	_, k := projection.Dims()
+	if lost {
 		m.warn("the columns' scales differ so much that only %s can be told apart; use --pca-on standardized",
 			plural.Count(k, "principal component"))
 	} else if k < opt.PCA {

@@ -60,6 +60,8 @@ func (l *Labels) Validate(lag int) error {
 }
 
 // Survey reads the labels of src, and returns their groups and the graph, if there is one. Nil options give neither.
+//
+// Deprecated: plumbing between lento's own packages. Set [Options.Labels], and call [Fit].
 func (l *Labels) Survey(ctx context.Context, src dataset.Source) (*decode.Groups, *moments.Graph, error) {
 	if l == nil {
 		return nil, nil, nil
@@ -88,6 +90,8 @@ func (l *Labels) Survey(ctx context.Context, src dataset.Source) (*decode.Groups
 
 // Warnings says if the graph, or time order, does not suit the groups that Survey found and the deltas that came of it. The
 // options may be nil.
+//
+// Deprecated: plumbing between lento's own packages. Set [Options.Labels], and call [Fit].
 func (l *Labels) Warnings(groups *decode.Groups, delta []float64) []string {
 	if l == nil {
 		return nil
@@ -126,6 +130,8 @@ func serial(groups *decode.Groups) (*moments.Graph, error) {
 }
 
 // FitDecoder reads src again, and returns the decoder of the features that t gives it. Nil options give none.
+//
+// Deprecated: plumbing between lento's own packages. Set [Options.Labels], and call [Fit].
 func (l *Labels) FitDecoder(ctx context.Context, b backend.Backend, t decode.Transformer, src dataset.Source, groups *decode.Groups) (
 	*decode.Decoder, error,
 ) {

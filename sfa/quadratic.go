@@ -52,10 +52,12 @@ func (m *Model) Quadratic(ctx context.Context) (*Quadratic, error) {
 	}
 	// The expansion takes u = P'd. With P = basis R, that is R' times the coordinates of d in the basis.
 	projection := m.Projection
-	if n := len(m.Mean); projection == nil {
+	n := len(m.Mean)
+	if projection == nil {
 		projection = mat.NewDense(n, n, nil)
 		for i := range n {
-			if projection.Set(i, i, 1); m.Scale != nil {
+			projection.Set(i, i, 1)
+			if m.Scale != nil {
 				projection.Set(i, i, m.Scale[i])
 			}
 		}

@@ -34,7 +34,8 @@ func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt
 	return rounds.Resume(under, stats.Gathering, method, func(s *backend.Scope) (*stats.File, error) {
 		m.Options.Labels, m.Options.PCAStandardized = nil, opt.PCAStandardized && opt.PCA > 0
 		return under.Gather(src, m.Options, func(src dataset.Source) (moments.Round, error) {
-			if src = dataset.Delay(src, opt.Delays); under.Round < under.Rounds {
+			src = dataset.Delay(src, opt.Delays)
+			if under.Round < under.Rounds {
 				return spread.Plain(ctx, s, opt.Extra, src)
 			}
 			return m.gather(ctx, s, opt.Extra, src, nil)
@@ -81,7 +82,8 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 		if err == nil {
 			err = m.finish(ctx, s, round)
 		}
-		if m.Data = f.Data; err != nil || opt.Labels == nil {
+		m.Data = f.Data
+		if err != nil || opt.Labels == nil {
 			return m, err
 		}
 		s.Release()
@@ -142,6 +144,8 @@ func (m *Model) restoreInput(f *stats.File) bool {
 }
 
 // DecoderFor reads the labels and then the features of rows, which t gives after so many delays, and returns their decoder.
+//
+// Deprecated: plumbing between lento's own packages. Set [Options.Labels], and call [FitStatistics].
 func (l *Labels) DecoderFor(ctx context.Context, b backend.Backend, t decode.Transformer, rows dataset.Source, delays int) (
 	*decode.Decoder, error,
 ) {

@@ -222,7 +222,8 @@ func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Pr
 
 // countPairs records how many pairs the rows gave, and objects to none or few.
 func (m *Model) countPairs(t *moments.Temporal, rows int) error {
-	if m.Samples, m.Pairs = rows, t.Pairs; t.Pairs == 0 {
+	m.Samples, m.Pairs = rows, t.Pairs
+	if t.Pairs == 0 {
 		return option.Errorf("no sequence has the %d complete rows in a row that a pair needs with {lag} %d and {delays} %d",
 			uint(m.Options.Lag)+uint(m.Delays)+1, m.Options.Lag, m.Delays)
 	}

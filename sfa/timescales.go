@@ -107,7 +107,8 @@ func tabulate(lags, rising []int, fits []Model) *Timescales {
 			width, longest = max(width, len(m.Delta)), m
 		}
 	}
-	if longest.warnOfRank(); unpaired != nil {
+	longest.warnOfRank()
+	if unpaired != nil {
 		longest.warn("no sequence is long enough for a pair of rows at the lags %v, so they have no timescales", unpaired)
 	}
 	if constant != nil {

@@ -21,7 +21,7 @@ var noiseShares = []float64{0.3, 0.03, DefaultNoiseShare, 3e-4, 3e-5, 3e-7, 0}
 
 // chooser tries settings on the folds. It varies one thing at a time, since all combinations would be hundreds.
 type chooser struct {
-	*laboratory
+	*validator
 	trials []Trial
 	// models holds the model of each fold, for each setting without refinement that could be fitted.
 	models map[Setting][]*Model
@@ -31,13 +31,14 @@ type chooser struct {
 func auto(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	s := backend.NewScope(opt.Backend)
 	defer s.Release()
-	lab, err := newLaboratory(ctx, s, src, opt)
+	v, err := newValidator(ctx, s, src, opt)
 	if err != nil {
 		return nil, err
 	}
-	c := &chooser{laboratory: lab, models: map[Setting][]*Model{}}
+	c := &chooser{validator: v, models: map[Setting][]*Model{}}
 	err = c.choose(ctx)
-	if lab.release(); err != nil {
+	v.release()
+	if err != nil {
 		return nil, err
 	}
 	for {
@@ -45,7 +46,7 @@ func auto(ctx context.Context, src dataset.Source, opt Options) (*Model, error) 
 		if chosen.Failure != "" {
 			return nil, option.Errorf("{auto} found nothing that can be fitted: %s", chosen.Failure)
 		}
-		m, err := lab.conclude(ctx, &Choice{Chosen: chosen, Trials: c.trials, Folds: len(lab.splits), HeldOut: lab.heldOut})
+		m, err := v.fitChosen(ctx, &Choice{Chosen: chosen, Trials: c.trials, Folds: len(v.splits), HeldOut: v.heldOut})
 		if err == nil || chosen.Noise > 0 || ctx.Err() != nil || s.Sync() != nil {
 			return m, err
 		}
@@ -112,7 +113,8 @@ func (c *chooser) try(ctx context.Context, setting Setting) error {
 		models = append(models, m)
 		return m, err
 	})
-	if c.models[setting] = models; t.Failure != "" {
+	c.models[setting] = models
+	if t.Failure != "" {
 		c.models[setting] = nil
 	}
 	return err

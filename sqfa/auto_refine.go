@@ -21,17 +21,17 @@ const (
 	nearlyAsGood = 0.05
 )
 
-// record holds the least score of a refinement up to each of its checkpoints.
-type record []float64
+// bestScores holds the least score of a refinement up to each of its checkpoints.
+type bestScores []float64
 
-func (r record) at(checkpoint int) float64 {
+func (r bestScores) at(checkpoint int) float64 {
 	if len(r) == 0 {
 		return math.Inf(1)
 	}
 	return r[min(checkpoint, len(r)-1)]
 }
 
-func (r record) beats(rival record, checkpoint int) bool {
+func (r bestScores) beats(rival bestScores, checkpoint int) bool {
 	return r.at(checkpoint) < (1-worthwhile)*rival.at(checkpoint)
 }
 
@@ -49,7 +49,7 @@ func (c *chooser) tryRefinements(ctx context.Context, best Trial) error {
 	for _, direction := range []int{-1, 1} {
 		i := at + direction
 		for ; err == nil && i >= 0 && i < len(noises); i += direction {
-			var next record
+			var next bestScores
 			from.Noise = noises[i]
 			if next, err = c.tryRefining(ctx, from, leader); !next.beats(leader, len(checkpoints)) {
 				break
@@ -64,7 +64,7 @@ func (c *chooser) tryRefinements(ctx context.Context, best Trial) error {
 }
 
 // tryRefining scores a refinement at its checkpoints, until two in a row gain little or it falls behind the rival.
-func (c *chooser) tryRefining(ctx context.Context, setting Setting, rival record) (scores record, err error) {
+func (c *chooser) tryRefining(ctx context.Context, setting Setting, rival bestScores) (scores bestScores, err error) {
 	if err := c.try(ctx, setting); err != nil || c.models[setting] == nil {
 		return nil, err
 	}

@@ -16,16 +16,16 @@ func (d *Statistics) sharedObjective(ctx context.Context, s *backend.Scope, c me
 ) {
 	extra := c.extra[:min(len(c.extra), most-1)]
 	if len(extra) == 0 || c.custom != nil {
-		return d.objective(ctx, s, c, m, most), func() {}
+		return d.objectiveFunction(ctx, s, c, m, most), func() {}
 	}
 	each := (most + len(extra)) / (len(extra) + 1)
-	parts := []filters.Surface{d.objective(ctx, s, c, m, each)}
+	parts := []filters.Surface{d.objectiveFunction(ctx, s, c, m, each)}
 	second, _ := backend.Values(s, d.Second) // a failure sticks, and shows at the first point
 	var scopes []*backend.Scope
 	for _, b := range extra {
 		own := backend.NewScope(b)
 		copied := &Statistics{Means: d.Means, Second: own.Put(d.Second.Rows, d.Second.Cols, second)}
-		scopes, parts = append(scopes, own), append(parts, copied.objective(ctx, own, c, m, each))
+		scopes, parts = append(scopes, own), append(parts, copied.objectiveFunction(ctx, own, c, m, each))
 	}
 	f = func(points [][]float64) ([]float64, [][]float64, error) {
 		n := min(len(parts), len(points))

@@ -95,7 +95,8 @@ func (m *Model) muchAlike(i, j int) bool {
 func (m *Model) warnOfScales(data *Statistics) (warned bool) {
 	varying := slices.DeleteFunc(slices.Sorted(slices.Values(data.variance)), func(v float64) bool { return v == 0 })
 	median, largest := varying[(len(varying)-1)/2], varying[len(varying)-1]
-	if warned = largest > 200*median && m.Noise > median; warned {
+	warned = largest > 200*median && m.Noise > median
+	if warned {
 		m.warn("one column has %.3g times the variance of the typical one, and a noise of %.3g drowns the others; use --standardize",
 			largest/median, m.Noise)
 	}

@@ -72,7 +72,7 @@ func (d *Statistics) differences(ctx context.Context, b backend.Backend, ridge [
 }
 
 // eigenvectors returns the k leading ones of each of two classes, which between them hold both ends of the spectrum.
-// The strongest are the exact solution without noise. No climb finds it reliably, since each way to divide the filters
+// The strongest are the exact solution without noise. No local search finds it reliably, since each way to divide the filters
 // between the two ends is a local maximum.
 func (d *Statistics) eigenvectors(ctx context.Context, s *backend.Scope, w, ridge backend.Matrix, k int) ([]difference, error) {
 	var all []difference
@@ -85,7 +85,8 @@ func (d *Statistics) eigenvectors(ctx context.Context, s *backend.Scope, w, ridg
 		if err == nil {
 			vectors, err = backend.Fetch(temp, pairs.Vectors)
 		}
-		if temp.Release(); err != nil {
+		temp.Release()
+		if err != nil {
 			return nil, err
 		}
 		linalg.FixSigns(vectors, vectors)

@@ -56,10 +56,12 @@ type metric struct {
 
 func newMetric(opt Options, noise float64, priors []float64) metric {
 	c := metric{name: cmp.Or(opt.Distance, AffineInvariant), custom: opt.Custom, noise: noise, weights: slices.Clone(priors)}
-	if c.squared = c.name == AffineInvariant; c.custom != nil {
+	c.squared = c.name == AffineInvariant
+	if c.custom != nil {
 		c.name, c.squared = c.custom.Name(), false
 	}
-	if c.extra = opt.Extra; opt.Squared != nil {
+	c.extra = opt.Extra
+	if opt.Squared != nil {
 		c.squared = *opt.Squared
 	}
 	floats.Scale(float64(len(priors)), c.weights)
@@ -96,7 +98,8 @@ func (c metric) pairs(s *backend.Scope, q, m, count int) backend.Pairs {
 
 // sum is [geometry.Sum] for a custom distance too.
 func (c metric) sum(ctx context.Context, b backend.Backend, p backend.Pairs) error {
-	if p.Done = ctx.Done(); c.custom == nil {
+	p.Done = ctx.Done()
+	if c.custom == nil {
 		geometry.Sum(b, geometry.Distance(c.name), p)
 		return ctx.Err()
 	}

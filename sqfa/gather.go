@@ -156,7 +156,8 @@ func newStatistics(b backend.Backend, labels []string, counts []int, columns mom
 	var err error
 	for i := 0; i < q && err == nil; i++ {
 		mean, c := means.RowRange(i, i+1), d.Class(i)
-		if fill(i, mean, c, shift); opt.Standardize {
+		fill(i, mean, c, shift)
+		if opt.Standardize {
 			s.Multiply(c, c, factors.Repeat(n, n))
 			s.Multiply(c, c, factors.T().Repeat(n, n))
 			s.Multiply(mean, mean, factors)
@@ -198,7 +199,8 @@ func shrink(b backend.Backend, c backend.Matrix, count int, opt Options) error {
 			return err
 		}
 		square := floats.Sum(rows)
-		if share = 1; square > 1/n {
+		share = 1
+		if square > 1/n {
 			share = min(1, ((1-2/n)*square+1)/((float64(count)+1-2/n)*(square-1/n)))
 		}
 	}

@@ -83,7 +83,8 @@ func leftSingular(s *backend.Scope, z backend.Matrix, k int) (backend.Matrix, er
 		return vectors, err
 	}
 	least := linalg.RankTolerance * max(floats.Max(values), linalg.RankTolerance)
-	if k = len(slices.DeleteFunc(values, func(v float64) bool { return v < least })); k == 0 {
+	k = len(slices.DeleteFunc(values, func(v float64) bool { return v < least }))
+	if k == 0 {
 		return vectors, errEqualMeans
 	}
 	if tall {

@@ -12,20 +12,20 @@ import (
 	"github.com/lento/lento/sqfa/internal/ascent"
 )
 
-// stride moves each of the peaks by NAdam's steps, and leaves it at the highest point on its way. It counts as converged
-// if the last tenth of the steps added little.
-func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error {
-	s := backend.NewScope(l.data.s)
+// runNAdam moves each of the solutions by NAdam's steps, and keeps the best point on its way. A solution counts as
+// converged if the last tenth of the steps added little.
+func (o objective) runNAdam(ctx context.Context, solutions []solution, opt Options) error {
+	s := backend.NewScope(o.data.s)
 	defer s.Release()
-	m, n := peaks[0].filters.Dims()
-	shared, release := l.data.sharedObjective(ctx, s, l.metric, m, len(peaks))
+	m, n := solutions[0].filters.Dims()
+	shared, release := o.data.sharedObjective(ctx, s, o.metric, m, len(solutions))
 	defer release()
-	f, steps := l.rule.Impose(shared, n), cmp.Or(opt.Steps, DefaultSteps)
-	points, walkers, earlier := make([][]float64, len(peaks)), make([]ascent.NAdam, len(peaks)), make([]float64, len(peaks))
-	for i := range peaks {
-		points[i], walkers[i].Rate = slices.Clone(peaks[i].filters.RawMatrix().Data), cmp.Or(opt.Rate, DefaultRate)
-		peaks[i].value = math.Inf(-1)
-		l.rule.Apply(points[i], n)
+	f, steps := o.rule.Impose(shared, n), cmp.Or(opt.Steps, DefaultSteps)
+	points, optimizers, earlier := make([][]float64, len(solutions)), make([]ascent.NAdam, len(solutions)), make([]float64, len(solutions))
+	for i := range solutions {
+		points[i], optimizers[i].Rate = slices.Clone(solutions[i].filters.RawMatrix().Data), cmp.Or(opt.Rate, DefaultRate)
+		solutions[i].value = math.Inf(-1)
+		o.rule.Apply(points[i], n)
 	}
 	for step := 0; step <= steps; step++ {
 		values, gradients, err := f(points)
@@ -33,7 +33,7 @@ func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error 
 			return err
 		}
 		for i, point := range points {
-			p := &peaks[i]
+			p := &solutions[i]
 			if values[i] > p.value {
 				p.filters, p.value = mat.NewDense(m, n, slices.Clone(point)), values[i]
 			}
@@ -42,8 +42,8 @@ func (l landscape) stride(ctx context.Context, peaks []peak, opt Options) error 
 			}
 			p.history, p.converged = append(p.history, p.value), p.value-earlier[i] <= 10*exploring.Tolerance*p.value
 			if !math.IsNaN(values[i]) {
-				walkers[i].Step(point, gradients[i])
-				l.rule.Apply(point, n)
+				optimizers[i].Step(point, gradients[i])
+				o.rule.Apply(point, n)
 			}
 		}
 		opt.report(float64(step) / float64(steps))

@@ -121,7 +121,7 @@ func checkObjective(t *testing.T, rt *rapid.T, name string) {
 	defer d.Release()
 	_, c, err := d.newModel(opt)
 	tm.Must(t, err)
-	f := rule.Impose(d.objective(t.Context(), s, c, m, 2), n)
+	f := rule.Impose(d.objectiveFunction(t.Context(), s, c, m, 2), n)
 	points := [][]float64{tm.Noise(seed+20, m, n).RawMatrix().Data, tm.Noise(seed+21, m, n).RawMatrix().Data}
 	values, gradients, err := f(points)
 	tm.Must(t, err)

@@ -134,6 +134,8 @@ func (o Options) rule() decode.Rule {
 }
 
 // ValidateWithoutRows is Validate for a fit from statistics alone.
+//
+// Deprecated: plumbing between lento's own packages. Every fit checks its own options.
 func (o Options) ValidateWithoutRows() error {
 	needRows := []string{"{contrast}", "{refine}", "{auto}", "{decoder} knn"}
 	if i := slices.Index([]bool{o.Contrast > 0, o.Refine, o.Auto, o.Decoder == decode.KNN}, true); i >= 0 {

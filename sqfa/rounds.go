@@ -98,6 +98,8 @@ func OptionsOf(f *stats.File) (opt Options, err error) {
 }
 
 // ValidateFor returns an error if the filters, or those to start from, do not suit rows of so many columns.
+//
+// Deprecated: plumbing between lento's own packages. Every fit checks its own options.
 func (o Options) ValidateFor(columns int) error {
 	_, err := o.filters(columns)
 	return err
@@ -105,6 +107,8 @@ func (o Options) ValidateFor(columns int) error {
 
 // ValidateForRounds is Validate for a fit from statistics files, which unlike other statistics can have had contrast
 // normalisation.
+//
+// Deprecated: plumbing between lento's own packages. Every fit checks its own options.
 func (o Options) ValidateForRounds() error {
 	plain := o
 	plain.Contrast = 0

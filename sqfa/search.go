@@ -16,35 +16,36 @@ import (
 )
 
 const (
-	// together bounds the starts that climb in one batch.
-	together = 16
-	// Up to finalists different maxima, within the share closeRace of the best, are finished.
-	finalists, closeRace = 3, 0.005
+	// startsPerBatch bounds the starts that are optimised together.
+	startsPerBatch = 16
+	// Up to finalists different maxima, within the share nearlyBest of the best, are optimised to full precision.
+	finalists, nearlyBest = 3, 0.005
 )
 
 // search returns the best maximum that the starts lead to.
-func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, error) {
+func (d *Statistics) search(ctx context.Context, c metric, opt Options) (solution, error) {
 	m, principal, others := opt.Filters, max(minPrincipal, 3*opt.Filters), max(minDifferences, opt.Filters)
 	several := opt.Start == nil || opt.restarts() > 0
 	compress := !d.cheap() && 3*(principal+others) < 2*d.Columns() && opt.Optimizer != NAdam && !opt.rough && several
 	if !compress {
 		principal, others = m, m
 	}
-	found, err := d.leads(ctx, c.noise, c.usesMeans(), principal, others)
+	found, err := d.candidates(ctx, c.noise, c.usesMeans(), principal, others)
 	if err != nil {
-		return peak{}, err
+		return solution{}, err
 	}
 	frozen, given, err := d.prescribed(c.noise, opt)
 	if err != nil {
-		return peak{}, err
+		return solution{}, err
 	}
 	lists := found.starts(opt.LDA)
 	if given != nil {
 		lists = [][][]float64{independent(slices.Concat(given, found.components))}
 	}
-	all := peak{converged: true}
+	all := solution{converged: true}
 	for from := opt.LDA; all.filters == nil || from < m; from = len(frozen) {
-		l, to := landscape{d, c, filters.Constraint{Frozen: from, Orthogonal: opt.Orthogonal}, opt.rough}, m
+		o := objective{d, c, filters.Constraint{Frozen: from, Orthogonal: opt.Orthogonal}, opt.rough}
+		to := m
 		if opt.Pairwise {
 			to = min(from+2, m)
 		}
@@ -56,11 +57,13 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (peak, e
 		if compress {
 			basis = found.basis(slices.Concat(frozen, given))
 		}
-		best, err := l.summit(ctx, basis, starts, opt.during(float64(from)/float64(m), float64(to)/float64(m)))
+		best, err := o.maximize(ctx, basis, starts, opt.during(float64(from)/float64(m), float64(to)/float64(m)))
 		if err != nil {
-			return peak{}, err
+			return solution{}, err
 		}
-		all.filters, all.value, all.converged, frozen = best.filters, best.value, all.converged && best.converged, rowsOf(best.filters)
+		all.filters, all.value = best.filters, best.value
+		all.converged = all.converged && best.converged
+		frozen = rowsOf(best.filters)
 		all.extend(best.history)
 	}
 	return all, nil
@@ -80,107 +83,109 @@ func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]floa
 	return lda, start, err
 }
 
-// summit returns the highest peak above the starts and random points. It first looks within the rows of basis, if any.
-func (l landscape) summit(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (peak, error) {
+// maximize returns the best local maximum that it finds from the starts and from random points. If basis is not nil, it
+// first searches within the span of its rows, which is cheaper.
+func (o objective) maximize(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (solution, error) {
 	if basis != nil {
-		best, faithful, err := l.viaCompressed(ctx, basis, starts, opt)
+		found, faithful, err := o.viaCompressed(ctx, basis, starts, opt)
 		if err != nil || faithful {
-			return best, err
+			return found, err
 		}
-		starts = append(starts, best.filters)
+		starts = append(starts, found.filters)
 	}
-	leaders, err := l.explore(ctx, starts, opt)
+	best, err := o.explore(ctx, starts, opt)
 	if err != nil {
-		return peak{}, err
+		return solution{}, err
 	}
-	return leaders[0], nil
+	return best[0], nil
 }
 
-// viaCompressed explores the landscape within the rows of basis, and takes the leaders there on to the top of l. If they
-// had far to go, the compression has lost too much to say which maximum is the highest, and is not faithful.
-func (l landscape) viaCompressed(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (
-	best peak, faithful bool, err error,
+// viaCompressed searches within the span of the rows of basis, and then optimises the best solutions in all columns.
+// If that raises their value much, the compression has lost too much to rank the maxima, and faithful is false.
+func (o objective) viaCompressed(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (
+	_ solution, faithful bool, err error,
 ) {
-	small := l
-	if small.data, err = l.data.compressed(basis); err != nil {
-		return peak{}, false, err
+	small := o
+	if small.data, err = o.data.compressed(basis); err != nil {
+		return solution{}, false, err
 	}
 	defer small.data.Release()
 	var inside []*mat.Dense
 	for _, start := range starts {
 		inside = append(inside, product(start, basis.T()))
 	}
-	leaders, err := small.explore(ctx, inside, opt)
+	best, err := small.explore(ctx, inside, opt)
 	if err != nil {
-		return peak{}, false, err
+		return solution{}, false, err
 	}
-	before := leaders[0].value
-	for i := range leaders {
-		leaders[i].filters = product(leaders[i].filters, basis)
+	before := best[0].value
+	for i := range best {
+		best[i].filters = product(best[i].filters, basis)
 	}
-	if leaders, err = l.finish(ctx, leaders); err != nil {
-		return peak{}, false, err
+	if best, err = o.finish(ctx, best); err != nil {
+		return solution{}, false, err
 	}
-	return leaders[0], leaders[0].value <= before*(1+closeRace), nil
+	return best[0], best[0].value <= before*(1+nearlyBest), nil
 }
 
-// finish takes the leaders to the very top, and returns at least one.
-func (l landscape) finish(ctx context.Context, leaders []peak) ([]peak, error) {
-	if len(leaders) == 0 {
+// finish optimises the best solutions to full precision, and returns at least one.
+func (o objective) finish(ctx context.Context, best []solution) ([]solution, error) {
+	if len(best) == 0 {
 		return nil, errUndefined
 	}
-	peaks, err := l.climb(ctx, leaders, finishing)
-	if peaks = leading(peaks); len(peaks) == 0 {
+	solutions, err := o.runLBFGS(ctx, best, finishing)
+	solutions = bestDistinct(solutions)
+	if len(solutions) == 0 {
 		return nil, cmp.Or(err, errUndefined)
 	}
-	return peaks, err
+	return solutions, err
 }
 
 var errUndefined = option.Errorf("the features of a class are singular at every start; raise {noise}")
 
-// explore climbs from the given starts and from random ones, and returns the leading maxima.
-func (l landscape) explore(ctx context.Context, starts []*mat.Dense, opt Options) (leaders []peak, err error) {
+// explore optimises from the given starts and from random ones, and returns the best distinct maxima.
+func (o objective) explore(ctx context.Context, starts []*mat.Dense, opt Options) (best []solution, err error) {
 	rng, restarts := rand.New(rand.NewPCG(opt.Seed, 3)), opt.restarts()
 	m, n := starts[0].Dims()
-	frozen := slices.Clone(starts[0].RawMatrix().Data[:l.rule.Frozen*n])
+	frozen := slices.Clone(starts[0].RawMatrix().Data[:o.rule.Frozen*n])
 	for left := restarts; left > 0 || len(starts) > 0; starts = nil {
-		for ; left > 0 && len(starts) < together; left-- {
+		for ; left > 0 && len(starts) < startsPerBatch; left-- {
 			rows := linalg.Normal(rng, m*n)
 			filters.Normalise(rows, n)
 			copy(rows, frozen)
 			starts = append(starts, mat.NewDense(m, n, rows))
 		}
-		peaks := make([]peak, len(starts))
+		solutions := make([]solution, len(starts))
 		for i, start := range starts {
-			peaks[i].filters = start
+			solutions[i].filters = start
 		}
 		if opt.Optimizer == NAdam {
-			err = l.stride(ctx, peaks, opt)
+			err = o.runNAdam(ctx, solutions, opt)
 		} else {
-			peaks, err = l.climb(ctx, peaks, exploring)
+			solutions, err = o.runLBFGS(ctx, solutions, exploring)
 		}
 		if err != nil {
 			return nil, err
 		}
-		leaders = leading(append(leaders, peaks...))
+		best = bestDistinct(append(best, solutions...))
 		opt.report(1 - float64(left)/float64(restarts+1))
 	}
-	if (opt.Optimizer == NAdam || opt.rough) && len(leaders) > 0 {
-		return leaders, nil
+	if (opt.Optimizer == NAdam || opt.rough) && len(best) > 0 {
+		return best, nil
 	}
-	return l.finish(ctx, leaders)
+	return o.finish(ctx, best)
 }
 
-// leading returns the best of the peaks and its close rivals. Peaks of nearly one height count as the same.
-func leading(peaks []peak) (leaders []peak) {
-	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.value, a.value) })
-	for _, p := range peaks {
-		if math.IsInf(p.value, -1) || len(leaders) == finalists || p.value < peaks[0].value*(1-closeRace) {
+// bestDistinct returns the best solution and those that are nearly as good. Solutions of almost one value count as one.
+func bestDistinct(solutions []solution) (best []solution) {
+	slices.SortStableFunc(solutions, func(a, b solution) int { return cmp.Compare(b.value, a.value) })
+	for _, p := range solutions {
+		if math.IsInf(p.value, -1) || len(best) == finalists || p.value < solutions[0].value*(1-nearlyBest) {
 			break
 		}
-		if len(leaders) == 0 || p.value < leaders[len(leaders)-1].value*(1-20*exploring.Tolerance) {
-			leaders = append(leaders, p)
+		if len(best) == 0 || p.value < best[len(best)-1].value*(1-20*exploring.Tolerance) {
+			best = append(best, p)
 		}
 	}
-	return leaders
+	return best
 }

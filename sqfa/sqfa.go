@@ -6,7 +6,7 @@
 // squared affine-invariant distance between their Psi. [Options] offers other distances, some of which see the classes'
 // means, a refinement for the decoder, and a choice among all these on held-out rows.
 //
-// The objective has local maxima. A fit therefore climbs by L-BFGS from the principal components, from the directions
+// The objective has local maxima. A fit therefore runs L-BFGS from the principal components, from the directions
 // in which single classes differ most from the rest, and from random points, and keeps the best. With many columns the
 // starts run on moments that are compressed to a few dozen directions, and only the best are finished on the full ones.
 //

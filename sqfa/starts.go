@@ -21,13 +21,13 @@ const minPrincipal, minDifferences = 48, 16
 // rowsPerComponent rows, between these bounds.
 const rowsPerComponent, fewestComponents, mostComponents = 250, 128, 256
 
-// leads holds the directions that the data suggests, as rows of length 1, the most promising of each kind first.
-type leads struct {
+// candidates holds the directions that the data suggests, as rows of length 1, the most promising of each kind first.
+type candidates struct {
 	components, differences, discriminants [][]float64
 }
 
-// leads returns up to this many principal components, and directions of each other kind.
-func (d *Statistics) leads(ctx context.Context, noise float64, useMeans bool, principal, others int) (l leads, err error) {
+// candidates returns up to this many principal components, and directions of each other kind.
+func (d *Statistics) candidates(ctx context.Context, noise float64, useMeans bool, principal, others int) (l candidates, err error) {
 	components, err := linalg.Principal(ctx, d.s, d.Pooled, principal)
 	if err != nil {
 		return l, err
@@ -36,7 +36,8 @@ func (d *Statistics) leads(ctx context.Context, noise float64, useMeans bool, pr
 	if err != nil {
 		return l, err
 	}
-	if l.components, l.differences = rowsOf(components), rowsOf(differences); useMeans {
+	l.components, l.differences = rowsOf(components), rowsOf(differences)
+	if useMeans {
 		l.discriminants, err = d.discriminants(others, noise)
 	}
 	return l, err
@@ -55,7 +56,7 @@ func (d *Statistics) discriminants(k int, noise float64) ([][]float64, error) {
 
 // starts returns a list of at least as many filters as there are components, for each kind of lead. The first few
 // discriminants are already taken.
-func (l leads) starts(taken int) [][][]float64 {
+func (l candidates) starts(taken int) [][][]float64 {
 	starts := [][][]float64{l.components, slices.Concat(l.differences, l.components)}
 	if len(l.discriminants) > taken {
 		starts = append(starts, slices.Concat(l.discriminants[taken:], l.components))
@@ -63,7 +64,8 @@ func (l leads) starts(taken int) [][][]float64 {
 	return starts
 }
 
-// independent returns the rows that do not lie within the span of the earlier ones. A climb could not part equal filters.
+// independent returns the rows that do not lie within the span of the earlier ones. Equal filters would get equal
+// gradients, and so stay equal.
 func independent(rows [][]float64) (kept [][]float64) {
 	var span [][]float64
 	for _, row := range rows {
@@ -75,10 +77,11 @@ func independent(rows [][]float64) (kept [][]float64) {
 }
 
 // basis returns orthonormal rows that span the leads and the further rows.
-func (l leads) basis(further [][]float64) *mat.Dense {
+func (l candidates) basis(further [][]float64) *mat.Dense {
 	rows := slices.Clone(l.components)
 	for _, row := range slices.Concat(l.differences, l.discriminants, further) {
-		if row = slices.Clone(row); filters.Orthonormalise(row, rows) > 1e-6 {
+		row = slices.Clone(row)
+		if filters.Orthonormalise(row, rows) > 1e-6 {
 			rows = append(rows, row)
 		}
 	}
@@ -94,7 +97,7 @@ func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat
 		return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))), nil
 	}
 	usual := d.Noise(Options{})
-	found, err := d.leads(ctx, usual, true, principal, others)
+	found, err := d.candidates(ctx, usual, true, principal, others)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +113,8 @@ func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat
 func unitRows(columns mat.Matrix, whose string) ([][]float64, error) {
 	rows := rowsOf(columns.T())
 	for i, row := range rows {
-		if filters.Normalise(row, len(row)); floats.HasNaN(row) {
+		filters.Normalise(row, len(row))
+		if floats.HasNaN(row) {
 			return nil, option.Errorf("filter %d of "+whose+" is zero or not finite", i+1)
 		}
 	}

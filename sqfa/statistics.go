@@ -58,6 +58,8 @@ func onBackend(b backend.Backend, build func(backend.Backend) (*Statistics, erro
 func (d *Statistics) Columns() int { return d.Second.Cols }
 
 // Preprocessing returns the map, still without weights, from a row as given to one that the statistics describe.
+//
+// Deprecated: plumbing between lento's own packages. Use [Model.Map].
 func (d *Statistics) Preprocessing() *model.Map {
 	return &model.Map{Mean: d.shift, Scale: d.scale, Contrast: d.made.Contrast}
 }

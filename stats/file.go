@@ -12,16 +12,22 @@ import (
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/version"
+	"github.com/lento/lento/internal/files/envelope"
 	"github.com/lento/lento/internal/files/ndarray"
 	"github.com/lento/lento/internal/files/npz"
-	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/moments"
 )
 
 // FormatVersion is the version of the files that this lento writes.
 const FormatVersion = 1
 
-const metaName, mapPrefix, statisticsSuffix, mapSuffix = "meta.json", "map_", "-statistics", "-map"
+var format = envelope.Format{
+	Version: FormatVersion, Indent: " ", ErrOther: ErrNotStatistics, Advice: "; 'lento stats' makes one from data",
+	IsOtherKind: func(kind string) bool { return !IsKind(kind) },
+	Damaged:     func(path string, cause error) error { return (&File{Name: path}).Damaged(cause) },
+}
+
+const mapPrefix, statisticsSuffix, mapSuffix = "map_", "-statistics", "-map"
 
 // mostRows bounds every count, so that sums of them neither overflow nor round.
 const mostRows = 1 << 53
@@ -117,28 +123,15 @@ func finite(values []float64) bool {
 // Save writes the file, whole or not at all. The same contents give the same bytes.
 func (f *File) Save(path string) error {
 	meta := f.Meta()
-	text, err := json.MarshalIndent(meta, "", " ")
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	file, err := safefile.Create(path)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	w := npz.NewWriter(file) // its errors stick until Close
-	_ = w.Bytes(metaName, append(text, '\n'))
-	for _, name := range slices.Sorted(maps.Keys(f.Map)) {
-		raw := mat.DenseCopyOf(f.Map[name]).RawMatrix()
-		_ = w.Floats(mapPrefix+name, []int{raw.Rows, raw.Cols}, raw.Data)
-	}
-	if meta.Records > 0 {
-		writeRecords(w, meta, f.Sums.Records)
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return file.Commit()
+	return format.Save(path, meta, func(w *npz.Writer) {
+		for _, name := range slices.Sorted(maps.Keys(f.Map)) {
+			raw := mat.DenseCopyOf(f.Map[name]).RawMatrix()
+			_ = w.Floats(mapPrefix+name, []int{raw.Rows, raw.Cols}, raw.Data)
+		}
+		if meta.Records > 0 {
+			writeRecords(w, meta, f.Sums.Records)
+		}
+	})
 }
 
 func writeRecords(w *npz.Writer, meta Meta, records []moments.Record) {

@@ -44,38 +44,22 @@ func Describe(path string) (*File, error) {
 	return meta.file(path), nil
 }
 
-func open(path string) (*npz.Reader, Meta, error) {
-	return npz.OpenDescribed(path, ErrNotStatistics, readMeta)
-}
-
-func readMeta(r *npz.Reader, path string) (m Meta, err error) {
-	text, err := r.Bytes(metaName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return m, fmt.Errorf("%s is %w: it has no %s; 'lento stats' makes one from data", path, ErrNotStatistics, metaName)
-	} else if err != nil {
-		return m, err
+func open(path string) (r *npz.Reader, meta Meta, err error) {
+	if r, err = format.Open(path, &meta); err != nil {
+		return nil, meta, err
 	}
-	switch err = json.Unmarshal(text, &m); {
-	case m.Kind != "" && !IsKind(m.Kind):
-		return m, fmt.Errorf("%s is %w: it holds a model of kind %q", path, ErrNotStatistics, m.Kind)
-	case m.FormatVersion > FormatVersion: // before err, since a newer version may have changed the other keys
-		return m, fmt.Errorf("%s has format version %d, and this lento reads up to version %d: use a newer lento",
-			path, m.FormatVersion, FormatVersion)
-	case err == nil:
-		err = m.check()
+	if err := meta.check(); err != nil {
+		return nil, meta, errors.Join(format.Damaged(path, err), r.Close())
 	}
-	if err != nil {
-		return m, m.file(path).Damaged(err)
-	}
-	return m, nil
+	return r, meta, nil
 }
 
 func (m Meta) check() error {
 	var options map[string]json.RawMessage
 	isMap := strings.HasSuffix(m.Kind, mapSuffix)
 	switch {
-	case m.FormatVersion < 1 || m.Kind == "":
-		return errors.New("it has no format version, or no kind")
+	case m.Kind == "":
+		return errors.New("it has no kind")
 	case json.Unmarshal(m.Options, &options) != nil || options == nil:
 		return errors.New("it has no options")
 	case m.Round < 1 || m.Round > m.Rounds || (m.Map == "") != (m.Round == 1):

@@ -34,7 +34,8 @@ func MergeFiles(ctx context.Context, paths []string, progress func(done float64)
 		if err == nil && (!reflect.DeepEqual(f.Shares, described.Shares) || digest(f.Map) != described.digest) {
 			err = fmt.Errorf("%s: %w", f.Name, moments.ErrChanged)
 		}
-		if done++; progress != nil {
+		done++
+		if progress != nil {
 			progress(float64(done) / float64(len(paths)))
 		}
 		return f, cmp.Or(err, ctx.Err())
@@ -91,7 +92,8 @@ func merge(all []input, load func(input) (*File, error)) (*File, error) {
 		}
 		files.Paired, files.Unpaired = append(files.Paired, f.Sums.Paired...), append(files.Unpaired, f.Sums.Unpaired...)
 		f.Sums.Files = moments.Files{}
-		if out.Sums.Merge(f.Sums); out.Sums.Rows > mostRows {
+		out.Sums.Merge(f.Sums)
+		if out.Sums.Rows > mostRows {
 			return nil, f.Damaged(errors.New("its counts are impossible"))
 		}
 		out.Map, out.Shares = f.Map, append(out.Shares, f.Shares...)
@@ -120,7 +122,7 @@ func checkAll(all []input) error {
 	if len(all) == 0 {
 		return errors.New("there are no statistics to merge")
 	}
-	rows := ledger{}
+	rows := rowIndex{}
 	var distinct []input
 	for _, in := range all {
 		if in.IsMap() {

@@ -16,11 +16,11 @@ type taken struct {
 	file  string // of statistics
 }
 
-// ledger finds the rows that two shares have in common.
-type ledger map[string][]taken
+// rowIndex lists the pieces of data that a merge holds, by file and by content, to find rows that two shares have in common.
+type rowIndex map[string][]taken
 
 // enter adds a file's shares, unless they repeat rows of another file.
-func (l ledger) enter(f *File) error {
+func (l rowIndex) enter(f *File) error {
 	keys := func(t taken) []string {
 		if t.Piece == nil {
 			return []string{"empty " + t.share.Set}

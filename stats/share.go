@@ -68,8 +68,9 @@ type files interface {
 	Selection() (rows, where string)
 }
 
-// witness is a source that notes which rows are its own.
-type witness struct {
+// recordingSource is a source that records which rows it yields, with checksums, so that a merge can refuse rows
+// that would count twice.
+type recordingSource struct {
 	dataset.Source
 	seen  map[string]*tally
 	order []string
@@ -81,17 +82,17 @@ type tally struct {
 	labels uint32
 }
 
-func watch(src dataset.Source) *witness { return &witness{Source: src} }
+func newRecordingSource(src dataset.Source) *recordingSource { return &recordingSource{Source: src} }
 
 // Rows passes on the source's estimate, if it has one.
-func (w *witness) Rows() int {
+func (w *recordingSource) Rows() int {
 	if counted, ok := w.Source.(interface{ Rows() int }); ok {
 		return counted.Rows()
 	}
 	return 0
 }
 
-func (w *witness) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+func (w *recordingSource) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	w.seen, w.order = map[string]*tally{}, nil
 	castagnoli := crc32.MakeTable(crc32.Castagnoli)
 	var text []byte
@@ -121,7 +122,7 @@ func (w *witness) Scan(ctx context.Context, visit func(dataset.Block) error) err
 }
 
 // share describes the rows of the last scan.
-func (w *witness) share() (s Share, err error) {
+func (w *recordingSource) share() (s Share, err error) {
 	s = Share{Name: "the rows in memory", Shard: 1, Shards: 1}
 	places := map[string]dataset.Piece{}
 	if set, ok := w.Source.(files); ok {
@@ -139,7 +140,8 @@ func (w *witness) share() (s Share, err error) {
 			}
 			_, _ = fmt.Fprintln(whole, glances[p.Path], strings.TrimPrefix(p.Name, p.Path)) // a hash never fails
 		}
-		if s.Name, s.Set = all[0].Name, short(whole); len(all) > 1 {
+		s.Name, s.Set = all[0].Name, short(whole)
+		if len(all) > 1 {
 			s.Name += fmt.Sprintf(" and %d more", len(all)-1)
 		}
 	}
@@ -197,7 +199,8 @@ func sample(h hash.Hash, path string, info os.FileInfo, samples, bytes int64) er
 	if !info.Mode().IsRegular() {
 		return nil
 	}
-	if _, _ = fmt.Fprintln(h, info.Size()); samples == 0 {
+	_, _ = fmt.Fprintln(h, info.Size())
+	if samples == 0 {
 		return nil
 	}
 	file, err := os.Open(path)

@@ -64,11 +64,15 @@ func (f *File) Kind() string {
 func (f *File) name() string { return cmp.Or(f.Name, "the file") }
 
 // Start returns the map of a fit's first round, which is empty.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func Start(method string, rounds, columns int) *File {
 	return &File{Method: method, Round: 1, Rounds: rounds, Columns: columns}
 }
 
 // Stage is what a file can be used for.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 type Stage int
 
 // The stages of a round.
@@ -79,6 +83,8 @@ const (
 )
 
 // Expect returns an error unless the file serves that stage of a fit of so many rounds.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Expect(stage Stage, rounds int) error {
 	switch method := f.Method; {
 	case f.Rounds != rounds:
@@ -97,6 +103,8 @@ func (f *File) Expect(stage Stage, rounds int) error {
 }
 
 // Decode sets the struct that options points to from the file's, which must be of this method.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Decode(method string, options interface{ Validate() error }) error {
 	if f.Method != method {
 		return fmt.Errorf("%s was made for %s, not for %s", f.name(), f.Method, method)
@@ -112,9 +120,13 @@ func (f *File) Decode(method string, options interface{ Validate() error }) erro
 }
 
 // ErrMap is the cause of damage for a map that lacks an array, or has one of another size than its options call for.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 var ErrMap = errors.New("its map does not fit its options")
 
 // Damaged returns the error for a file whose parts do not fit together.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Damaged(cause error) error { return fmt.Errorf("%s is damaged: %w", f.name(), cause) }
 
 // ConflictError reports an option that a file's moments do not allow.
@@ -136,6 +148,8 @@ func (e *ConflictError) Unwrap() error {
 
 // Agree returns a [ConflictError] unless asked and made are the same in JSON. They hold the options that the moments
 // depend on, under the names of their flags. That named first, which decides what the others are, is compared first.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Agree(asked, made map[string]any, first string) error {
 	a, errAsked := json.Marshal(asked)
 	b, errMade := json.Marshal(made)
@@ -164,22 +178,24 @@ func difference(a, b json.RawMessage, first ...string) (flag, inA, inB string) {
 	return "", "", ""
 }
 
-// Gather has read reduce the rows of src under the map f, and returns their statistics, with these options.
-func (f *File) Gather(src dataset.Source, options any, read func(dataset.Source) (moments.Round, error)) (*File, error) {
+// Gather returns the statistics of the rows of src for the round that the map f belongs to. It calls computeMoments to
+// reduce the rows, and records the options, the layout and which rows were read.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics, or a method's GatherRound.
+func (f *File) Gather(src dataset.Source, options any, computeMoments func(dataset.Source) (moments.Round, error)) (*File, error) {
 	if src.Columns() != f.Columns {
 		return nil, fmt.Errorf("the data has %s, and %s was made for %d",
 			plural.Count(src.Columns(), "column"), f.name(), f.Columns)
 	}
 	out := *f
-	if files, ok := src.(interface{ Layout() dataset.Layout }); ok {
-		layout := files.Layout()
-		if how := mismatch(&layout, f.Data); how != nil {
+	if layout := dataset.LayoutOf(src); layout != nil {
+		if how := mismatch(layout, f.Data); how != nil {
 			return nil, fmt.Errorf("the data and %s have %w", f.name(), how)
 		}
-		out.Data = cmp.Or(f.Data, &layout)
+		out.Data = cmp.Or(f.Data, layout)
 	}
-	w := watch(src)
-	round, err := read(w)
+	w := newRecordingSource(src)
+	round, err := computeMoments(w)
 	if errors.Is(err, moments.ErrNoRows) {
 		round, err = moments.Round{}, nil
 	}
@@ -197,8 +213,10 @@ func (f *File) Gather(src dataset.Source, options any, read func(dataset.Source)
 	return &out, cmp.Or(errSums, errOptions, errShare, complete(out.Sums))
 }
 
-// Put returns the moments on the backend of s. They must be so many, or any number of classes if that is 0, and of this
-// width, and have changes in time or not.
+// Put uploads the moments to the backend of s. It returns an error unless the file has this many records (0 stands for any
+// number of classes), each of this width, and has the moments of changes in time exactly if temporal is set.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Put(s *backend.Scope, records, width int, temporal bool) (moments.Round, error) {
 	if f.Sums.Rows == 0 {
 		return moments.Round{}, fmt.Errorf("%s: %w", f.name(), moments.ErrNoRows)
@@ -212,6 +230,8 @@ func (f *File) Put(s *backend.Scope, records, width int, temporal bool) (moments
 }
 
 // Next returns the map of the round after f's, which has these arrays, less any that are nil, and warnings.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Next(arrays map[string]*mat.Dense, warnings []string) *File {
 	next := *f
 	maps.DeleteFunc(arrays, func(_ string, a *mat.Dense) bool { return a == nil })
@@ -220,6 +240,8 @@ func (f *File) Next(arrays map[string]*mat.Dense, warnings []string) *File {
 }
 
 // Row returns values as an array of a map, or nil if there are none.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func Row(values []float64) *mat.Dense {
 	if len(values) == 0 {
 		return nil
@@ -228,6 +250,8 @@ func Row(values []float64) *mat.Dense {
 }
 
 // Values undoes [Row] for the map's array of that name.
+//
+// Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Values(name string) []float64 {
 	if a := f.Map[name]; a != nil {
 		return a.RawMatrix().Data

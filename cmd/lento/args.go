@@ -85,7 +85,8 @@ func split(app *cli.App, args []string) (flags, words []string, err error) {
 			continue
 		}
 		if !joined {
-			if args = args[1:]; len(args) == 0 {
+			args = args[1:]
+			if len(args) == 0 {
 				return nil, nil, usagef("%s needs a value", name)
 			}
 			value = args[0]

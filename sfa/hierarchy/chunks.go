@@ -37,7 +37,8 @@ func (c *chunk) addSequence(from, own, to, lag int) {
 				}
 			}
 		}
-		if short := &c.windows[len(spans)-1]; at < own {
+		short := &c.windows[len(spans)-1]
+		if at < own {
 			*short = append(*short, at, at)
 		}
 	}
@@ -97,7 +98,8 @@ func (r *reader) read(ctx context.Context, visit func(*chunk) error) error {
 			if groups != nil {
 				r.open.groups = append(r.open.groups, groups[from:to]...)
 			}
-			if r.rows, from = r.rows+to-from, to; r.rows == r.capacity {
+			r.rows, from = r.rows+to-from, to
+			if r.rows == r.capacity {
 				err = visit(r.next())
 			}
 		}
@@ -109,7 +111,8 @@ func (r *reader) read(ctx context.Context, visit func(*chunk) error) error {
 	case r.frames != 0 && frames != r.frames:
 		return moments.ErrChanged
 	}
-	if r.frames = frames; r.rows == 0 {
+	r.frames = frames
+	if r.rows == 0 {
 		r.s.Free(r.open.frames)
 		return nil
 	}
@@ -125,7 +128,8 @@ func (r *reader) endSequence() {
 
 func (r *reader) close() *chunk {
 	c := r.open
-	if c.frames = c.frames.RowRange(0, r.rows); r.graph != nil {
+	c.frames = c.frames.RowRange(0, r.rows)
+	if r.graph != nil {
 		c.order, c.groups = moments.ByGroup(c.groups)
 	}
 	return c
@@ -175,19 +179,22 @@ func (f *frames) each(ctx context.Context, visit func(*chunk)) error {
 		for _, st := range f.stages[f.level:] {
 			out := f.s.New(c.frames.Rows, st.shape().Len())
 			st.forward(ctx, out, next.frames)
-			if st.limit(out); owned {
+			st.limit(out)
+			if owned {
 				f.s.Free(next.frames)
 			}
 			next.frames, owned = out, true
 		}
 		visit(&next)
-		if seen += c.frames.Rows; f.frames == 0 && bytes(seen, width) > f.limit {
+		seen += c.frames.Rows
+		if f.frames == 0 && bytes(seen, width) > f.limit {
 			for _, c := range kept {
 				f.s.Free(c.frames)
 			}
 			keep, kept = false, nil
 		}
-		if f.progress(min(1, float64(seen)/float64(cmp.Or(f.frames, f.expect, math.MaxInt)))); keep {
+		f.progress(min(1, float64(seen)/float64(cmp.Or(f.frames, f.expect, math.MaxInt))))
+		if keep {
 			kept = append(kept, &next)
 		} else if owned {
 			f.s.Free(next.frames)

@@ -48,8 +48,8 @@ type LayerEvaluation struct {
 	Largest float64
 }
 
-// gauge measures a layer.
-type gauge struct {
+// layerMeter measures a layer.
+type layerMeter struct {
 	Size
 	clip              float64
 	meter             *slowness.Meter
@@ -59,7 +59,7 @@ type gauge struct {
 }
 
 // add takes a batch. below holds the frames' sizes as they left the layer below, if there is one.
-func (g *gauge) add(blocks []dataset.Block, below []float64) error {
+func (g *layerMeter) add(blocks []dataset.Block, below []float64) error {
 	g.sizes = g.sizes[:0]
 	for _, block := range blocks {
 		for frame := range slices.Chunk(block.Data, g.shape().Len()) {
@@ -74,7 +74,8 @@ func (g *gauge) add(blocks []dataset.Block, below []float64) error {
 			if size > OutlierSize && (below == nil && g.Dim > g.Reduced || below != nil && size > below[len(g.sizes)] || math.IsInf(size, 0)) {
 				g.amplified++
 			}
-			if g.frames, g.largest = g.frames+1, max(g.largest, size); g.clip > 0 {
+			g.frames, g.largest = g.frames+1, max(g.largest, size)
+			if g.clip > 0 {
 				size = min(size, g.clip)
 			}
 			g.sizes, g.leaving = append(g.sizes, size), g.leaving+size*size
@@ -86,7 +87,7 @@ func (g *gauge) add(blocks []dataset.Block, below []float64) error {
 	return nil
 }
 
-func (g *gauge) result() LayerEvaluation {
+func (g *layerMeter) result() LayerEvaluation {
 	e := LayerEvaluation{Delta: make([]float64, g.Outputs), Amplified: float64(g.amplified) / float64(g.frames), Largest: g.largest}
 	for node := range slices.Chunk(g.meter.Deltas(), g.Outputs) {
 		floats.AddScaled(e.Delta, 1/float64(g.Nodes()), node)
@@ -97,32 +98,33 @@ func (g *gauge) result() LayerEvaluation {
 // Evaluate reads src and measures the network on it, layer by layer: see [sfa.Model.Evaluate]. Values that explode are no
 // error. Frames whose features overflow are left out of the decoder's metrics, with a warning.
 func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Source) (e Evaluation, err error) {
-	gauges, lost := make([]gauge, len(m.Layers)), 0
+	meters, lost := make([]layerMeter, len(m.Layers)), 0
 	test := slowness.Test{Lag: m.Options.Lag, Features: m.Outputs(), Decoder: m.Decoder}
 	if l := m.Options.Labels; l != nil && l.Graph != "" {
 		test.Survey = l.Survey
 	}
 	top, err := test.Run(ctx, b, src, func(graph *moments.Graph, visit func(dataset.Block) error) error {
 		for i, l := range m.Layers {
-			gauges[i] = gauge{Size: l.Size, clip: m.Options.Network[i].Clip, meter: slowness.NewMeter(l.shape().Len(), test.Lag, graph)}
+			meters[i] = layerMeter{Size: l.Size, clip: m.Options.Network[i].Clip, meter: slowness.NewMeter(l.shape().Len(), test.Lag, graph)}
 		}
 		watch := func(layer int, blocks []dataset.Block) error {
 			if layer == 0 {
-				return gauges[0].add(blocks, nil)
+				return meters[0].add(blocks, nil)
 			}
-			return gauges[layer].add(blocks, gauges[layer-1].sizes)
+			return meters[layer].add(blocks, meters[layer-1].sizes)
 		}
 		return m.run(ctx, b, src, watch, func(block dataset.Block) error { return m.visitFinite(block, &lost, visit) })
 	})
 	e.Evaluation = sfa.Evaluation(top)
-	if err == nil && gauges[0].frames == 0 {
+	if err == nil && meters[0].frames == 0 {
 		err = moments.ErrNoRows
 	}
 	if err != nil {
 		return e, err
 	}
-	for i, g := range gauges {
-		if e.Layers = append(e.Layers, g.result()); e.Exploded == 0 && g.leaving > explodedSquare*float64(g.frames) {
+	for i, g := range meters {
+		e.Layers = append(e.Layers, g.result())
+		if e.Exploded == 0 && g.leaving > explodedSquare*float64(g.frames) {
 			e.Exploded = i + 1
 			e.Warnings = append(e.Warnings, fmt.Sprintf("values explode in layer %d, to %.2g times their size in training: %s", i+1,
 				g.largest, remedy(i)))
@@ -154,7 +156,8 @@ func (m *Model) visitFinite(block dataset.Block, lost *int, visit func(dataset.B
 	}
 	for i, k := 0, m.Outputs(); i < block.Rows; i++ {
 		row := describe(block, i, i+1)
-		if row.Data = block.Data[i*k:][:k]; slices.ContainsFunc(row.Data, overflowed) {
+		row.Data = block.Data[i*k:][:k]
+		if slices.ContainsFunc(row.Data, overflowed) {
 			row.Missing, row.Data, row.Labels = true, nil, nil
 			*lost++
 		}

@@ -36,7 +36,8 @@ func ShapeOf(axes []int, channels Channels) (Shape, error) {
 		axes = slices.Delete(slices.Clone(axes), slices.Index(axes, 1), slices.Index(axes, 1)+1)
 	}
 	if len(axes) == 3 && channels == "" {
-		if channels = ChannelsLast; axes[0] < axes[2] {
+		channels = ChannelsLast
+		if axes[0] < axes[2] {
 			channels = ChannelsFirst
 		}
 	}
@@ -54,7 +55,8 @@ func ShapeOf(axes []int, channels Channels) (Shape, error) {
 	case channels == ChannelsLast:
 		s.Channels, axes = axes[len(axes)-1], axes[:len(axes)-1]
 	}
-	if s.Width = axes[len(axes)-1]; len(axes) == 2 {
+	s.Width = axes[len(axes)-1]
+	if len(axes) == 2 {
 		s.Height = axes[0]
 	}
 	if s.Width == 1 {
@@ -136,7 +138,8 @@ func (l Layer) cover(n, axis int, signal bool) (field, stride, nodes int) {
 		return n, n, 1
 	}
 	field = along(l.Field, axis)
-	if stride = field; len(l.Stride) > 0 {
+	stride = field
+	if len(l.Stride) > 0 {
 		stride = along(l.Stride, axis)
 	}
 	if n < field || (n-field)%stride != 0 {

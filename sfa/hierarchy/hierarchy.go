@@ -104,17 +104,20 @@ func newModel(columns int, opt Options) (*Model, error) {
 		return nil, err
 	}
 	opt.Backend, opt.Extra, opt.Progress, opt.Cache, opt.Lag = nil, nil, nil, 0, cmp.Or(opt.Lag, 1)
-	if opt.Shape = cmp.Or(opt.Shape, Shape{Height: 1, Width: columns, Channels: 1}); opt.Shape.Len() != columns {
+	opt.Shape = cmp.Or(opt.Shape, Shape{Height: 1, Width: columns, Channels: 1})
+	if opt.Shape.Len() != columns {
 		return nil, fmt.Errorf("the shape %s does not fit rows of %s", opt.Shape, plural.Count(columns, "column"))
 	}
-	if opt.Network = slices.Clone(opt.Network); opt.Network == nil {
+	opt.Network = slices.Clone(opt.Network)
+	if opt.Network == nil {
 		opt.Network = auto(opt.Shape)
 	}
 	sizes, err := opt.Network.Sizes(opt.Shape)
 	m := &Model{Options: opt, Weights: make([]Weights, len(sizes))}
 	for i, size := range sizes {
 		l := opt.Network[i]
-		if m.Layers = append(m.Layers, LayerResult{Size: size}); size.Outputs < *l.last() {
+		m.Layers = append(m.Layers, LayerResult{Size: size})
+		if size.Outputs < *l.last() {
 			m.warn("a node of layer %d has only %s, and so that many outputs and not %d",
 				i+1, plural.Count(size.Outputs, "dimension"), *l.last())
 		}
@@ -145,20 +148,21 @@ func (m *Model) train(ctx context.Context, b backend.Backend, src dataset.Source
 	defer t.release()
 	s := backend.NewScope(b)
 	defer s.Release()
-	for _, step := range m.lessons() {
+	for _, step := range m.trainingSteps() {
 		round, err := t.gather(ctx, s, src, step)
 		if err == nil {
 			err = m.advance(ctx, s, step, round)
 		}
-		if s.Release(); err != nil {
+		s.Release()
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// lesson is a step of a layer that is to be learnt.
-type lesson struct {
+// trainingStep is a step of a layer that is to be learnt.
+type trainingStep struct {
 	solver
 	expanded bool // whether it follows the expansion
 	last     bool // of its layer
@@ -166,29 +170,29 @@ type lesson struct {
 	layer, before, steps int
 }
 
-// lessons returns the steps of all layers, which are the rounds of a fit.
-func (m *Model) lessons() (all []lesson) {
+// trainingSteps returns the steps of all layers, which are the rounds of a fit.
+func (m *Model) trainingSteps() (all []trainingStep) {
 	for i := range m.Layers {
 		all = append(all, m.steps(i)...)
 	}
 	return all
 }
 
-func (m *Model) steps(i int) (steps []lesson) {
+func (m *Model) steps(i int) (steps []trainingStep) {
 	l, size := m.Options.Network[i], m.Layers[i]
 	switch {
 	case l.PCA > 0:
-		steps = append(steps, lesson{solver: principal(size.Reduced)})
+		steps = append(steps, trainingStep{solver: principal(size.Reduced)})
 	case l.SFA > 0:
-		steps = append(steps, lesson{solver: slowest(size.Reduced, 0)})
+		steps = append(steps, trainingStep{solver: slowest(size.Reduced, 0)})
 	case i > 0 || l.Expansion.IsIdentity(): // the outputs of a layer have zero mean and unit variance already
 	case l.Expansion.IsPolynomial():
-		steps = append(steps, lesson{solver: whitening})
+		steps = append(steps, trainingStep{solver: whitening})
 	default:
-		steps = append(steps, lesson{solver: standardizing})
+		steps = append(steps, trainingStep{solver: standardizing})
 	}
 	if l.Outputs > 0 {
-		steps = append(steps, lesson{solver: slowest(size.Outputs, l.Noise), expanded: true})
+		steps = append(steps, trainingStep{solver: slowest(size.Outputs, l.Noise), expanded: true})
 	}
 	for j := range steps {
 		steps[j].layer, steps[j].before, steps[j].steps, steps[j].last = i, j, len(steps), j == len(steps)-1
@@ -197,7 +201,7 @@ func (m *Model) steps(i int) (steps []lesson) {
 }
 
 // advance solves a step from its moments.
-func (m *Model) advance(ctx context.Context, b backend.Backend, step lesson, round moments.Round) error {
+func (m *Model) advance(ctx context.Context, b backend.Backend, step trainingStep, round moments.Round) error {
 	i, lag := step.layer, m.Options.Lag
 	m.Samples, m.Pairs = round.Rows, round.Batches[0].Pairs/(m.Layers[i].Nodes()/m.members(i))
 	if m.Pairs == 0 {
@@ -222,7 +226,7 @@ func (m *Model) advance(ctx context.Context, b backend.Backend, step lesson, rou
 }
 
 // learn enters a step's solutions into the model.
-func (m *Model) learn(i int, step lesson, nodes []node) error {
+func (m *Model) learn(i int, step trainingStep, nodes []node) error {
 	result, weights := &m.Layers[i], &m.Weights[i]
 	outputs := result.Reduced
 	if step.expanded {
@@ -244,7 +248,8 @@ func (m *Model) learn(i int, step lesson, nodes []node) error {
 		m.warn("%d of the %d nodes of layer %d see too little variation for %s; the rest of theirs are 0",
 			l.short*result.Nodes()/len(nodes), result.Nodes(), i+1, plural.Count(outputs, "output"))
 	}
-	if result.Delta = l.delta; step.expanded {
+	result.Delta = l.delta
+	if step.expanded {
 		weights.Center, weights.Weights = l.means, l.weights
 	} else {
 		weights.Mean, weights.Projection = l.means, l.weights

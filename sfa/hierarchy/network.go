@@ -82,7 +82,8 @@ func (n Network) WithExpansion(e expansion.Expansion) Network {
 
 // WithFeatures returns the network with k outputs at its top.
 func (n Network) WithFeatures(k int) Network {
-	if n = slices.Clone(n); len(n) > 0 {
+	n = slices.Clone(n)
+	if len(n) > 0 {
 		*n[len(n)-1].last() = k
 	}
 	return n

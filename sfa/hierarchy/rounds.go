@@ -24,7 +24,7 @@ func (o Options) Rounds() int {
 	if err != nil {
 		return 0
 	}
-	return len(m.lessons())
+	return len(m.trainingSteps())
 }
 
 // GatherRound reduces a share of the frames to the statistics of one round: the first if under is nil, and otherwise the
@@ -43,14 +43,14 @@ func GatherRound(ctx context.Context, src dataset.Source, under *stats.File, opt
 		return nil, err
 	}
 	if under == nil {
-		under = stats.Start(Kind, len(m.lessons()), columns)
+		under = stats.Start(Kind, len(m.trainingSteps()), columns)
 	}
 	return rounds.Resume(under, stats.Gathering, method, func(s *backend.Scope) (*stats.File, error) {
 		m.Options.Labels, opt.Cache = nil, -1 // no later round would use the cache
 		return under.Gather(src, m.Options, func(src dataset.Source) (moments.Round, error) {
 			t := newTrainer(m, s, src, nil, opt)
 			defer t.release()
-			return t.gather(ctx, s, src, m.lessons()[under.Round-1])
+			return t.gather(ctx, s, src, m.trainingSteps()[under.Round-1])
 		})
 	})
 }
@@ -99,7 +99,8 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 	}
 	return rounds.Resume(f, stats.Finishing, method, func(s *backend.Scope) (*Model, error) {
 		err := m.advanceBy(ctx, s, f)
-		if m.Data = f.Data; err != nil || opt.Labels == nil {
+		m.Data = f.Data
+		if err != nil || opt.Labels == nil {
 			return m, err
 		}
 		s.Release()
@@ -124,7 +125,7 @@ func deltaName(layer int) string { return fmt.Sprintf("layer%d_delta", layer+1) 
 
 // advanceBy solves the step whose moments f holds.
 func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, f *stats.File) error {
-	step := m.lessons()[f.Round-1]
+	step := m.trainingSteps()[f.Round-1]
 	width := m.Layers[step.layer].Inputs
 	if step.expanded {
 		width = m.Layers[step.layer].Dim
@@ -177,8 +178,8 @@ func (m *Model) compareOptions(f *stats.File) (rounds.Comparison, error) {
 
 // restoreSteps takes the steps of the earlier rounds from the map of f, and reports whether they fit the network.
 func (m *Model) restoreSteps(f *stats.File) bool {
-	for _, step := range m.lessons()[:f.Round-1] {
-		if !m.recall(f, step) {
+	for _, step := range m.trainingSteps()[:f.Round-1] {
+		if !m.restoreStep(f, step) {
 			return false
 		}
 	}
@@ -186,11 +187,12 @@ func (m *Model) restoreSteps(f *stats.File) bool {
 	return true
 }
 
-// recall takes a step from the map of f, and reports whether it fits.
-func (m *Model) recall(f *stats.File, step lesson) bool {
+// restoreStep takes a step from the map of f, and reports whether it fits.
+func (m *Model) restoreStep(f *stats.File, step trainingStep) bool {
 	i, array := step.layer, func(name string) *mat.Dense { return f.Map[fmt.Sprintf("layer%d_%s", step.layer+1, name)] }
 	w, l, n := &m.Weights[i], &m.Layers[i], m.members(i)
-	if l.Delta = f.Values(deltaName(i)); step.expanded {
+	l.Delta = f.Values(deltaName(i))
+	if step.expanded {
 		w.Center, w.Weights = array("center"), array("weights")
 		return l.Delta != nil && fits(w.Center, true, n, l.Dim) && fits(w.Weights, true, n*l.Dim, l.Outputs)
 	}

@@ -59,7 +59,8 @@ func (solve solver) node(ctx context.Context, b backend.Backend, sums *moments.T
 	s := backend.NewScope(b)
 	defer s.Release()
 	p, err := slowness.ProblemOf(s, sums)
-	if n.mean = p.Columns.Mean; err == nil {
+	n.mean = p.Columns.Mean
+	if err == nil {
 		n.weights, err = solve(ctx, s, p)
 	}
 	if err == nil {
@@ -125,19 +126,20 @@ func (solve solver) onHost(ctx context.Context, nodes []node, batches []*moments
 	return nil
 }
 
-// learnt is a step of all nodes of a layer.
-type learnt struct {
+// layerSolution is a step of all nodes of a layer.
+type layerSolution struct {
 	means, weights *mat.Dense // one node below another
 	delta          []float64  // the mean over the nodes that have the output
 	short          int        // the nodes with fewer outputs than were asked for, whose others are 0
 }
 
-func join(nodes []node, outputs int) learnt {
+func join(nodes []node, outputs int) layerSolution {
 	width := len(nodes[0].mean)
-	l := learnt{means: mat.NewDense(len(nodes), width, nil), weights: mat.NewDense(len(nodes)*width, outputs, nil)}
+	l := layerSolution{means: mat.NewDense(len(nodes), width, nil), weights: mat.NewDense(len(nodes)*width, outputs, nil)}
 	var counts []float64
 	for i, n := range nodes {
-		if l.means.SetRow(i, n.mean); n.weights != nil {
+		l.means.SetRow(i, n.mean)
+		if n.weights != nil {
 			l.weights.Slice(i*width, (i+1)*width, 0, outputs).(*mat.Dense).Copy(n.weights)
 		}
 		if len(n.delta) < outputs {

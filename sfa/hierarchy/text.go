@@ -82,7 +82,8 @@ func parseLayer(line, dir string) (l Layer, err error) {
 		if slices.Contains(seen, key) {
 			return l, fmt.Errorf("%s is given twice", key)
 		}
-		if seen = append(seen, key); key == "overlap" {
+		seen = append(seen, key)
+		if key == "overlap" {
 			overlap, err = parseExtent(value)
 		} else {
 			err = l.set(key, value, dir)
@@ -103,7 +104,8 @@ func parseLayer(line, dir string) (l Layer, err error) {
 	}
 	for axis := range max(len(l.Field), len(overlap)) {
 		shared := along(overlap, axis)
-		if l.Stride = append(l.Stride, along(l.Field, axis)-shared); shared < 0 || l.Stride[axis] < 1 {
+		l.Stride = append(l.Stride, along(l.Field, axis)-shared)
+		if shared < 0 || l.Stride[axis] < 1 {
 			return l, errors.New("the overlap must be from 0 to less than the field")
 		}
 	}
@@ -130,7 +132,8 @@ func (l *Layer) set(key, value, dir string) (err error) {
 	case key == "expansion":
 		l.Expansion, err = expansion.Parse(inFolder(value, dir))
 	case key == "weights":
-		if l.Shared = value == "shared"; !l.Shared && value != "separate" {
+		l.Shared = value == "shared"
+		if !l.Shared && value != "separate" {
 			return errors.New("give shared or separate")
 		}
 	default:
@@ -142,7 +145,8 @@ func (l *Layer) set(key, value, dir string) (err error) {
 func parseExtent(value string) (extent []int, err error) {
 	for part := range strings.SplitSeq(value, "x") {
 		n, err := strconv.Atoi(strings.TrimSpace(part))
-		if extent = append(extent, n); err != nil || len(extent) > 2 {
+		extent = append(extent, n)
+		if err != nil || len(extent) > 2 {
 			return nil, errors.New("give a number, or a height and a width such as 4x8; a field takes all channels")
 		}
 	}

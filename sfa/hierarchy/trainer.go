@@ -49,7 +49,7 @@ func (t *trainer) release() {
 }
 
 // gather returns the moments of a step in s. The model must have learnt all steps before it.
-func (t *trainer) gather(ctx context.Context, s *backend.Scope, src dataset.Source, step lesson) (moments.Round, error) {
+func (t *trainer) gather(ctx context.Context, s *backend.Scope, src dataset.Source, step trainingStep) (moments.Round, error) {
 	lag := t.m.Options.Lag
 	return spread.Gather(ctx, s, t.extra, src, lag, func(ctx context.Context, i int, s *backend.Scope, src dataset.Source) (
 		moments.Round, error,
@@ -69,7 +69,8 @@ func (t *trainer) gather(ctx context.Context, s *backend.Scope, src dataset.Sour
 // reach puts on the backend what it lacks of the weights that the model has, up to those of this layer.
 func (d *device) reach(m *Model, layer int) {
 	for {
-		if i := len(d.stages); d.current == nil {
+		i := len(d.stages)
+		if d.current == nil {
 			d.current = m.stage(d.s, i, d.capacity)
 		} else {
 			d.current.load(m.Weights[i])

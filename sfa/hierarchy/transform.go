@@ -76,7 +76,8 @@ func (m *Model) run(ctx context.Context, b backend.Backend, src dataset.Source, 
 				s.Upload(p.frames[0].RowRange(p.rows, p.rows+to-from), block.Data[from*width:to*width])
 				p.rows += to - from
 			}
-			if p.waiting, from = append(p.waiting, describe(block, from, to)), to; max(p.rows, len(p.waiting)) == capacity {
+			p.waiting, from = append(p.waiting, describe(block, from, to)), to
+			if max(p.rows, len(p.waiting)) == capacity {
 				if err := p.flush(ctx); err != nil {
 					return err
 				}
@@ -108,7 +109,8 @@ func (p *pipeline) flush(ctx context.Context) error {
 	for i, st := range p.stages {
 		in := out
 		out = p.frames[i+1].RowRange(0, p.rows)
-		if st.forward(ctx, out, in); p.watch != nil {
+		st.forward(ctx, out, in)
+		if p.watch != nil {
 			if err := cmp.Or(p.fetch(ctx, out), p.watch(i, p.waiting)); err != nil {
 				return err
 			}

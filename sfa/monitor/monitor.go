@@ -124,7 +124,8 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 	m.deviation = make([]float64, m.Dim)
 	var varying []float64
 	for j, scale := range p.Columns.Standardizer() {
-		if own[j] *= scale * scale / float64(m.Pairs); scale > 0 {
+		own[j] *= scale * scale / float64(m.Pairs)
+		if scale > 0 {
 			m.deviation[j], varying = 1/scale, append(varying, own[j])
 		}
 	}
@@ -135,7 +136,8 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 // divide sets the number of slow features, given the deltas of the columns that vary.
 func (m *Model) divide(own []float64) {
 	const share, rounding = 0.9, 1e-9
-	if m.Slow = min(m.Options.Slow, m.Rank); m.Slow == 0 {
+	m.Slow = min(m.Options.Slow, m.Rank)
+	if m.Slow == 0 {
 		deltas := tail{largest: own, count: len(own)}
 		most := deltas.quantile(share)*(1+rounding) + leastDelta
 		m.Slow = max(1, floats.Count(func(delta float64) bool { return delta <= most }, m.Delta))

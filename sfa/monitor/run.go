@@ -38,7 +38,7 @@ type RunOptions struct {
 	Backend backend.Backend
 }
 
-// Run judges every row of src, in memory that does not grow with their number. Unless visit is nil, it gets the rows in
+// Run scores every row of src, in memory that does not grow with their number. Unless visit is nil, it gets the rows in
 // order, each block of src before the next is asked for. They are valid only during the call.
 //
 // After an error, such as the end of the context, the summary covers the rows that were judged until then.
@@ -52,13 +52,13 @@ func (m *Model) Run(ctx context.Context, src dataset.Source, opt RunOptions, vis
 	}
 	summary := newSummary(m, opt.Onset)
 	err := onBackend(opt.Backend, func(s *backend.Scope) error {
-		j := newJudge(s, m, src)
+		j := newScorer(s, m, src)
 		return dataset.Delay(j, m.Delays).Scan(ctx, func(b dataset.Block) error {
 			for from := 0; from < b.Rows; from += j.x.Rows {
 				if err := ctx.Err(); err != nil {
 					return err
 				}
-				rows, err := j.judge(b, from, min(b.Rows, from+j.x.Rows))
+				rows, err := j.score(b, from, min(b.Rows, from+j.x.Rows))
 				if err == nil && visit != nil {
 					err = visit(rows)
 				}
@@ -84,9 +84,9 @@ const (
 
 func padded(a backend.Matrix, rows int) backend.Matrix { return a.RowRange(0, max(rows, leastRows)) }
 
-// judge turns stacked rows into verdicts. It also stands between the source and the delays, to tell a row that is
-// missing from one that only lacks a past.
-type judge struct {
+// scorer computes the statistics and the alarms of stacked rows. It also wraps the source before the delays are stacked,
+// to tell a row that is missing from one that only has too few rows before it.
+type scorer struct {
 	dataset.Source
 	m             *Model
 	b             backend.Backend
@@ -95,17 +95,17 @@ type judge struct {
 	span          *span
 	level, change *splitter
 
-	missing            bool // the source's current block is
-	follows            bool // the row before has features
+	missing            bool // whether the source's current block is missing
+	follows            bool // whether the row before has features
 	number             int  // of the row before
 	scale, last, steps []float64
 	outputs            []float64
 	rows               []Row
 }
 
-func newJudge(s *backend.Scope, m *Model, src dataset.Source) *judge {
+func newScorer(s *backend.Scope, m *Model, src dataset.Source) *scorer {
 	rows := max(leastRows, min(s.Info().Block/m.Dim, 1<<12))
-	j := &judge{
+	j := &scorer{
 		Source: src, m: m, b: s, span: newSpan(m), mean: s.PutRow(m.Mean...), weights: s.New(m.Dim, m.Dim),
 		x: s.New(rows, m.Dim), y: s.New(rows, m.Dim), outputs: make([]float64, rows*m.Dim), rows: make([]Row, rows),
 		level: newSplitter(s, m, T2, m.levelAxes, rows), change: newSplitter(s, m, S2, m.changeAxes, rows),
@@ -121,15 +121,15 @@ func newJudge(s *backend.Scope, m *Model, src dataset.Source) *judge {
 	return j
 }
 
-func (j *judge) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+func (j *scorer) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	return j.Source.Scan(ctx, func(b dataset.Block) error {
 		j.missing = b.Missing
 		return visit(b)
 	})
 }
 
-// judge returns the verdicts on some rows of b.
-func (j *judge) judge(b dataset.Block, from, to int) ([]Row, error) {
+// score returns the statistics and the alarms of some rows of b.
+func (j *scorer) score(b dataset.Block, from, to int) ([]Row, error) {
 	rows, nan := j.rows[:to-from], math.NaN()
 	for i := range rows {
 		j.number = max(j.number, b.Offset+from+i) + 1

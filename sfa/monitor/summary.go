@@ -123,7 +123,8 @@ func (s *Summary) add(rows []Row) {
 				floats.AddScaled(t.Contributions, 1/v, row.Contributions[k])
 			}
 		}
-		if point.Outside = min(1, len(row.Outside)); !math.IsNaN(row.Values[T2]) && s.Span.add(row.Number, s.Onset, point.Outside > 0) {
+		point.Outside = min(1, len(row.Outside))
+		if !math.IsNaN(row.Values[T2]) && s.Span.add(row.Number, s.Onset, point.Outside > 0) {
 			for _, j := range row.Outside {
 				s.Span.Contributions[j]++
 			}

@@ -15,10 +15,12 @@ type tail struct {
 
 // add keeps at least the keep largest values so far, in room for twice as many.
 func (t *tail) add(v float64, keep int) {
-	if t.count, t.sum = t.count+1, t.sum+v; v < t.least {
+	t.count, t.sum = t.count+1, t.sum+v
+	if v < t.least {
 		return
 	}
-	if t.largest = append(t.largest, v); len(t.largest) == 2*keep {
+	t.largest = append(t.largest, v)
+	if len(t.largest) == 2*keep {
 		slices.Sort(t.largest)
 		t.largest = slices.Delete(t.largest, 0, keep)
 		t.least = t.largest[0]

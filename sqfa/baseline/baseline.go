@@ -137,7 +137,8 @@ func Fit(ctx context.Context, method Method, src dataset.Source, opt Options) (_
 	if err := cmp.Or(method.Check(), opt.Validate()); err != nil {
 		return nil, err
 	}
-	if opt.Filters = cmp.Or(opt.Filters, min(sqfa.DefaultFilters, src.Columns())); opt.Filters > src.Columns() && method.Linear() {
+	opt.Filters = cmp.Or(opt.Filters, min(sqfa.DefaultFilters, src.Columns()))
+	if opt.Filters > src.Columns() && method.Linear() {
 		return nil, option.Errorf("%d filters need as many columns, and the data has %d; lower {filters}", opt.Filters, src.Columns())
 	}
 	b, closeBackend := backends.OrCPU(opt.Backend)
@@ -186,7 +187,8 @@ func (f *fitter) fromClasses(ctx context.Context) (rows *mat.Dense, err error) {
 		return nil, err
 	}
 	defer d.Release()
-	if f.out.Noise = d.Noise(opt); f.opt.Center || f.opt.Standardize {
+	f.out.Noise = d.Noise(opt)
+	if f.opt.Center || f.opt.Standardize {
 		f.out.Mean, f.out.Scale = d.Preprocessing().Mean, d.Preprocessing().Scale
 	}
 	switch f.out.Method {

@@ -22,7 +22,7 @@ const (
 	meanTolerance, meanSteps = 1e-10, 500
 )
 
-// geometryAware climbs from the principal components, and from SQFA's filters. Where the classes' matrices commute, the
+// geometryAware starts from the principal components, and from SQFA's filters. Where the classes' matrices commute, the
 // two objectives differ only by the number of classes, so SQFA's search among the local maxima serves for both.
 func (f *fitter) geometryAware(ctx context.Context, d *sqfa.Statistics) (*mat.Dense, error) {
 	opt := f.opt.sqfa()
@@ -37,7 +37,7 @@ func (f *fitter) geometryAware(ctx context.Context, d *sqfa.Statistics) (*mat.De
 	}
 	starts := [][]float64{mat.DenseCopyOf(pairwise.Filters.T()).RawMatrix().Data, components.RawMatrix().Data}
 	objective := &spread{b: f.s, second: d.Second, noise: f.out.Noise}
-	best, err := f.climb(ctx, objective.evaluate, starts, spreadEvaluations, ascent.Options{})
+	best, err := f.maximize(ctx, objective.evaluate, starts, spreadEvaluations, ascent.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,9 @@ func (o *spread) variance(s *backend.Scope, psi backend.Matrix) (value float64, 
 		norm := mat.Norm(drift, 2)
 		if norm < meanTolerance || norm < 1e-6 && norm >= last {
 			break
-		} else if last = norm; step == meanSteps {
+		}
+		last = norm
+		if step == meanSteps {
 			return 0, derivatives, option.Errorf("the classes are too near to singular for their Fréchet mean; raise {noise}")
 		}
 		curvature := 0.0

@@ -63,7 +63,8 @@ func (f *fitter) generalized(ctx context.Context, d *sqfa.Statistics) (*mat.Dens
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, some...); len(all) > 2*workspace/(n+8) {
+		all = append(all, some...)
+		if len(all) > 2*workspace/(n+8) {
 			rank(all)
 			all = slices.Clone(all[:workspace/(n+8)])
 		}
@@ -108,7 +109,8 @@ func (p pencils) choose(ranked []candidate, m int) (chosen []candidate, err erro
 		product := s.Clone(x)
 		s.Gemm(1, x, p.Pooled, p.noise, product)
 		images, err := backend.Fetch(s, product)
-		if s.Release(); err != nil {
+		s.Release()
+		if err != nil {
 			return nil, err
 		}
 		for i, c := range some {
@@ -122,7 +124,8 @@ func (p pencils) choose(ranked []candidate, m int) (chosen []candidate, err erro
 			if rest := floats.Dot(v, image); rest > newShare*whole {
 				floats.Scale(1/math.Sqrt(rest), v)
 				floats.Scale(1/math.Sqrt(rest), image)
-				if chosen, basis, taken = append(chosen, c), append(basis, v), append(taken, image); len(chosen) == m {
+				chosen, basis, taken = append(chosen, c), append(basis, v), append(taken, image)
+				if len(chosen) == m {
 					return chosen, nil
 				}
 			}

@@ -69,7 +69,8 @@ func (f *fitter) prepare(columns moments.Columns) ([]float64, error) {
 		floats.Mul(variance, standardizer)
 		floats.Mul(variance, standardizer)
 	}
-	if f.out.Noise = sqfa.DefaultNoiseShare * floats.Sum(variance); f.opt.Noise != nil {
+	f.out.Noise = sqfa.DefaultNoiseShare * floats.Sum(variance)
+	if f.opt.Noise != nil {
 		f.out.Noise = *f.opt.Noise
 	}
 	return variance, nil
@@ -91,7 +92,8 @@ func leading(ctx context.Context, s *backend.Scope, a backend.Matrix, k int) (li
 		return pairs, err
 	}
 	least := linalg.RankTolerance * pairs.Values[0]
-	if pairs.Values = slices.DeleteFunc(pairs.Values, func(v float64) bool { return !(v > least) }); len(pairs.Values) == 0 {
+	pairs.Values = slices.DeleteFunc(pairs.Values, func(v float64) bool { return !(v > least) })
+	if len(pairs.Values) == 0 {
 		return pairs, moments.ErrConstant
 	}
 	pairs.Vectors = pairs.Vectors.ColRange(0, len(pairs.Values))
@@ -119,7 +121,7 @@ func (f *fitter) factors(ctx context.Context, covariance backend.Matrix, varianc
 	rescale(f.s, p.correlation, p.correlation, scale)
 	likelihood := func(x []float64) (float64, []float64, error) { return p.evaluate(ctx, x) }
 	starts := [][]float64{inUnits, slices.Repeat([]float64{math.Log(0.5) / math.Sqrt(float64(n))}, n)}
-	best, err := f.climb(ctx, likelihood, starts, factorEvaluations, ascent.Options{Scale: 1})
+	best, err := f.maximize(ctx, likelihood, starts, factorEvaluations, ascent.Options{Scale: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -137,16 +139,17 @@ func (f *fitter) factors(ctx context.Context, covariance backend.Matrix, varianc
 	return rows, nil
 }
 
-// climb maximises a function from each start, and returns the highest point.
-func (f *fitter) climb(ctx context.Context, fn ascent.Function, starts [][]float64, evaluations int, opt ascent.Options,
+// maximize maximises a function from each start, and returns the highest point.
+func (f *fitter) maximize(ctx context.Context, fn ascent.Function, starts [][]float64, evaluations int, opt ascent.Options,
 ) ([]float64, error) {
-	var best *ascent.Climber
+	var best *ascent.LBFGS
 	for i, start := range starts {
 		c, err := ascent.Maximize(ctx, fn, start, evaluations, opt)
 		if err != nil {
 			return nil, err
 		}
-		if f.opt.Progress(float64(i+1) / float64(len(starts))); best == nil || c.Value() > best.Value() {
+		f.opt.Progress(float64(i+1) / float64(len(starts)))
+		if best == nil || c.Value() > best.Value() {
 			best = c
 		}
 	}

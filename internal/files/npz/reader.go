@@ -38,22 +38,6 @@ func Open(path string) (*Reader, error) {
 	return r, nil
 }
 
-// OpenDescribed opens one of lento's own files, and has describe read its description. If it is no archive, the error
-// wraps other.
-func OpenDescribed[T any](path string, other error, describe func(r *Reader, path string) (T, error)) (
-	r *Reader, meta T, err error,
-) {
-	if r, err = Open(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return nil, meta, err
-	} else if err != nil {
-		return nil, meta, fmt.Errorf("%s is %w, or is damaged: it cannot be read as a .npz archive", path, other)
-	}
-	if meta, err = describe(r, path); err != nil {
-		return nil, meta, errors.Join(err, r.Close())
-	}
-	return r, meta, nil
-}
-
 // Members lists an archive, having checked that it can hold what its members claim to.
 func Members(r io.ReaderAt, size int64) ([]*zip.File, error) {
 	archive, err := zip.NewReader(r, size)

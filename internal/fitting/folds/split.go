@@ -86,7 +86,7 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 	for i := range r.starts {
 		from, to := r.sequence(i)
 		units = append(units, rows[from:to])
-		for _, part := range r.census(units[i]) {
+		for _, part := range r.countParts(units[i]) {
 			homes[part.class]++
 		}
 	}
@@ -133,7 +133,7 @@ type part struct {
 	rows  float64
 }
 
-func (r *Rows) census(unit []int) (parts []part) {
+func (r *Rows) countParts(unit []int) (parts []part) {
 	for _, row := range unit {
 		i := slices.IndexFunc(parts, func(p part) bool { return p.class == r.class[row] })
 		if i < 0 {
@@ -153,7 +153,7 @@ func (r *Rows) deal(units [][]int, folds int, seed uint64) []int {
 	totals, held, sizes := r.totals(), make([]float64, folds*q), make([]float64, folds)
 	fold := slices.Repeat([]int{-1}, r.Rows())
 	for _, unit := range units {
-		parts, best, least := r.census(unit), 0, math.Inf(1)
+		parts, best, least := r.countParts(unit), 0, math.Inf(1)
 		for f := range folds {
 			cost := 0.0 // the growth of the sum of squared shares, which is least when each fold has its own
 			for _, p := range parts {

@@ -34,7 +34,7 @@ func Each(ctx context.Context, n int, f func(ctx context.Context, i int) error) 
 // Gatherer reduces the rows that fall to the backend with the given number, in a scope on it. It need not read them.
 type Gatherer func(ctx context.Context, device int, s *backend.Scope, src source.Source) (moments.Round, error)
 
-// Gather deals the rows of src out to the backend of s and the extra ones, reading them at most once, and returns the
+// Gather shares the rows of src among the backend of s and the extra ones, reading them at most once, and returns the
 // merged moments in s. Each backend also gets the context that its pairs at this lag need. What falls to it depends only
 // on the data, the lag and the number of backends.
 func Gather(ctx context.Context, s *backend.Scope, extra []backend.Backend, src source.Source, lag int, f Gatherer) (
@@ -44,15 +44,15 @@ func Gather(ctx context.Context, s *backend.Scope, extra []backend.Backend, src 
 		return f(ctx, 0, s, src)
 	}
 	backends := slices.Concat([]backend.Backend{s}, extra)
-	d, shares := newDealer(src, lag, len(backends)), make([]moments.Sums, len(backends))
+	d, shares := newSplitter(src, lag, len(backends)), make([]moments.Sums, len(backends))
 	err := Each(ctx, len(backends)+1, func(ctx context.Context, i int) error {
 		if i == len(backends) {
 			return d.run(ctx)
 		}
-		defer close(d.hands[i].done)
+		defer close(d.queues[i].done)
 		own := backend.NewScope(backends[i])
 		defer own.Release()
-		round, err := f(ctx, i, own, d.hands[i])
+		round, err := f(ctx, i, own, d.queues[i])
 		if errors.Is(err, moments.ErrNoRows) {
 			return nil
 		} else if err == nil {

@@ -49,7 +49,8 @@ func (s *span) add(values ...float64) {
 		if !(math.Abs(v) <= huge) {
 			continue
 		}
-		if s.low, s.high = min(s.low, v), max(s.high, v); v > 1/huge {
+		s.low, s.high = min(s.low, v), max(s.high, v)
+		if v > 1/huge {
 			s.positive = min(s.positive, v)
 		}
 	}
@@ -70,7 +71,8 @@ type ruler struct {
 
 func newRuler(a Axis, s *span, length float64, vertical bool) *ruler {
 	r := &ruler{Axis: a}
-	if r.Log = a.Log && (a.fixed() && a.Min > 0 || !a.fixed() && s.positive <= huge); a.Names != nil {
+	r.Log = a.Log && (a.fixed() && a.Min > 0 || !a.fixed() && s.positive <= huge)
+	if a.Names != nil {
 		r.low, r.high, r.Down = -0.5, float64(len(a.Names))-0.5, true
 		r.nameTicks(length, vertical)
 		return r
@@ -110,7 +112,8 @@ func (r *ruler) settle(s *span) {
 		r.low, r.high = r.Min, r.Max
 	case r.Log:
 		r.high = math.Log10(s.high)
-		if r.low = max(math.Log10(s.positive), min(0, r.high)-decades); s.grounded {
+		r.low = max(math.Log10(s.positive), min(0, r.high)-decades)
+		if s.grounded {
 			r.low = math.Floor(r.low - 0.3)
 		}
 	case s.low > s.high:
@@ -123,11 +126,14 @@ func (r *ruler) settle(s *span) {
 		if !r.Log && size > 1/huge {
 			margin = size / 10
 		}
-		if r.high += margin; !s.grounded || r.low != 0 {
+		r.high += margin
+		if !s.grounded || r.low != 0 {
 			r.low -= margin
 		}
-	} else if spare := 0.05 * (r.high - r.low); !fixed {
-		if r.high += spare; !s.grounded || r.low != 0 && !r.Log {
+	} else if !fixed {
+		spare := 0.05 * (r.high - r.low)
+		r.high += spare
+		if !s.grounded || r.low != 0 && !r.Log {
 			r.low -= spare
 		}
 	}
@@ -157,7 +163,8 @@ func (r *ruler) nameTicks(length float64, vertical bool) {
 	}
 	each, need := length/float64(max(1, len(r.Names))), float64(lineHeight)
 	if !vertical {
-		if need = r.widest() + 6; need > each && need > short {
+		need = r.widest() + 6
+		if need > each && need > short {
 			r.slanted, need = true, slantedHeight
 		}
 	}

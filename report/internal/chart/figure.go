@@ -136,7 +136,8 @@ func (f *frame) draw() {
 		{at: point{f.x + f.w/2, f.y + f.h + below + 10}, text: f.X.Label, size: normal},
 		{at: point{f.x - left - 11, f.y + f.h/2}, text: f.Y.Label, size: normal, angle: 90},
 	} {
-		if l.anchor, l.color = middle, Ink; l.text != "" {
+		l.anchor, l.color = middle, Ink
+		if l.text != "" {
 			f.text(l)
 		}
 	}
@@ -160,7 +161,8 @@ func (f Figure) layOut() *layout {
 	aboves, belows := make([]float64, rows), make([]float64, rows)
 	for i, p := range f.Panels {
 		l.frames = append(l.frames, newFrame(p, f.Width, f.Height))
-		if c, r := i%columns, i/columns; p.Marks != nil {
+		c, r := i%columns, i/columns
+		if p.Marks != nil {
 			left, right, above, below := l.frames[i].margins()
 			lefts[c], rights[c] = max(lefts[c], left), max(rights[c], right)
 			aboves[r], belows[r] = max(aboves[r], above), max(belows[r], below)
@@ -173,7 +175,8 @@ func (f Figure) layOut() *layout {
 	for i, frame := range l.frames {
 		frame.x, frame.y = xs[i%columns], top+ys[i/columns]
 	}
-	if l.height = top + height; f.Scale != nil {
+	l.height = top + height
+	if f.Scale != nil {
 		tall := max(min(barHeight, ys[rows-1]+f.Height-ys[0]), textWidth(f.Scale.Label, normal), 60)
 		ends := newSpan()
 		ends.add(f.Scale.Min)
@@ -226,7 +229,8 @@ func (l *layout) draw(s surface) {
 		s.text(label{at: point{at.x + keyWidth + 1, at.y}, text: k.Text, size: normal, color: Ink, room: 2 * nameRoom})
 	}
 	for _, f := range l.frames {
-		if f.surface = s; f.Marks != nil {
+		f.surface = s
+		if f.Marks != nil {
 			f.draw()
 		}
 	}
@@ -239,7 +243,8 @@ func (l *layout) drawBar(s surface) {
 	b, r, rule := l.bar, l.barRuler, pen{stroke: Grey, width: 1}
 	values := make([]float64, shades)
 	for i := range values {
-		if values[i] = r.low + (r.high-r.low)*float64(i)/(shades-1); r.Log {
+		values[i] = r.low + (r.high-r.low)*float64(i)/(shades-1)
+		if r.Log {
 			values[i] = math.Pow(10, values[i])
 		}
 	}

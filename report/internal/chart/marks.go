@@ -66,7 +66,8 @@ func (b Band) extend(x, y *span) { x.add(b.X...); y.add(b.Low...); y.add(b.High.
 func (b Band) draw(f *frame) {
 	color, highs := cmp.Or(b.Color, Blue), f.runs(b.X, b.High)
 	for i, low := range f.runs(b.X, b.Low) {
-		if slices.Reverse(low); len(low) == 1 && low[0] == highs[i][0] {
+		slices.Reverse(low)
+		if len(low) == 1 && low[0] == highs[i][0] {
 			f.discs(low, 0.8, color)
 		} else {
 			f.path(append(highs[i], low...), pen{stroke: color, fill: color, width: 0.7})
@@ -100,7 +101,8 @@ func (d Dots) draw(f *frame) {
 		} else if share < -1e-9 {
 			shape = down
 		}
-		if byShape[shape] = append(byShape[shape], at); d.Labels != nil {
+		byShape[shape] = append(byShape[shape], at)
+		if d.Labels != nil {
 			places, labels = append(places, at), append(labels, d.Labels[i])
 			f.taken = append(f.taken, box{at.x - radius, at.y - radius, 2 * radius, 2 * radius})
 		}
@@ -147,7 +149,8 @@ func (f *frame) annotate(dot point, radius float64, text string) {
 			if b.x < f.x || b.x+b.w > f.x+f.w || b.y < f.y || b.y+b.h > f.y+f.h || slices.ContainsFunc(f.taken, b.overlaps) {
 				continue
 			}
-			if f.taken = append(f.taken, box{b.x - 5, b.y, b.w + 10, b.h}); step > 0 {
+			f.taken = append(f.taken, box{b.x - 5, b.y, b.w + 10, b.h})
+			if step > 0 {
 				f.path([]point{dot, {near.x - side, near.y}}, pen{stroke: Grey, width: 0.6})
 			}
 			f.text(label{at: point{b.x, near.y}, text: text, size: small, color: Ink, room: nameRoom})

@@ -40,7 +40,8 @@ func (s *bitmap) path(points []point, p pen) {
 		s.dc.SetColor(p.fill)
 		s.dc.FillPreserve()
 	}
-	if s.dc.SetDash(); p.dashed {
+	s.dc.SetDash()
+	if p.dashed {
 		s.dc.SetDash(zoom*dashes[0], zoom*dashes[1])
 	}
 	if p.stroke.A > 0 {

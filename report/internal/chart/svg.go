@@ -49,7 +49,8 @@ func (s *svg) path(points []point, p pen) {
 	for _, at := range points {
 		s.out = append(append(s.out, at.String()...), ' ')
 	}
-	if s.out = s.out[:len(s.out)-1]; p.fill.A > 0 {
+	s.out = s.out[:len(s.out)-1]
+	if p.fill.A > 0 {
 		s.out = append(s.out, 'z')
 	}
 	style := paint("fill", p.fill)

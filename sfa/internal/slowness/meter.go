@@ -60,7 +60,8 @@ func (m *Meter) addInTime(row []float64) {
 	if slot == len(m.recent) {
 		m.recent = append(m.recent, make([]float64, len(row)))
 	}
-	if m.run++; m.run > m.lag {
+	m.run++
+	if m.run > m.lag {
 		for j, before := range m.recent[slot] {
 			m.sums[j] += (row[j] - before) * (row[j] - before)
 		}
@@ -70,7 +71,8 @@ func (m *Meter) addInTime(row []float64) {
 }
 
 func (m *Meter) addToGroup(row []float64, group int) {
-	if m.counts[group]++; m.means[group] == nil {
+	m.counts[group]++
+	if m.means[group] == nil {
 		m.means[group] = make([]float64, len(row))
 	}
 	mean, share := m.means[group], 1/float64(m.counts[group])

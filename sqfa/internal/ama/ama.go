@@ -46,10 +46,10 @@ var ErrSingular = option.Errorf("AMA-Gauss cannot start: the features of a class
 
 // Descent is L-BFGS on the loss. It can be stopped and taken further.
 type Descent struct {
-	loss    *Loss
-	space   filters.Whitening
-	rule    filters.Constraint
-	climber *ascent.Climber
+	loss      *Loss
+	space     filters.Whitening
+	rule      filters.Constraint
+	optimizer *ascent.LBFGS
 }
 
 // NewDescent begins at the filters start, which is columns x filters, and runs in the coordinates of space. It lasts as
@@ -63,12 +63,12 @@ func NewDescent(s *backend.Scope, rows Rows, space filters.Whitening, start mat.
 	if err != nil {
 		return nil, err
 	}
-	return trail{filters: mat.DenseCopyOf(start.T())}.resume(loss, space, opt)
+	return warmStart{filters: mat.DenseCopyOf(start.T())}.resume(loss, space, opt)
 }
 
 // Run goes on until it has taken this many steps in all, or has stopped. report, if set, is told the share that is done.
 func (d *Descent) Run(ctx context.Context, steps int, report func(done float64)) (Result, error) {
-	c, n := d.climber, d.loss.rows.X.Cols
+	c, n := d.optimizer, d.loss.rows.X.Cols
 	gain := d.space.Impose(d.rule.Impose(func(points [][]float64) ([]float64, [][]float64, error) {
 		value, gradient, err := d.loss.Evaluate(ctx, points[0])
 		floats.Scale(-1, gradient)
@@ -79,7 +79,8 @@ func (d *Descent) Run(ctx context.Context, steps int, report func(done float64))
 		if err != nil {
 			return Result{}, err
 		}
-		if c.Advance(values[0], gradients[0]); report != nil {
+		c.Advance(values[0], gradients[0])
+		if report != nil {
 			report(float64(c.Steps()) / float64(steps))
 		}
 	}

@@ -56,7 +56,8 @@ func Load(ctx context.Context, s *backend.Scope, src source.Source, groups *deco
 			origin = s.PutRow(meanRow(b)...)
 		}
 		for i, class := range classes {
-			if filled[class]++; filled[class] > groups.Counts[class] {
+			filled[class]++
+			if filled[class] > groups.Counts[class] {
 				return errCounts
 			}
 			waiting[class] = append(waiting[class], b.Data[i*n:(i+1)*n]...)

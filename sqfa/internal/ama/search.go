@@ -16,17 +16,18 @@ import (
 )
 
 const (
-	// raceRows is about the number of rows on which the starts race, as long as a class keeps rowsPerFilter for each filter.
-	raceRows, rowsPerFilter = 2000, 12
-	// Each start takes up to raceSteps, and the winner up to furtherSteps in each later stage.
-	raceSteps, furtherSteps = 30, 500
+	// screenRows is about the number of rows on which the starts are screened, as long as a class keeps rowsPerFilter for each
+	// filter.
+	screenRows, rowsPerFilter = 2000, 12
+	// Each start takes up to screenSteps, and the winner up to furtherSteps in each later stage.
+	screenSteps, furtherSteps = 30, 500
 	// tolerance ends each descent. What it leaves is far below the sampling error of the loss.
 	tolerance = 1e-4
 )
 
 // Search looks for the least minimum from several starts. An evaluation costs in proportion to the rows and nearly so to
-// the columns, so most are made on less: the starts race on a sample of the rows, within a few dozen directions. The winner
-// goes on with all rows, and only then with all columns.
+// the columns, so most are made on less: the starts are screened on a sample of the rows, within a few dozen directions.
+// The best goes on with all rows, and only then with all columns.
 type Search struct {
 	Options
 	Filters  int
@@ -52,16 +53,16 @@ func (o Search) Run(ctx context.Context, b backend.Backend, rows Rows, variances
 		return Result{}, err
 	}
 	opt.Tolerance, opt.stretch = cmp.Or(opt.Tolerance, tolerance), opt.Noise > 0
-	finishers, err := narrow.race(ctx, s, basis, starts, opt)
+	screened, err := narrow.screen(ctx, s, basis, starts, opt)
 	if err != nil {
 		return Result{}, err
 	}
-	winner, err := narrow.judge(ctx, s, space, finishers, opt)
+	winner, err := narrow.resumeBest(ctx, s, space, screened, opt)
 	if err != nil {
 		return Result{}, err
 	}
 	o.Progress(1.0 / 3)
-	lead, err := winner.follow(ctx, furtherSteps)
+	lead, err := winner.runToWarmStart(ctx, furtherSteps)
 	if err != nil {
 		return Result{}, err
 	}
@@ -80,14 +81,14 @@ func (o Search) Run(ctx context.Context, b backend.Backend, rows Rows, variances
 	return last.Run(ctx, furtherSteps, nil)
 }
 
-// judge returns the descent, on these rows, from the trail that ends at the least loss.
-func (r Rows) judge(ctx context.Context, s *backend.Scope, space filters.Whitening, trails []trail, opt Options) (*Descent, error) {
-	loss, err := NewLoss(s, r, trails[0].filters.RawMatrix().Rows, opt.Noise, opt.Priors)
+// resumeBest returns the descent, on these rows, from the warm start that has the least loss.
+func (r Rows) resumeBest(ctx context.Context, s *backend.Scope, space filters.Whitening, ends []warmStart, opt Options) (*Descent, error) {
+	loss, err := NewLoss(s, r, ends[0].filters.RawMatrix().Rows, opt.Noise, opt.Priors)
 	if err != nil {
 		return nil, err
 	}
 	var winner *Descent
-	for _, t := range trails {
+	for _, t := range ends {
 		d, err := t.resume(loss, space, opt)
 		if err == nil {
 			_, err = d.Run(ctx, 0, nil)
@@ -95,7 +96,7 @@ func (r Rows) judge(ctx context.Context, s *backend.Scope, space filters.Whiteni
 		if err != nil && !errors.Is(err, ErrSingular) {
 			return nil, err
 		}
-		if err == nil && (winner == nil || d.climber.Value() > winner.climber.Value()) {
+		if err == nil && (winner == nil || d.optimizer.Value() > winner.optimizer.Value()) {
 			winner = d
 		}
 	}
@@ -105,14 +106,15 @@ func (r Rows) judge(ctx context.Context, s *backend.Scope, space filters.Whiteni
 	return winner, nil
 }
 
-// race returns where each start comes to on a sample of the rows, which are in the coordinates of basis. The sample is too
-// small to keep a GPU or several threads busy, so each start gets one of the host's threads, as many at once as s may use.
-func (r Rows) race(ctx context.Context, s *backend.Scope, basis *mat.Dense, starts []*mat.Dense, opt Options) ([]trail, error) {
+// screen returns where the descent from each start ends on a sample of the rows, which are in the coordinates of basis.
+// The sample is too small to keep a GPU or several threads busy, so each start gets one of the host's threads, as many at
+// once as s may use.
+func (r Rows) screen(ctx context.Context, s *backend.Scope, basis *mat.Dense, starts []*mat.Dense, opt Options) ([]warmStart, error) {
 	x, groups, err := r.sample(s, rowsPerFilter*starts[0].RawMatrix().Rows)
 	if err != nil {
 		return nil, err
 	}
-	ends, threads := make([]trail, len(starts)), make(chan struct{}, cmp.Or(s.Info().Threads, len(starts)))
+	ends, threads := make([]warmStart, len(starts)), make(chan struct{}, cmp.Or(s.Info().Threads, len(starts)))
 	return ends, spread.Each(ctx, len(starts), func(ctx context.Context, i int) (err error) {
 		threads <- struct{}{}
 		defer func() { <-threads }()
@@ -129,7 +131,7 @@ func (r Rows) race(ctx context.Context, s *backend.Scope, basis *mat.Dense, star
 		if err != nil {
 			return err
 		}
-		end, err := d.follow(ctx, raceSteps)
+		end, err := d.runToWarmStart(ctx, screenSteps)
 		if err == nil {
 			ends[i] = end
 		} else if errors.Is(err, ErrSingular) {
@@ -144,7 +146,7 @@ func (r Rows) sample(s *backend.Scope, least int) (*mat.Dense, *decode.Groups, e
 	var list []int
 	counts, first := slices.Clone(r.Groups.Counts), 0
 	for class, count := range r.Groups.Counts {
-		counts[class] = min(count, max(least, count*raceRows/r.X.Rows))
+		counts[class] = min(count, max(least, count*screenRows/r.X.Rows))
 		for i := range counts[class] {
 			list = append(list, first+i*count/counts[class])
 		}

@@ -37,7 +37,8 @@ func (o Search) starts(ctx context.Context, s *backend.Scope, rows Rows, covaria
 	starts[mixtures].Copy(directions)
 	spanned := slices.Collect(slices.Chunk(components.RawMatrix().Data, n))
 	for row := range slices.Chunk(directions.RawMatrix().Data, n) {
-		if filters.Orthonormalise(row, nil); filters.Orthonormalise(row, spanned) > 1e-6 {
+		filters.Orthonormalise(row, nil)
+		if filters.Orthonormalise(row, spanned) > 1e-6 {
 			spanned = append(spanned, row)
 		}
 	}

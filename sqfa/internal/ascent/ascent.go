@@ -9,11 +9,11 @@ import (
 	"errors"
 )
 
-// Options configures a climb. The zero value is the default.
+// Options configures a run. The zero value is the default.
 type Options struct {
 	// FirstStep is the length of a step along the gradient when no curvature is known. The default is 0.1.
 	FirstStep float64
-	// Tolerance is the relative rise below which the climb has converged. The default is 1e-9.
+	// Tolerance is the relative rise below which the run has converged. The default is 1e-9.
 	Tolerance float64
 	// Scale, for a function whose maximum may be near 0, is the least size against which a rise is measured.
 	Scale float64
@@ -25,17 +25,17 @@ type Options struct {
 // is undefined.
 type Function func(point []float64) (value float64, gradient []float64, err error)
 
-// ErrUndefined says that there is no slope to climb.
+// ErrUndefined says that there is no slope to follow.
 var ErrUndefined = errors.New("the function is undefined at the start")
 
-// Maximize climbs f from start, for at most the given number of evaluations.
-func Maximize(ctx context.Context, f Function, start []float64, evaluations int, opt Options) (*Climber, error) {
+// Maximize maximises f from start, for at most the given number of evaluations.
+func Maximize(ctx context.Context, f Function, start []float64, evaluations int, opt Options) (*LBFGS, error) {
 	c := New(start, opt)
 	return c, c.Run(ctx, f, evaluations)
 }
 
-// Run climbs f for at most the given number of evaluations. A later call goes on from there.
-func (c *Climber) Run(ctx context.Context, f Function, evaluations int) error {
+// Run maximises f for at most the given number of evaluations. A later call goes on from there.
+func (c *LBFGS) Run(ctx context.Context, f Function, evaluations int) error {
 	for ; evaluations > 0 && !c.Stopped; evaluations-- {
 		value, gradient, err := f(c.Point)
 		if err := cmp.Or(err, ctx.Err()); err != nil {

@@ -25,7 +25,7 @@ func valley(top float64) ascent.Function {
 }
 
 func TestClimberBacksOffFromUndefinedPoints(t *testing.T) {
-	for _, top := range []float64{100, 24.2, 0, -100} { // at 24.2 the climb starts from 0
+	for _, top := range []float64{100, 24.2, 0, -100} { // at 24.2 the run starts from 0
 		c, err := ascent.Maximize(t.Context(), valley(top), []float64{-1.2, 1}, 100, ascent.Options{FirstStep: 5, Tolerance: 1e-14, Scale: 1})
 		tm.Must(t, err)
 		if tm.Near(t, "the maximum", c.Best, []float64{1, 1}, 1e-5); !c.Converged {
@@ -43,7 +43,7 @@ func TestUndefinedStart(t *testing.T) {
 // A bowl whose curvatures span three decades is climbed in fewer steps by one who knows them, either way.
 func TestKnownCurvatureSavesSteps(t *testing.T) {
 	curvatures, start := []float64{1, 4, 15, 60, 250, 1000}, make([]float64, 6)
-	climb := func(c *ascent.Climber, top float64) *ascent.Climber {
+	climb := func(c *ascent.LBFGS, top float64) *ascent.LBFGS {
 		tm.Must(t, c.Run(t.Context(), func(p []float64) (value float64, gradient []float64, _ error) {
 			for i, v := range p {
 				value, gradient = value-curvatures[i]*(v-top)*(v-top)/2, append(gradient, curvatures[i]*(top-v))

@@ -20,15 +20,15 @@ const (
 	longestStep = 2
 )
 
-// Climber maximises a function by L-BFGS with a Wolfe line search. It does not call the function: the caller evaluates
-// it at Point and passes the result to Advance, so that many climbers can share one batch of evaluations.
+// LBFGS maximises a function by L-BFGS with a Wolfe line search. It does not call the function: the caller evaluates
+// it at Point and passes the result to Advance, so that many optimizers can share one batch of evaluations.
 //
 // It is not gonum's L-BFGS because it must back off from points where the function is undefined, and start near a
 // maximum without first taking a step of length 1.
-type Climber struct {
+type LBFGS struct {
 	Point []float64 // where the next evaluation is wanted
 	Best  []float64 // the last point that was accepted, or nil if the function is undefined at the start
-	// Stopped says that no more evaluations are wanted, and Converged that this is because the climb came to rest.
+	// Stopped says that no more evaluations are wanted, and Converged that this is because the run came to rest.
 	Stopped, Converged bool
 
 	opt       Options
@@ -50,39 +50,40 @@ type curvature struct {
 	sy   float64
 }
 
-// New starts a climb.
-func New(start []float64, opt Options) *Climber {
+// New starts a run.
+func New(start []float64, opt Options) *LBFGS {
 	opt.FirstStep, opt.Tolerance = cmp.Or(opt.FirstStep, 0.1), cmp.Or(opt.Tolerance, 1e-9)
-	return &Climber{Point: slices.Clone(start), opt: opt}
+	return &LBFGS{Point: slices.Clone(start), opt: opt}
 }
 
 // Steps returns the number of steps taken.
-func (c *Climber) Steps() int { return max(0, len(c.values)-1) }
+func (c *LBFGS) Steps() int { return max(0, len(c.values)-1) }
 
 // Values returns the value at the start and after each step.
-func (c *Climber) Values() []float64 { return slices.Clone(c.values) }
+func (c *LBFGS) Values() []float64 { return slices.Clone(c.values) }
 
 // size returns what a rise is measured against.
-func (c *Climber) size() float64 { return max(math.Abs(c.Value()), c.opt.Scale) }
+func (c *LBFGS) size() float64 { return max(math.Abs(c.Value()), c.opt.Scale) }
 
 // Value returns the value at Best, or -Inf if the function is undefined at the start.
-func (c *Climber) Value() float64 {
+func (c *LBFGS) Value() float64 {
 	if len(c.values) == 0 {
 		return math.Inf(-1)
 	}
 	return c.values[len(c.values)-1]
 }
 
-// Abandon stops the climb for good, and leaves it without a value.
-func (c *Climber) Abandon() {
+// Abandon stops the run for good, and leaves it without a value.
+func (c *LBFGS) Abandon() {
 	c.Stopped, c.Converged, c.values = true, true, append(c.values, math.Inf(-1))
 }
 
 // Advance takes the value and the gradient at Point, and moves Point or stops.
-func (c *Climber) Advance(value float64, gradient []float64) {
+func (c *LBFGS) Advance(value float64, gradient []float64) {
 	defined := !math.IsNaN(value+floats.Dot(gradient, gradient)) && !math.IsInf(value, 0)
 	if c.Best == nil {
-		if c.Stopped = !defined; defined {
+		c.Stopped = !defined
+		if defined {
 			c.accept(value, gradient)
 		}
 		return
@@ -104,25 +105,28 @@ func (c *Climber) Advance(value float64, gradient []float64) {
 		return
 	}
 	// A rise that is lost in rounding cannot be confirmed: this is as near the top as the function can tell.
-	if c.Converged = c.step*c.slope < 1e-14*c.size(); c.Converged || c.trials == maxTrials {
+	c.Converged = c.step*c.slope < 1e-14*c.size()
+	if c.Converged || c.trials == maxTrials {
 		c.Stopped = true
 		return
 	}
 	floats.AddScaledTo(c.Point, c.Best, c.step, c.direction)
 }
 
-func (c *Climber) accept(value float64, gradient []float64) {
+func (c *LBFGS) accept(value float64, gradient []float64) {
 	if c.Best != nil {
 		last := curvature{s: floats.SubTo(c.direction, c.Point, c.Best), y: c.gradient} // both are replaced below
 		floats.Sub(last.y, gradient)
-		if last.sy = floats.Dot(last.s, last.y); last.sy > 0 {
+		last.sy = floats.Dot(last.s, last.y)
+		if last.sy > 0 {
 			c.steps = append(c.steps[max(0, len(c.steps)+1-history):], last)
 		}
 	}
 	c.Best, c.gradient, c.values = append(c.Best[:0], c.Point...), slices.Clone(gradient), append(c.values, value)
 	c.aim()
 	c.step, c.low, c.high, c.trials = 1, 0, math.Inf(1), 0
-	if c.Converged = c.flat(); c.Converged {
+	c.Converged = c.flat()
+	if c.Converged {
 		c.Stopped = true
 		return
 	}
@@ -130,7 +134,7 @@ func (c *Climber) accept(value float64, gradient []float64) {
 }
 
 // flat reports whether neither the last steps nor the next one promise a rise worth having.
-func (c *Climber) flat() bool {
+func (c *LBFGS) flat() bool {
 	const negligible = 1e-10 // a function this flat, and the square of this near 0, is only rounding
 	last, enough := len(c.values)-1, c.opt.Tolerance*c.size()
 	if c.size() < negligible*negligible && c.slope < negligible || !(c.slope > 0) {
@@ -139,7 +143,7 @@ func (c *Climber) flat() bool {
 	return last >= c.leastSteps && c.slope < enough && c.Value()-c.values[max(0, last-patience)] < enough
 }
 
-func (c *Climber) stretched(v []float64) []float64 {
+func (c *LBFGS) stretched(v []float64) []float64 {
 	if c.opt.Stretch != nil {
 		v = slices.Clone(v)
 		c.opt.Stretch(v, c.Best)
@@ -148,13 +152,14 @@ func (c *Climber) stretched(v []float64) []float64 {
 }
 
 // aim sets the direction by the two-loop recursion.
-func (c *Climber) aim() {
+func (c *LBFGS) aim() {
 	d, weights := slices.Clone(c.gradient), make([]float64, len(c.steps))
 	for i, step := range slices.Backward(c.steps) {
 		weights[i] = floats.Dot(step.s, d) / step.sy
 		floats.AddScaled(d, -weights[i], step.y)
 	}
-	if d = c.stretched(d); len(c.steps) == 0 {
+	d = c.stretched(d)
+	if len(c.steps) == 0 {
 		floats.Scale(c.opt.FirstStep/floats.Norm(d, 2), d)
 	} else {
 		last := c.steps[len(c.steps)-1]

@@ -2,7 +2,7 @@ package ascent
 
 import "math"
 
-// NAdam climbs by Adam's steps with Nesterov's momentum (Dozat, 2016), at the customary decays.
+// NAdam maximises by Adam's steps with Nesterov's momentum (Dozat, 2016), at the customary decays.
 type NAdam struct {
 	// Rate is about how far a step moves each coordinate.
 	Rate float64

@@ -54,7 +54,8 @@ func (c Whitening) Point(filters []float64, rule Constraint, spanOnly bool) ([]f
 		if spanOnly && len(earlier) < rule.Frozen {
 			row = slices.Clone(row)
 		}
-		if Orthonormalise(row, earlier); spanOnly {
+		Orthonormalise(row, earlier)
+		if spanOnly {
 			earlier = append(earlier, row)
 		}
 	}
@@ -80,7 +81,7 @@ func (c Whitening) Impose(f Surface) Surface {
 	}
 }
 
-// Leave returns a climb's memory in terms of the filters themselves.
+// Leave returns a run's memory in terms of the filters themselves.
 func (c Whitening) Leave(m ascent.Memory) (ascent.Memory, error) {
 	moves, errMoves := c.Filters(m.Moves)
 	falls, err := c.times(m.Falls, c.inverse.T())

@@ -12,51 +12,53 @@ import (
 	"github.com/lento/lento/sqfa/internal/filters"
 )
 
-// trail is where a descent ended, with the curvature that it met. The loss on more rows or columns curves much alike, so
-// a descent of that need not learn it again.
-type trail struct {
+// warmStart is where a descent ended, with the curvature that L-BFGS had learnt. The loss on more rows or columns has a
+// similar curvature, so a descent of that loss need not learn it again.
+type warmStart struct {
 	filters *mat.Dense    // as rows
 	memory  ascent.Memory // in terms of the filters, or empty
 }
 
-// follow is Run for a descent that another will take further.
-func (d *Descent) follow(ctx context.Context, steps int) (t trail, err error) {
+// runToWarmStart is Run for a descent that another will take further.
+func (d *Descent) runToWarmStart(ctx context.Context, steps int) (t warmStart, err error) {
 	res, err := d.Run(ctx, steps, nil)
 	// Without noise the next descent first makes the filters orthogonal, and the curvature no longer fits them.
-	if t.filters = res.Filters; err == nil && d.loss.noise > 0 {
-		t.memory, err = d.space.Leave(d.climber.Memory())
+	t.filters = res.Filters
+	if err == nil && d.loss.noise > 0 {
+		t.memory, err = d.space.Leave(d.optimizer.Memory())
 	}
 	return t, err
 }
 
-// widened returns the trail in all columns, given the orthonormal rows in whose coordinates it is.
-func (t trail) widened(basis *mat.Dense) trail {
+// widened returns the warm start in all columns, given the orthonormal rows in whose coordinates it is.
+func (t warmStart) widened(basis *mat.Dense) warmStart {
 	widen := func(rows []float64) *mat.Dense {
 		var wide mat.Dense
-		if n, _ := basis.Dims(); len(rows) > 0 {
+		n, _ := basis.Dims()
+		if len(rows) > 0 {
 			wide.Mul(mat.NewDense(len(rows)/n, n, rows), basis)
 		}
 		return &wide
 	}
 	moves, falls := widen(t.memory.Moves).RawMatrix().Data, widen(t.memory.Falls).RawMatrix().Data
-	return trail{widen(t.filters.RawMatrix().Data), ascent.Memory{Moves: moves, Falls: falls}}
+	return warmStart{widen(t.filters.RawMatrix().Data), ascent.Memory{Moves: moves, Falls: falls}}
 }
 
-// resume begins a descent of the loss at the trail's end, in the coordinates of space.
-func (t trail) resume(loss *Loss, space filters.Whitening, opt Options) (*Descent, error) {
+// resume begins a descent of the loss from the warm start, in the coordinates of space.
+func (t warmStart) resume(loss *Loss, space filters.Whitening, opt Options) (*Descent, error) {
 	d := &Descent{loss: loss, space: space, rule: opt.Constraint}
-	climbing := ascent.Options{Tolerance: cmp.Or(opt.Tolerance, 1e-5), Scale: 0.1}
+	stopping := ascent.Options{Tolerance: cmp.Or(opt.Tolerance, 1e-5), Scale: 0.1}
 	k, n := t.filters.Dims()
 	if opt.stretch {
-		climbing.Stretch = func(v, point []float64) { stretchMixing(v, point, n) }
+		stopping.Stretch = func(v, point []float64) { stretchMixing(v, point, n) }
 	}
 	if len(t.memory.Moves) == 0 {
 		point, err := space.Point(t.filters.RawMatrix().Data, opt.Constraint, opt.Noise == 0)
-		d.climber = ascent.New(point, climbing)
+		d.optimizer = ascent.New(point, stopping)
 		return d, err
 	}
 	memory, err := space.Enter(t.memory, k)
-	d.climber = ascent.Resume(memory, k*n, climbing)
+	d.optimizer = ascent.Resume(memory, k*n, stopping)
 	return d, err
 }
 

@@ -22,8 +22,8 @@ const (
 	autoFolds, enoughHeldOut = 5, 2000
 )
 
-// laboratory holds the folds on which settings are tried. Each fold's rows are reduced to moments once.
-type laboratory struct {
+// validator holds the folds on which Auto tries its settings. Each fold's rows are reduced to moments once.
+type validator struct {
 	s        *backend.Scope
 	opt      Options
 	rows     *folds.Rows
@@ -42,33 +42,33 @@ type fold struct {
 	held   *folds.Rows
 }
 
-func newLaboratory(ctx context.Context, s *backend.Scope, src dataset.Source, opt Options) (l *laboratory, err error) {
-	l = &laboratory{s: s, opt: opt, folds: map[string][]*fold{}}
-	if l.rows, err = folds.Load(ctx, src); err != nil {
+func newValidator(ctx context.Context, s *backend.Scope, src dataset.Source, opt Options) (v *validator, err error) {
+	v = &validator{s: s, opt: opt, folds: map[string][]*fold{}}
+	if v.rows, err = folds.Load(ctx, src); err != nil {
 		return nil, err
 	}
-	if err := checkRows(l.rows.Labels); err != nil {
+	if err := checkRows(v.rows.Labels); err != nil {
 		return nil, err
 	}
-	if l.splits, l.warnings, err = l.rows.Folds(autoFolds, opt.Seed); err != nil {
+	if v.splits, v.warnings, err = v.rows.Folds(autoFolds, opt.Seed); err != nil {
 		return nil, option.Errorf("{auto}: %w", err)
 	}
-	units := l.rows.Rows()
-	if l.rows.Sequences() > 1 {
-		units = l.rows.Sequences()
+	units := v.rows.Rows()
+	if v.rows.Sequences() > 1 {
+		units = v.rows.Sequences()
 	}
-	l.splits = l.splits[:min(len(l.splits), (enoughHeldOut*autoFolds+units-1)/units)]
-	for i, split := range l.splits {
-		if err := l.addFolds(ctx, split, i == len(l.splits)-1); err != nil {
-			l.release()
+	v.splits = v.splits[:min(len(v.splits), (enoughHeldOut*autoFolds+units-1)/units)]
+	for i, split := range v.splits {
+		if err := v.addFolds(ctx, split, i == len(v.splits)-1); err != nil {
+			v.release()
 			return nil, err
 		}
-		l.heldOut += split.Test.Rows()
+		v.heldOut += split.Test.Rows()
 	}
-	return l, nil
+	return v, nil
 }
 
-// checkRows refuses classes that cannot spare a row.
+// checkRows refuses a class that is too small to hold out a row and keep two.
 func checkRows(labels []string) error {
 	counts := map[string]int{}
 	for _, label := range labels {
@@ -82,53 +82,54 @@ func checkRows(labels []string) error {
 }
 
 // scalings returns those that the options leave open.
-func (l *laboratory) scalings() []string {
+func (v *validator) scalings() []string {
 	switch {
-	case l.opt.Standardize:
+	case v.opt.Standardize:
 		return []string{Standardized}
-	case l.opt.Center:
+	case v.opt.Center:
 		return []string{Centered}
-	case l.opt.NoScaling:
+	case v.opt.NoScaling:
 		return []string{Unscaled}
 	}
 	return []string{Unscaled, Centered, Standardized}
 }
 
 // statistics returns those of src, from its classes' moments where they serve.
-func (l *laboratory) statistics(ctx context.Context, src dataset.Source, classes []moments.Class, scaling string) (
+func (v *validator) statistics(ctx context.Context, src dataset.Source, classes []moments.Class, scaling string) (
 	*Statistics, error,
 ) {
-	opt := Setting{Scaling: scaling}.apply(l.opt)
+	opt := Setting{Scaling: scaling}.apply(v.opt)
 	if opt.Contrast > 0 {
-		return Gather(ctx, l.s, src, opt)
+		return Gather(ctx, v.s, src, opt)
 	}
-	return fromClasses(l.s, classes, opt, func(backend.Matrix) {})
+	return fromClasses(v.s, classes, opt, func(backend.Matrix) {})
 }
 
 // addFolds prepares a split under each scaling. From the last split it keeps the moments, merged with the held-out ones.
-func (l *laboratory) addFolds(ctx context.Context, split folds.Split, last bool) (err error) {
-	temp := backend.NewScope(l.s)
+func (v *validator) addFolds(ctx context.Context, split folds.Split, last bool) (err error) {
+	temp := backend.NewScope(v.s)
 	defer temp.Release()
 	owner := temp
 	if last {
-		owner = l.s
+		owner = v.s
 	}
 	var classes []moments.Class
-	if l.opt.Contrast == 0 {
+	if v.opt.Contrast == 0 {
 		if classes, err = moments.GatherClasses(ctx, owner, split.Train); err != nil {
 			return err
 		}
 	}
-	for _, scaling := range l.scalings() {
-		data, err := l.statistics(ctx, split.Train, classes, scaling)
+	for _, scaling := range v.scalings() {
+		data, err := v.statistics(ctx, split.Train, classes, scaling)
 		if err != nil {
 			return option.Errorf("with rows held out for {auto}, %w", err)
 		}
-		f, err := l.newFold(ctx, data, split)
-		if data.Release(); err != nil {
+		f, err := v.newFold(ctx, data, split)
+		data.Release()
+		if err != nil {
 			return err
 		}
-		l.folds[scaling] = append(l.folds[scaling], f)
+		v.folds[scaling] = append(v.folds[scaling], f)
 	}
 	if !last || classes == nil {
 		return nil
@@ -141,12 +142,12 @@ func (l *laboratory) addFolds(ctx context.Context, split folds.Split, last bool)
 		}
 		classes[i].Merge(part.Moments)
 	}
-	l.classes = classes
+	v.classes = classes
 	return err
 }
 
-func (l *laboratory) newFold(ctx context.Context, data *Statistics, split folds.Split) (*fold, error) {
-	small, _, project, err := l.compress(ctx, data)
+func (v *validator) newFold(ctx context.Context, data *Statistics, split folds.Split) (*fold, error) {
+	small, _, project, err := v.compress(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -159,35 +160,35 @@ func (l *laboratory) newFold(ctx context.Context, data *Statistics, split folds.
 }
 
 // compress returns the statistics in the space of the search, its basis as rows, and the way to take raw rows there.
-func (l *laboratory) compress(ctx context.Context, d *Statistics) (
+func (v *validator) compress(ctx context.Context, d *Statistics) (
 	small *Statistics, basis *mat.Dense, project func(dataset.Source) dataset.Source, err error,
 ) {
-	if basis, err = d.promising(ctx, l.rows.Rows(), l.opt); err != nil {
+	if basis, err = d.promising(ctx, v.rows.Rows(), v.opt); err != nil {
 		return nil, nil, nil, err
 	}
 	steps := d.Preprocessing()
 	steps.Weights = mat.DenseCopyOf(basis.T())
 	small, err = d.compressed(basis)
-	return small, basis, func(src dataset.Source) dataset.Source { return decode.Features(steps, l.s, src) }, err
+	return small, basis, func(src dataset.Source) dataset.Source { return decode.Features(steps, v.s, src) }, err
 }
 
-func (l *laboratory) release() {
-	for _, all := range l.folds {
+func (v *validator) release() {
+	for _, all := range v.folds {
 		for _, f := range all {
 			f.data.Release()
 		}
 	}
 }
 
-// conclude fits the chosen setting to all rows, in the same kind of space as its trial.
-func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, error) {
-	opt := choice.Chosen.apply(l.opt).during(0.8, 1)
-	data, err := l.statistics(ctx, l.rows, l.classes, choice.Chosen.Scaling)
+// fitChosen fits the chosen setting to all rows, in the same kind of space as its trial.
+func (v *validator) fitChosen(ctx context.Context, choice *Choice) (*Model, error) {
+	opt := choice.Chosen.apply(v.opt).during(0.8, 1)
+	data, err := v.statistics(ctx, v.rows, v.classes, choice.Chosen.Scaling)
 	if err != nil {
 		return nil, err
 	}
 	defer data.Release()
-	small, basis, project, err := l.compress(ctx, data)
+	small, basis, project, err := v.compress(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +198,7 @@ func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, erro
 	}
 	inside, err := small.learn(ctx, opt)
 	if err == nil && opt.Refine {
-		err = small.refine(ctx, inside, project(l.rows), opt)
+		err = small.refine(ctx, inside, project(v.rows), opt)
 	}
 	if err != nil {
 		return nil, err
@@ -208,12 +209,12 @@ func (l *laboratory) conclude(ctx context.Context, choice *Choice) (*Model, erro
 	}
 	choice.Directions = small.Columns()
 	m.Converged, m.Iterations, m.Refinement, m.Choice = inside.Converged, inside.Iterations, inside.Refinement, choice
-	m.History, m.HistorySteps, m.Warnings = inside.History, inside.HistorySteps, l.warnings
+	m.History, m.HistorySteps, m.Warnings = inside.History, inside.HistorySteps, v.warnings
 	m.warnOfNoConvergence()
 	if err := m.setFilters(ctx, data, c, product(inside.Filters.T(), basis)); err != nil {
 		return nil, err
 	}
-	return m, m.remember(ctx, l.s, l.rows)
+	return m, m.remember(ctx, v.s, v.rows)
 }
 
 func (f *fold) descent(ctx context.Context, s *backend.Scope, start *Model) (_ *ama.Descent, err error) {
@@ -236,7 +237,8 @@ func (f *fold) test(ctx context.Context, m *Model, t *Trial) error {
 		classes, err = decoder.Groups.Indices(classes[:0], e.Block)
 		for i, class := range classes {
 			posterior := e.Posteriors[i*m.Classes:][:m.Classes]
-			if t.Brier += 1 - 2*posterior[class] + floats.Dot(posterior, posterior); e.Groups[i] == class {
+			t.Brier += 1 - 2*posterior[class] + floats.Dot(posterior, posterior)
+			if e.Groups[i] == class {
 				t.Accuracy++
 			}
 		}
