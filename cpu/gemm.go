@@ -71,11 +71,11 @@ func (w *worker) strips(p product, packed *panels, offset int) {
 	s.Cols, s.Depth, s.CRow, s.Alpha, s.Beta, s.C2 = p.c.Cols, p.a.Cols, p.c.RowStride, p.alpha, p.beta, nil
 	s.ARow, s.AStep = p.a.RowStride, p.a.ColStride
 	if packed != nil {
-		s.ARow, s.AStep = 1, width
+		s.ARow, s.AStep = 1, w.panel
 	}
 	a, c := entries(p.a), entries(p.c)
-	for i := 0; i < p.c.Rows; i += width {
-		s.Rows, s.A, s.C = min(width, p.c.Rows-i), a[i*p.a.RowStride:], c[i*s.CRow:]
+	for i := 0; i < p.c.Rows; i += w.panel {
+		s.Rows, s.A, s.C = min(w.panel, p.c.Rows-i), a[i*p.a.RowStride:], c[i*s.CRow:]
 		if packed != nil {
 			s.A = packed.from(offset + i)
 		}
@@ -85,7 +85,7 @@ func (w *worker) strips(p product, packed *panels, offset int) {
 
 // direct multiplies on this thread with both operands in place. p.b is dense.
 func (w *worker) direct(p product) {
-	w.strip.B, w.strip.BStep, w.strip.BPanel = entries(p.b), p.b.RowStride, width
+	w.strip.B, w.strip.BStep, w.strip.BPanel = entries(p.b), p.b.RowStride, w.panel
 	w.strips(p, nil, 0)
 }
 
@@ -154,18 +154,18 @@ func (w *worker) blocked(p product) {
 		left = &packed
 	}
 	m, n := p.c.Rows, p.c.Cols
-	cols := roundUp(divideUp(n, divideUp(n, blockCols)), tile)
+	cols := roundUp(divideUp(n, divideUp(n, blockCols)), 3*w.panel)
 	across := divideUp(n, cols)
 	rows := m
 	if threads := w.threads(p.work()); threads > 1 {
-		rows = max(16*width, roundUp(divideUp(m, divideUp(4*threads, across)), width))
+		rows = max(16*width, roundUp(divideUp(m, divideUp(4*threads, across)), w.panel))
 	}
 	w.share(across*divideUp(m, rows), p.work(), func(w *worker, task int) {
 		top, from := task/across*rows, task%across*cols
 		part := p.rows(top, min(m, top+rows))
 		part.c = part.c.ColRange(from, min(n, from+cols))
 		right := w.pack(scratchRight, p.b.ColRange(from, min(n, from+cols)))
-		w.strip.B, w.strip.BStep, w.strip.BPanel = right.data, width, right.step
+		w.strip.B, w.strip.BStep, w.strip.BPanel = right.data, w.panel, right.step
 		w.strips(part, left, top)
 	})
 }

@@ -4,9 +4,9 @@ import "github.com/lento/lento/cpu/internal/simd"
 
 const (
 	width = simd.Width
-	// tile is the number of columns that the product kernel takes at full speed.
+	// tile is the number of columns that the product kernel takes at full speed, or half that in AVX-512.
 	tile = 3 * width
-	// depth is the length of the sums in one pass of the kernel. A strip of that depth takes 8 kB of the first cache.
+	// depth is the length of the sums in one pass of the kernel. A strip of that depth takes 8 or 16 kB of the first cache.
 	depth = 256
 	// blockCols is the width of the block of packed columns that stays in the second cache while strips pass over it.
 	blockCols = 10 * tile
@@ -15,20 +15,23 @@ const (
 )
 
 // panels is a matrix of at most depth rows, packed so that the kernel reads it in order: its columns are cut into
-// panels of width, and each panel is stored row by row.
+// panels, and each panel is stored row by row.
 type panels struct {
-	data       []float64
-	rows, step int
+	data              []float64
+	rows, width, step int
 }
 
 // newPanels lays out a rows x cols matrix in scratch memory.
 func (w *worker) newPanels(kind scratchKind, rows, cols int) panels {
-	step := rows*width + 8 // a cache line more, so that neighbouring panels do not compete for cache sets
-	return panels{data: w.space(kind, divideUp(cols, width)*step), rows: rows, step: step}
+	step := rows*w.panel + 8 // a cache line more, so that neighbouring panels do not compete for cache sets
+	return panels{data: w.space(kind, divideUp(cols, w.panel)*step), rows: rows, width: w.panel, step: step}
 }
 
-// from returns the memory from the panel of column col on.
-func (p panels) from(col int) []float64 { return p.data[col/width*p.step:] }
+// from returns the memory from the top of column col on. The entries of that column lie p.width apart.
+func (p panels) from(col int) []float64 { return p.data[col/p.width*p.step+col%p.width:] }
+
+// vectors returns the memory of the columns from col to col + width - 1, as PackProducts takes it.
+func (p panels) vectors(col int) []float64 { return p.from(col)[:(p.rows-1)*p.width+width] }
 
 // ones is the second factor that turns packing products into packing columns.
 var ones = func() (columns [width][]float64) {
@@ -46,19 +49,19 @@ var ones = func() (columns [width][]float64) {
 func (w *worker) pack(kind scratchKind, m matrix) panels {
 	p, data := w.newPanels(kind, m.Rows, m.Cols), entries(m)
 	w.shareRange(m.Cols, 16*width, streamCost*m.Len(), func(w *worker, from, to int) {
-		whole, done := from+(to-from)/width*width, 0
+		whole, done := from+(to-from)/p.width*p.width, 0
 		switch {
 		case whole == from:
 		case m.ColStride == 1:
 			for ; done+width <= m.Rows; done += width {
-				w.simd.PackRows(p.from(from)[done*width:], p.step, data[done*m.RowStride+from:], m.RowStride, (whole-from)/width)
+				w.simd.PackRows(p.from(from)[done*p.width:], p.step, data[done*m.RowStride+from:], m.RowStride, (whole-from)/p.width)
 			}
 		case m.RowStride == 1:
 			for j := from; j < whole; j += width {
 				for c := range width {
 					w.factors[0][c] = data[(j+c)*m.ColStride:]
 				}
-				w.simd.PackProducts(p.from(j)[:m.Rows*width], &w.factors[0], &ones)
+				w.simd.PackProducts(p.vectors(j), &w.factors[0], &ones)
 			}
 			done = m.Rows
 		}
@@ -66,9 +69,9 @@ func (w *worker) pack(kind scratchKind, m matrix) panels {
 			if j == whole {
 				done = 0
 			}
-			column := p.from(j)[j%width:]
+			column := p.from(j)
 			for i := done; i < m.Rows; i++ {
-				column[i*width] = data[i*m.RowStride+j*m.ColStride]
+				column[i*p.width] = data[i*m.RowStride+j*m.ColStride]
 			}
 		}
 	})
@@ -76,32 +79,32 @@ func (w *worker) pack(kind scratchKind, m matrix) panels {
 }
 
 // stairs adds left' right to a table of n columns in which the strip at row i needs the columns from first(i) on. first
-// returns multiples of width and never falls. output points the strip at row i and column j of the table.
+// returns multiples of the panel and never falls. output points the strip at row i and column j of the table.
 func (w *worker) stairs(left, right panels, n int, first func(i int) int, output func(s *simd.Strip, i, j int)) {
 	type task struct{ top, bottom, from, to int }
 	var tasks []task
 	work, tallest := 0, taskRows
 	if threads := w.threads(n * n * right.rows / 2); threads > 1 {
-		tallest = min(taskRows, roundUp(divideUp(n*divideUp(n, blockCols), 6*threads), width)) // a small table needs tasks too
+		tallest = min(taskRows, roundUp(divideUp(n*divideUp(n, blockCols), 6*threads), w.panel)) // a small table needs tasks too
 	}
 	// The tallest blocks, on the right, go first, so that the small ones fill the gaps at the end.
 	for from := (n - 1) / blockCols * blockCols; from >= 0; from -= blockCols {
 		to, rows := min(n, from+blockCols), 0
 		for rows < n && first(rows) < to {
-			rows += width
+			rows += w.panel
 		}
 		work += rows * (to - from) * right.rows
-		height := roundUp(divideUp(rows, divideUp(rows, tallest)), width)
+		height := roundUp(divideUp(rows, divideUp(rows, tallest)), w.panel)
 		for top := 0; top < rows; top += height {
 			tasks = append(tasks, task{top, min(rows, top+height), from, to})
 		}
 	}
 	w.share(len(tasks), work, func(w *worker, index int) {
 		t, s := tasks[index], &w.strip
-		*s = simd.Strip{Depth: right.rows, ARow: 1, AStep: width, BStep: width, BPanel: right.step, Alpha: 1, Beta: 1}
-		for i := t.top; i < t.bottom; i += width {
+		*s = simd.Strip{Depth: right.rows, ARow: 1, AStep: w.panel, BStep: w.panel, BPanel: right.step, Alpha: 1, Beta: 1}
+		for i := t.top; i < t.bottom; i += w.panel {
 			j := max(t.from, first(i))
-			s.Rows, s.Cols, s.A, s.B = min(width, n-i), t.to-j, left.from(i), right.from(j)
+			s.Rows, s.Cols, s.A, s.B = min(w.panel, n-i), t.to-j, left.from(i), right.from(j)
 			output(s, i, j)
 			w.simd.Multiply(s)
 		}

@@ -183,7 +183,7 @@ func (w *worker) sumRows(dst, data []float64, rows int) { w.weighRows(dst, data,
 // weighRows is sumRows with a weight for each row. The weights lie step apart.
 func (w *worker) weighRows(dst, data, weights []float64, step, rows int) {
 	w.strip = simd.Strip{
-		Rows: 1, Cols: len(dst), Depth: rows, A: weights, AStep: step, B: data, BStep: len(dst), BPanel: width, C: dst, Alpha: 1,
+		Rows: 1, Cols: len(dst), Depth: rows, A: weights, AStep: step, B: data, BStep: len(dst), BPanel: w.panel, C: dst, Alpha: 1,
 	}
 	w.simd.Multiply(&w.strip)
 }

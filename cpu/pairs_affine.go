@@ -126,9 +126,9 @@ func (p affinePairs) write(class int, grad []float64) {
 // leftMultiply sets dst = a x for interleaved matrices x of order m, and one matrix a with the given strides.
 func (w *worker) leftMultiply(dst, a []float64, rowStride, colStride int, x []float64, m int) {
 	s, line := &w.strip, m*width
-	*s = simd.Strip{Cols: line, Depth: m, ARow: rowStride, AStep: colStride, B: x, BStep: line, BPanel: width, CRow: line, Alpha: 1}
-	for i := 0; i < m; i += width {
-		s.Rows, s.A, s.C = min(width, m-i), a[i*rowStride:], dst[i*line:]
+	*s = simd.Strip{Cols: line, Depth: m, ARow: rowStride, AStep: colStride, B: x, BStep: line, BPanel: w.panel, CRow: line, Alpha: 1}
+	for i := 0; i < m; i += w.panel {
+		s.Rows, s.A, s.C = min(w.panel, m-i), a[i*rowStride:], dst[i*line:]
 		w.simd.Multiply(s)
 	}
 }

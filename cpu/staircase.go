@@ -9,13 +9,14 @@ import (
 type staircase struct {
 	backend.Staircase
 	left, right []backend.Pair
+	panel       int
 	origin      []int // entry (i, j) is data[origin[i]+j]
 	data        []float64
 }
 
 // newStaircase returns a table of zeros for n variables.
 func (w *worker) newStaircase(n int) *staircase {
-	t := &staircase{Staircase: backend.Staircase{N: n}}
+	t := &staircase{Staircase: backend.Staircase{N: n}, panel: w.panel}
 	t.left, t.right = t.Pairs()
 	t.origin = make([]int, t.Len())
 	size := 0
@@ -29,10 +30,10 @@ func (w *worker) newStaircase(n int) *staircase {
 }
 
 // first returns the first stored column of row i.
-func (t *staircase) first(i int) int { return t.First(t.left[i/width*width]) / width * width }
+func (t *staircase) first(i int) int { return t.First(t.left[i/t.panel*t.panel]) / t.panel * t.panel }
 
 // stride returns the distance between the rows of the strip that holds row i.
-func (t *staircase) stride(i int) int { return roundUp(t.Len(), width) - t.first(i) }
+func (t *staircase) stride(i int) int { return roundUp(t.Len(), t.panel) - t.first(i) }
 
 // eachMoment pairs the entries on and above the diagonal of m, a matrix over the products in their natural order, with
 // the places of their fourth moments. A row (i, j) of m meets only rows (i, any) of the table, so each i is a task.
@@ -54,13 +55,13 @@ func (w *worker) eachMoment(t *staircase, m matrix, visit func(row []float64, pl
 // packPairs expands straight into panels: column c is the product of the two rows of variables that pairs[c] names.
 func (w *worker) packPairs(kind scratchKind, variables matrix, pairs []backend.Pair) panels {
 	p := w.newPanels(kind, variables.Cols, len(pairs))
-	w.shareRange(len(pairs), width, streamCost*len(pairs)*p.rows, func(w *worker, from, to int) {
+	w.shareRange(len(pairs), w.panel, streamCost*len(pairs)*p.rows, func(w *worker, from, to int) {
 		for j := from; j < to; j += width {
 			for c := range width {
 				pair := pairs[min(j+c, to-1)]
 				w.factors[0][c], w.factors[1][c] = row(variables, pair.I), row(variables, pair.J)
 			}
-			w.simd.PackProducts(p.from(j)[:p.rows*width], &w.factors[0], &w.factors[1])
+			w.simd.PackProducts(p.vectors(j), &w.factors[0], &w.factors[1])
 		}
 	})
 	return p
@@ -117,13 +118,13 @@ func (w *worker) forms(t *staircase, variables matrix) []float64 {
 	for c, p := range t.right {
 		w.simd.Product(right[c*samples:][:samples], variable(p.I), variable(p.J))
 	}
-	space := w.space(scratchLeft, (width+1)*samples)
+	space := w.space(scratchLeft, (w.panel+1)*samples)
 	sums, partial := space[:samples], space[samples:]
 	clear(sums)
-	w.strip = simd.Strip{Cols: samples, AStep: 1, BStep: samples, BPanel: width, C: partial, CRow: samples, Alpha: 1}
-	for i, s := 0, &w.strip; i < n; i += width {
+	w.strip = simd.Strip{Cols: samples, AStep: 1, BStep: samples, BPanel: w.panel, C: partial, CRow: samples, Alpha: 1}
+	for i, s := 0, &w.strip; i < n; i += w.panel {
 		first := t.first(i)
-		s.Rows, s.Depth, s.A, s.ARow = min(width, n-i), n-first, t.data[t.origin[i]+first:], t.stride(i)
+		s.Rows, s.Depth, s.A, s.ARow = min(w.panel, n-i), n-first, t.data[t.origin[i]+first:], t.stride(i)
 		s.B = right[first*samples:]
 		w.simd.Multiply(s)
 		for r, p := range t.left[i : i+s.Rows] {

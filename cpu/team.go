@@ -45,6 +45,7 @@ type worker struct {
 	team    *team
 	index   int
 	simd    simd.Kernels
+	panel   int         // that of simd
 	running atomic.Bool // for a helper: whether its goroutine exists
 	busy    bool        // whether it is in a shared job, and so cannot share another
 	strip   simd.Strip
@@ -67,7 +68,7 @@ const (
 func newTeam(threads int, kernels simd.Kernels) *worker {
 	t := &team{workers: make([]*worker, threads)}
 	for i := range t.workers {
-		t.workers[i] = &worker{team: t, index: i, simd: kernels, busy: i > 0}
+		t.workers[i] = &worker{team: t, index: i, simd: kernels, panel: kernels.Panel(), busy: i > 0}
 	}
 	return t.workers[0]
 }

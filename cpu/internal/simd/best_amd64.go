@@ -4,30 +4,45 @@ package simd
 
 import (
 	"math"
+	"sync"
 
 	"golang.org/x/sys/cpu"
 )
 
 // Best returns the fastest loops that this machine runs.
-func Best() Kernels {
-	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+func Best() Kernels { return best() }
+
+var best = sync.OnceValue(func() Kernels {
+	switch {
+	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
+		return Portable{}
+	case !cpu.X86.HasAVX512F:
 		return avx2{}
+	case !multipliesLikePortable(avx512{}):
+		return withoutAVX512{}
 	}
-	return Portable{}
-}
+	return avx512{}
+})
 
 // avx2 checks the last index of every operand, since the assembly checks none.
 type avx2 struct{}
 
 func (avx2) Name() string { return "AVX2 and FMA" }
 
-func (avx2) Multiply(s *Strip) {
+func (avx2) Panel() int { return Width }
+
+// checkBounds panics unless the operands hold the strip. It returns the start of C2, or nil.
+func (s *Strip) checkBounds(panel int) (c2 *float64) {
 	i, j, k := s.Rows-1, s.Cols-1, s.Depth-1
-	_, _, _ = s.A[i*s.ARow+k*s.AStep], s.B[k*s.BStep+j/Width*s.BPanel+j%Width], s.C[i*s.CRow+j]
-	var c2 *float64
+	_, _, _ = s.A[i*s.ARow+k*s.AStep], s.B[k*s.BStep+j/panel*s.BPanel+j%panel], s.C[i*s.CRow+j]
 	if s.C2 != nil {
 		_, c2 = s.C2[i*s.C2Row+j], &s.C2[0]
 	}
+	return c2
+}
+
+func (avx2) Multiply(s *Strip) {
+	c2 := s.checkBounds(Width)
 	multiplyAVX2(s.Rows, s.Cols, s.Depth, &s.A[0], s.ARow, s.AStep, &s.B[0], s.BStep, s.BPanel,
 		&s.C[0], s.CRow, s.Alpha, s.Beta, c2, s.C2Row, s.Alpha2)
 }

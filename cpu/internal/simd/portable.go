@@ -8,6 +8,9 @@ type Portable struct{}
 // Name implements [Kernels].
 func (Portable) Name() string { return "portable Go" }
 
+// Panel implements [Kernels].
+func (Portable) Panel() int { return Width }
+
 // Multiply implements [Kernels]. It works on two rows of one panel at a time, which fits the scalar registers.
 func (Portable) Multiply(s *Strip) {
 	for j := 0; j < s.Cols; j += Width {

@@ -1,10 +1,10 @@
-// Package simd holds the innermost loops of the CPU backend, each twice: in plain Go, which says what it does, and in
-// generated AVX2/FMA assembly, which is chosen at run time.
+// Package simd holds the innermost loops of the CPU backend, in plain Go, which says what each does, and in assembly,
+// which is chosen at run time.
 package simd
 
-//go:generate go -C _asm run . -out ../avx2_amd64.s -stubs ../stubs_amd64.go -pkg simd
+//go:generate go -C _asm run . -out ../loops_amd64.s -stubs ../stubs_amd64.go -pkg simd
 
-// Width is the number of entries in a vector, of rows in a [Strip] and of columns in a packed panel.
+// Width is the number of entries in a vector, but for the product in AVX-512: see [Kernels.Panel].
 const Width = 4
 
 // Kernels is one implementation of the loops. Vector operands are as long as the first one, or longer, and an input
@@ -13,12 +13,14 @@ type Kernels interface {
 	// Name returns the instruction set.
 	Name() string
 	Softmax
+	// Panel returns the most rows of a [Strip], which is also the number of columns in a packed panel: Width or twice that.
+	Panel() int
 	// Multiply computes a strip of a matrix product.
 	Multiply(s *Strip)
 	// PackRows copies Width rows of src, which lie stride apart, into panels that lie step apart in dst. Panel p gets
-	// entries p Width to (p+1) Width - 1 of each row, one row after another.
+	// entries p Panel to (p+1) Panel - 1 of each row, one row after another.
 	PackRows(dst []float64, step int, src []float64, stride, panels int)
-	// PackProducts fills a panel with products of columns: dst[t Width + c] = a[c][t] b[c][t].
+	// PackProducts fills Width columns of a panel with products: dst[t Panel + c] = a[c][t] b[c][t], as far as dst goes.
 	PackProducts(dst []float64, a, b *[Width][]float64)
 
 	// Scale sets dst = alpha a.
@@ -67,7 +69,7 @@ type Kernels interface {
 // tinyPivot makes 0/0 in a QR step no rotation.
 const tinyPivot = 1e-140
 
-// Strip describes C = Beta C + Alpha A B for at most Width rows, and C2 += Alpha2 A B unless C2 is nil. Operands may be
+// Strip describes C = Beta C + Alpha A B for at most Panel rows, and C2 += Alpha2 A B unless C2 is nil. Operands may be
 // packed or lie in place. C is not read if Beta is 0.
 type Strip struct {
 	Rows, Cols, Depth int
@@ -75,7 +77,7 @@ type Strip struct {
 	A           []float64 // entry (i, k) is A[i ARow + k AStep]
 	ARow, AStep int
 
-	B             []float64 // entry (k, j) is B[k BStep + j/Width BPanel + j%Width]
+	B             []float64 // entry (k, j) is B[k BStep + j/Panel BPanel + j%Panel]
 	BStep, BPanel int
 
 	C           []float64

@@ -1,4 +1,4 @@
-// This program generates the AVX2 and FMA loops of package simd. The portable loops there say what each one does.
+// This program generates the AVX2 and AVX-512 loops of package simd. The portable loops there say what each one does.
 package main
 
 import (
@@ -25,7 +25,11 @@ func main() {
 	ConstraintExpr("!purego")
 	multiply()
 	packRows()
-	packProducts()
+	packProducts("packProductsAVX2", vector)
+	multiplyWide("multiply4AVX512", 4)
+	multiplyWide("multiply8AVX512", 8)
+	packRowsWide()
+	packProducts("packProductsAVX512", wideVector)
 	vectorLoops()
 	runs()
 	power()

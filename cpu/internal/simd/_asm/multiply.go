@@ -5,25 +5,17 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
+const (
+	stripSignature = "func(rows, cols, depth int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, " +
+		"c *float64, cRow int, alpha, beta float64, c2 *float64, c2Row int, alpha2 float64)"
+	packRowsSignature = "func(dst *float64, step int, src *float64, stride, panels int)"
+)
+
 // multiply walks along a strip in tiles of 4 x 12. Twelve sums, three vectors of B and one entry of A fill the sixteen
 // registers, and seven loads feed twelve FMAs. The strip's A stays in the first cache while B streams from the second.
 func multiply() {
-	function("multiplyAVX2", "func(rows, cols, depth int, a *float64, aRow, aStep int, b *float64, bStep, bPanel int, "+
-		"c *float64, cRow int, alpha, beta float64, c2 *float64, c2Row int, alpha2 float64)")
-	s := strip{aStep: paramBytes("aStep"), bStep: paramBytes("bStep"), bPanel: paramBytes("bPanel")}
-	s.cols, s.b, s.done = AllocLocal(entry), AllocLocal(entry), AllocLocal(entry)
-	MOVQ(param("cols"), s.cols)
-	MOVQ(param("b"), s.b)
-	MOVQ(U32(0), s.done)
-
-	// Rows that the strip lacks repeat its first.
-	aRow, none := paramBytes("aRow"), copied(U32(0))
-	for i := 1; i < lanes; i++ {
-		s.aRows[i] = GP64()
-		IMUL3Q(U8(i), aRow, s.aRows[i])
-		CMPQ(paramSlot("rows"), U8(i))
-		CMOVQLE(none, s.aRows[i])
-	}
+	function("multiplyAVX2", stripSignature)
+	s := newStrip(lanes)
 	for vectors := 3; vectors > 0; vectors-- {
 		whileAtLeast(s.cols, vectors*lanes, func() { s.tile(vectors, access{}) })
 	}
@@ -36,20 +28,70 @@ func multiply() {
 }
 
 type strip struct {
-	aRows                [lanes]gpr
+	aRows                []gpr // the distance of each row of A from the first
 	aStep, bStep, bPanel gpr
 	cols, b, done        Mem // columns left, the next tile of B, and the bytes of each row of C that are finished
 }
 
-func (s strip) tile(vectors int, mem access) {
+func newStrip(rows int) strip {
+	s := strip{aRows: make([]gpr, rows), aStep: paramBytes("aStep"), bStep: paramBytes("bStep"), bPanel: paramBytes("bPanel")}
+	s.cols, s.b, s.done = AllocLocal(entry), AllocLocal(entry), AllocLocal(entry)
+	MOVQ(param("cols"), s.cols)
+	MOVQ(param("b"), s.b)
+	MOVQ(U32(0), s.done)
+
+	// Rows that the strip lacks repeat its first.
+	aRow, none := paramBytes("aRow"), copied(U32(0))
+	for i := 1; i < rows; i++ {
+		s.aRows[i] = GP64()
+		IMUL3Q(U8(i), aRow, s.aRows[i])
+		CMPQ(paramSlot("rows"), U8(i))
+		CMOVQLE(none, s.aRows[i])
+	}
+	return s
+}
+
+func (s strip) entryOfA(a gpr, row int) Mem {
+	if row == 0 {
+		return at(a, 0)
+	}
+	return indexed(a, s.aRows[row], 1)
+}
+
+// prefetchOutputs fetches so many bytes of each row of the current tile.
+func (s strip) prefetchOutputs(bytes int) {
 	prefetch := func(c gpr, _ int) {
-		for disp := 0; disp < vectors*vector; disp += 64 {
+		for disp := 0; disp < bytes; disp += 64 {
 			PREFETCHT0(at(c, disp))
 		}
-		PREFETCHT0(at(c, vectors*vector-entry))
+		PREFETCHT0(at(c, bytes-entry))
 	}
 	s.eachRow("c", prefetch)
 	s.eachRow("c2", prefetch)
+}
+
+// advance moves on by so many panels, each of so many bytes in a row of C.
+func (s strip) advance(panels, bytes int) {
+	ADDQ(U32(panels*bytes), s.done)
+	for range panels {
+		ADDQ(s.bPanel, s.b)
+	}
+}
+
+func ifBetaIsZero(then, otherwise func()) {
+	zero, end := newLabel("overwrite"), newLabel("end")
+	betaBits := copied(paramSlot("beta"))
+	ADDQ(betaBits, betaBits) // drops the sign
+	JZ(zero)
+	otherwise()
+	JMP(end)
+	place(zero)
+	then()
+	place(end)
+}
+
+func (s strip) tile(vectors int, mem access) {
+	s.prefetchOutputs(vectors * vector)
 
 	var sums [lanes][]ymm
 	for i := range sums {
@@ -64,11 +106,8 @@ func (s strip) tile(vectors int, mem access) {
 			columns = append(columns, load(indexed(b, s.bPanel, uint8(j))))
 		}
 		for i := range sums {
-			src, x := at(a, 0), YMM()
-			if i > 0 {
-				src = indexed(a, s.aRows[i], 1)
-			}
-			VBROADCASTSD(src, x)
+			x := YMM()
+			VBROADCASTSD(s.entryOfA(a, i), x)
 			for j, column := range columns {
 				VFMADD231PD(column, x, sums[i][j])
 			}
@@ -85,10 +124,7 @@ func (s strip) tile(vectors int, mem access) {
 	whileAtLeast(depth, 1, step)
 
 	s.store(sums, mem)
-	ADDQ(U8(vectors*vector), s.done)
-	for range vectors {
-		ADDQ(s.bPanel, s.b)
-	}
+	s.advance(vectors, vector)
 }
 
 func (s strip) store(sums [lanes][]ymm, mem access) {
@@ -106,21 +142,18 @@ func (s strip) store(sums [lanes][]ymm, mem access) {
 		return v
 	})
 
-	alpha, overwrite, end := paramVector("alpha"), newLabel("overwrite"), newLabel("end")
-	betaBits := copied(paramSlot("beta"))
-	ADDQ(betaBits, betaBits) // drops the sign
-	JZ(overwrite)
-	beta := paramVector("beta")
-	update("c", func(sum ymm, old Mem) ymm {
-		v := mem.read(old)
-		VMULPD(beta, v, v)
-		VFMADD231PD(sum, alpha, v)
-		return v
+	alpha := paramVector("alpha")
+	ifBetaIsZero(func() {
+		update("c", func(sum ymm, _ Mem) ymm { return apply(VMULPD, sum, alpha) })
+	}, func() {
+		beta := paramVector("beta")
+		update("c", func(sum ymm, old Mem) ymm {
+			v := mem.read(old)
+			VMULPD(beta, v, v)
+			VFMADD231PD(sum, alpha, v)
+			return v
+		})
 	})
-	JMP(end)
-	place(overwrite)
-	update("c", func(sum ymm, _ Mem) ymm { return apply(VMULPD, sum, alpha) })
-	place(end)
 }
 
 // eachRow emits body for each row of the current tile of an output, unless that output is nil.
@@ -130,7 +163,7 @@ func (s strip) eachRow(output string, body func(row gpr, i int)) {
 	JZ(end)
 	ADDQ(s.done, c)
 	stride := paramBytes(output + "Row")
-	for i := range lanes {
+	for i := range s.aRows {
 		if i > 0 {
 			CMPQ(paramSlot("rows"), U8(i))
 			JLE(end)
@@ -142,23 +175,31 @@ func (s strip) eachRow(output string, body func(row gpr, i int)) {
 }
 
 func packRows() {
-	function("packRowsAVX2", "func(dst *float64, step int, src *float64, stride, panels int)")
+	function("packRowsAVX2", packRowsSignature)
+	copyRowsToPanels(vector, YMM)
+}
+
+// copyRowsToPanels is the body of PackRows, for panels as wide as a register.
+func copyRowsToPanels(bytes int, register func() ymm) {
 	dst, step, src, stride := param("dst"), paramBytes("step"), param("src"), paramBytes("stride")
 	third := GP64()
 	LEAQ(indexed(stride, stride, 2), third)
 	repeat(param("panels"), func() {
 		for i, row := range []Mem{at(src, 0), indexed(src, stride, 1), indexed(src, stride, 2), indexed(src, third, 1)} {
-			VMOVUPD(load(row), at(dst, i*vector))
+			v := register()
+			VMOVUPD(row, v)
+			VMOVUPD(v, at(dst, i*bytes))
 		}
-		ADDQ(U8(vector), src)
+		ADDQ(U8(bytes), src)
 		ADDQ(step, dst)
 	})
 	finish()
 }
 
-// packProducts multiplies four entries of each pair of columns and transposes the 4 x 4 block in registers.
-func packProducts() {
-	function("packProductsAVX2", "func(dst *float64, a, b *[4][]float64, depth int)")
+// packProducts multiplies four entries of each pair of columns and transposes the 4 x 4 block in registers. A row of
+// the panel has so many bytes.
+func packProducts(name string, panel int) {
+	function(name, "func(dst *float64, a, b *[4][]float64, depth int)")
 	const sliceHeader = 3 * entry
 	var columns [2][lanes]gpr
 	for side, name := range []string{"a", "b"} {
@@ -178,11 +219,11 @@ func packProducts() {
 			for half, halves := range []U8{0x20, 0x31} {
 				row := YMM()
 				VPERM2F128(halves, right, left, row)
-				VMOVUPD(row, at(dst, (2*half+odd)*vector))
+				VMOVUPD(row, at(dst, (2*half+odd)*panel))
 			}
 		}
 		ADDQ(U8(vector), t)
-		ADDQ(U32(lanes*vector), dst)
+		ADDQ(U32(lanes*panel), dst)
 	})
 	finish()
 }
