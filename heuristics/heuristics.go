@@ -225,7 +225,7 @@ func (t *trial) measureAll(ctx context.Context, results []Result, measured func(
 // checkMemory refuses a job that cannot fit, before anything is made.
 func (o Options) checkMemory(levels int) error {
 	const matrices = 5 // at most, at once
-	copies := float64(2 + 2*levels)
+	copies := float64(3 + 2*levels)
 	data := 8 * copies * float64(o.Samples) * (float64(o.Dim) + named + 1)
 	dim := o.Order()
 	host, need := float64(hostmem.Available()), data+8*matrices*float64(dim)*float64(dim)

@@ -67,7 +67,7 @@ func (d quadratic) sums(y backend.Matrix) (sums, error) {
 	}
 	floats.Scale(1/(rows-1), variance)
 	for i, v := range variance {
-		if !(v > minVariation*mean[i]*mean[i]) || math.IsInf(v, 0) {
+		if !variesEnough(v, mean[i]) {
 			d.s.Free(fourth)
 			return d.blocks.sums(y)
 		}
@@ -75,14 +75,21 @@ func (d quadratic) sums(y backend.Matrix) (sums, error) {
 	return sums{moments.Columns{Mean: mean, Variance: variance}, scatter, d.s.Put(d.dim, 1, cross)}, d.ctx.Err()
 }
 
-// minVariation is the least variance, as a share of the squared mean, for which raw sums keep 13 digits.
-const minVariation = 1e-2
+// variesEnough reports whether raw sums keep 13 digits of a function's variance.
+func variesEnough(variance, mean float64) bool {
+	return variance > 1e-2*mean*mean && !math.IsInf(variance, 0)
+}
+
+// coefficients returns z w as a quadratic form in the factors: an upper triangle, in row-major order.
+func (d quadratic) coefficients(w []float64) []float64 {
+	n := d.train.Cols + 1
+	form := make([]float64, n*n)
+	d.eachPair(func(function, place int) { form[place] = w[function] })
+	return form
+}
 
 func (d quadratic) predict(dst, x backend.Matrix, w []float64) {
-	n := d.train.Cols + 1
-	coefficients := make([]float64, n*n)
-	d.eachPair(func(function, place int) { coefficients[place] = w[function] })
-	form := d.s.Put(n, n, coefficients)
+	form := d.s.Put(x.Cols+1, x.Cols+1, d.coefficients(w))
 	d.eachFactors(x, func(s *backend.Scope, f backend.Matrix, from, to int) {
 		s.RowDots(dst.RowRange(from, to), s.Product(f, form), f)
 	})

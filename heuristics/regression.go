@@ -76,31 +76,47 @@ func regress(ctx context.Context, b backend.Backend, e expansion.Expansion, trai
 	centred := slices.Clone(target)
 	floats.AddConst(-mean, centred)
 	column := s.Put(rows, 1, centred)
-	sums, err := d.sums(column)
-	if err != nil {
-		return regression{}, err
+	var fit regression
+	var means, weights []float64
+	var err error
+	if q, ok := d.(quadratic); ok && !wantNorms && q.affordableSteps() > 0 {
+		means, weights, err = q.solveIteratively(column, q.affordableSteps())
 	}
-	span, weights, err := sums.leastSquares(s, rows)
+	if weights == nil && err == nil {
+		means, weights, fit.norms, err = solveDirectly(s, d, column, wantNorms)
+	}
 	if err != nil {
 		return regression{}, err
 	}
 
-	var fit regression
-	d.predict(column, test, weights.RawMatrix().Data)
+	d.predict(column, test, weights)
 	if fit.predictions, err = backend.Values(s, column); err != nil {
 		return regression{}, err
 	}
-	floats.AddConst(mean-floats.Dot(sums.Mean, weights.RawMatrix().Data), fit.predictions)
+	floats.AddConst(mean-floats.Dot(means, weights), fit.predictions)
 	if size := floats.Dot(fit.predictions, fit.predictions); math.IsNaN(size) || math.IsInf(size, 0) {
 		return regression{}, errOverflow
 	}
+	return fit, ctx.Err()
+}
+
+// solveDirectly factors the covariance of the functions. It returns their means and their weights for the centred column y.
+func solveDirectly(s *backend.Scope, d design, y backend.Matrix, wantNorms bool) (means, weights, norms []float64, err error) {
+	sums, err := d.sums(y)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	span, solution, err := sums.leastSquares(s, y.Rows)
+	if err != nil {
+		return nil, nil, nil, err
+	}
 	if wantNorms {
-		fit.norms, err = d.whitenedNorms(span, sums)
-		for i, square := range fit.norms {
-			fit.norms[i] = math.Sqrt(max(0, square) / float64(span.Rank()))
+		norms, err = d.whitenedNorms(span, sums)
+		for i, square := range norms {
+			norms[i] = math.Sqrt(max(0, square) / float64(span.Rank()))
 		}
 	}
-	return fit, errors.Join(err, ctx.Err())
+	return sums.Mean, solution.RawMatrix().Data, norms, err
 }
 
 var errOverflow = errors.New("the expansion overflows; use smaller exponents")
