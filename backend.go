@@ -3,6 +3,7 @@ package lento
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/device"
@@ -14,9 +15,12 @@ type Estimate struct {
 	Operations float64
 	// Entries counts the values that the job reads from its input: rows times columns, for each reading.
 	Entries float64
+	// Order is that of the job's largest square matrices, if it is known. It tells the least memory that the job needs.
+	Order int
 	// Spreads is set if the work can be shared among several devices.
 	Spreads bool
-	// Once is set if the work cannot be started again, because it answers a live stream.
+	// Once is set if the work cannot be started again, because it answers a live stream. It then gets a GPU only if the
+	// settings ask for one.
 	Once bool
 }
 
@@ -26,6 +30,8 @@ type Hardware struct {
 	// Device names the first GPU, and Emulated says whether that was the emulator.
 	Device   string `json:"device,omitempty"`
 	Emulated *bool  `json:"emulated,omitempty"`
+	// Products is "int8" if any product was formed on int8 tensor cores, and otherwise "float64".
+	Products string `json:"products,omitempty"`
 	// DevicesUsed describes the GPUs that were opened for [Settings.Devices].
 	DevicesUsed []DeviceUse `json:"devices_used,omitempty"`
 }
@@ -47,27 +53,50 @@ func Compute(ctx context.Context, estimate Estimate, work func(b backend.Backend
 }
 
 // withBackend is the only way in which a job gets a backend. It chooses one, runs work on it, closes it, and records the
-// hardware in the job's outcome.
+// hardware in the job's outcome. If it chose a GPU by itself, and the work fails for that card's sake, it runs the work
+// again on the CPU.
 //
 // work must be safe to run again after it has failed: it creates its own outputs, overwrites its results, and leaves
 // warnings to its caller. The data adds its own notes and warnings once, whichever run first reads it to the end.
 func (j *job) withBackend(estimate Estimate, work func(b backend.Backend, extra []backend.Backend) error) error {
-	all, indices, err := j.openBackends(estimate)
+	opt := device.Options{Backend: j.Settings.Backend, Work: estimate.Operations, Entries: estimate.Entries, Order: estimate.Order}
+	if j.Devices != "" {
+		opt.Backend = device.GPU
+	} else if estimate.Once && opt.Backend != device.GPU {
+		opt.Backend = device.CPU
+	}
+	info, err := j.runOn(opt, estimate, work)
+	if opt.Backend == device.GPU {
+		return device.Explain(err, info)
+	}
+	if warning := device.Fallback(err, info); warning != "" {
+		j.warn(warning)
+		_, err = j.runOn(device.Options{Backend: device.CPU}, estimate, work)
+	}
+	return err
+}
+
+// runOn makes one attempt at the work. It also describes the first backend, if it could be opened.
+func (j *job) runOn(opt device.Options, estimate Estimate, work func(backend.Backend, []backend.Backend) error) (backend.Info, error) {
+	if j.firstSet != nil && !estimate.Once && opt.MayTakeGPU() {
+		defer j.firstSet.ReadAhead(j.ctx)()
+	}
+	all, indices, err := j.openBackends(opt, estimate.Spreads)
 	if err != nil {
-		return err
+		return backend.Info{}, err
 	}
 	err = work(all[0], all[1:])
 	j.Hardware = describeHardware(all, indices)
 	for _, b := range all {
 		err = cmp.Or(err, b.Close())
 	}
-	return err
+	return all[0].Info(), err
 }
 
 // openBackends returns at least one backend. The indices are those of the GPUs, if the settings list them.
-func (j *job) openBackends(estimate Estimate) (all []backend.Backend, indices []int, err error) {
+func (j *job) openBackends(opt device.Options, spreads bool) (all []backend.Backend, indices []int, err error) {
 	if j.Devices == "" {
-		b, warning, err := device.Open(device.Options{Backend: j.Settings.Backend, Work: estimate.Operations})
+		b, warning, err := device.Open(opt)
 		if warning != "" {
 			j.warn(warning)
 		}
@@ -76,7 +105,7 @@ func (j *job) openBackends(estimate Estimate) (all []backend.Backend, indices []
 	if indices, err = j.Devices.Indices(); err != nil {
 		return nil, nil, err
 	}
-	if !estimate.Spreads {
+	if !spreads {
 		indices = indices[:1]
 	}
 	all, err = device.OpenGPUs(indices...)
@@ -88,6 +117,10 @@ func describeHardware(all []backend.Backend, indices []int) Hardware {
 	h := Hardware{Backend: first.Kind}
 	if first.Kind == backend.GPU {
 		h.Device, h.Emulated = first.Name, &first.Emulated
+		h.Products = "float64"
+		if slices.ContainsFunc(all, func(b backend.Backend) bool { return b.Usage().Int8Products > 0 }) {
+			h.Products = "int8"
+		}
 	}
 	for i, index := range indices {
 		usage := all[i].Usage()

@@ -101,7 +101,7 @@ func (j *job) open(data Data) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.closers = append(j.closers, set.Close)
+	j.closers, j.firstSet = append(j.closers, set.Close), cmp.Or(j.firstSet, set)
 	in.set, in.rows = set, reportingSet{set, in}
 	if data.Like != nil && data.Columns != "" {
 		in.rows = struct{ dataset.Source }{in.rows} // hides the names, so that the columns stay in the order asked for

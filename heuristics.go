@@ -77,7 +77,7 @@ func (j *job) evaluateHeuristics(opt heuristics.Options) (results []heuristics.R
 		return nil, err
 	}
 	opt.Progress = j.stage("heuristics")
-	estimate := Estimate{Operations: opt.Work(), Entries: simulatedEntries(opt), Spreads: true}
+	estimate := Estimate{Operations: opt.Work(), Entries: simulatedEntries(opt), Order: opt.Order(), Spreads: true}
 	err = j.withBackend(estimate, func(b backend.Backend, extra []backend.Backend) (err error) {
 		opt.Backend, opt.Extra = b, extra
 		results, err = heuristics.Evaluate(j.ctx, opt)

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/device"
 	"github.com/lento/lento/expansion"
 	"github.com/lento/lento/internal/files/safefile"
@@ -56,8 +57,9 @@ func (o *Outcome) note(note string) { o.Notes = append(o.Notes, note) }
 type job struct {
 	Settings
 	Outcome
-	ctx     context.Context
-	closers []func() error // of the data that is open
+	ctx      context.Context
+	closers  []func() error // of the data that is open
+	firstSet *dataset.Set   // the files that were opened first, which are read ahead while a GPU starts
 }
 
 // runJob runs the body of a job, closes what it opened, and completes its result with the outcome.
@@ -79,7 +81,7 @@ func (j *job) closeData() (err error) {
 	for _, closer := range j.closers {
 		err = cmp.Or(err, closer())
 	}
-	j.closers = nil
+	j.closers, j.firstSet = nil, nil
 	return err
 }
 

@@ -23,7 +23,7 @@ func (Monitor) needsLabels() bool { return false }
 func (o Monitor) fit(j *job, in *input) (Model, error) {
 	dim := float64(in.columns()) * (float64(o.Delays) + 1)
 	m := new(MonitorModel)
-	estimate := Estimate{Operations: dim * dim * (in.size() + 20*dim), Entries: in.entries()}
+	estimate := Estimate{Operations: dim * dim * (in.size() + 20*dim), Entries: in.entries(), Order: int(dim)}
 	err := j.withBackend(estimate, func(b backend.Backend, _ []backend.Backend) (err error) {
 		o.Backend = b
 		m.Model, err = monitor.Fit(j.ctx, in.rows, o.Options)

@@ -52,7 +52,8 @@ func (o SFA) fit(j *job, in *input) (Model, error) {
 	opt.Labels = in.trainingLabels(opt.Labels)
 	dim := float64(opt.Dim(in.columns()))
 	estimate := Estimate{
-		Operations: dim * dim * (in.size() + dim), Entries: float64(opt.Rounds()) * in.entries(), Spreads: j.canSpread(opt.Labels),
+		Operations: dim * dim * (in.size() + dim), Entries: float64(opt.Rounds()) * in.entries(),
+		Order: opt.Dim(in.columns()), Spreads: j.canSpread(opt.Labels),
 	}
 	m := new(SFAModel)
 	err := j.withBackend(estimate, func(b backend.Backend, extra []backend.Backend) (err error) {

@@ -34,7 +34,10 @@ func FitTimescales(ctx context.Context, data Data, lags []int, method SFA, s Set
 		}
 		opt := method.optionsFor(in.layout())
 		dim := float64(opt.Dim(in.columns()))
-		estimate := Estimate{Operations: float64(len(lags)) * dim * dim * (in.size() + dim), Entries: float64(opt.Rounds()) * in.entries()}
+		estimate := Estimate{
+			Operations: float64(len(lags)) * dim * dim * (in.size() + dim), Entries: float64(opt.Rounds()) * in.entries(),
+			Order: opt.Dim(in.columns()),
+		}
 		var t *sfa.Timescales
 		err = j.withBackend(estimate, func(b backend.Backend, _ []backend.Backend) (err error) {
 			opt.Backend = b

@@ -58,7 +58,8 @@ func (o SQFA) fit(j *job, in *input) (Model, error) {
 	}
 	in.mentionAxes()
 	estimate := Estimate{
-		Operations: effort * float64(in.columns()) * in.entries(), Entries: float64(opt.Rounds()) * in.entries(), Spreads: true,
+		Operations: effort * float64(in.columns()) * in.entries(), Entries: float64(opt.Rounds()) * in.entries(),
+		Order: in.columns(), Spreads: true,
 	}
 	m := new(SQFAModel)
 	err = j.withBackend(estimate, func(b backend.Backend, extra []backend.Backend) (err error) {

@@ -111,7 +111,7 @@ func (d *device) New(rows, cols int) matrix {
 		b.data, b.release, err = hostmem.Alloc(rows * cols)
 	}
 	if err != nil {
-		d.team.err = fmt.Errorf("out of memory: a %d x %d matrix needs %s: %w", rows, cols, hostmem.Format(float64(size)), err)
+		d.team.err = fmt.Errorf("%w: a %d x %d matrix needs %s: %w", backend.ErrMemory, rows, cols, hostmem.Format(float64(size)), err)
 		return backend.Contiguous(nil, rows, cols)
 	}
 	d.buffers[b] = struct{}{}

@@ -13,7 +13,7 @@ import (
 	"github.com/lento/lento/option"
 )
 
-// batch is a chunk of rows, cut into blocks. Two take turns, so that one is read while the other is visited.
+// batch is a chunk of rows, cut into blocks.
 type batch struct {
 	table.Chunk
 	keys     [roles][]string // nil for a role that is not in use
@@ -24,27 +24,15 @@ type batch struct {
 
 // Scan implements Source. It calls visit from the caller's goroutine, and meanwhile reads the next rows in another.
 func (s *Set) Scan(ctx context.Context, visit func(Block) error) error {
-	reading, stop := context.WithCancel(ctx)
-	free, full := make(chan *batch, 2), make(chan *batch, 2)
-	free <- new(batch)
-	free <- new(batch)
-	sc := &scanner{Set: s, census: newCensus(s.Columns()), free: free, full: full}
-	if s.census.Load() == nil {
-		sc.census.audit = s.newAudit()
+	r := s.early.Swap(nil)
+	if r == nil {
+		r = s.startReading(ctx, batchesInTurn)
 	}
-	var readErr error
-	go func() {
-		defer close(full)
-		readErr = sc.run(reading)
-	}()
-	defer func() {
-		stop()
-		for range full { //nolint:revive // waits for the reader to close its files
-		}
-	}()
+	defer r.stop()
+	defer context.AfterFunc(ctx, r.cancel)()
 
 	s.progress.Store(0)
-	for b := range full {
+	for b := range r.full {
 		s.progress.Store(math.Float64bits(b.progress))
 		for _, block := range b.blocks {
 			if err := ctx.Err(); err != nil {
@@ -54,18 +42,18 @@ func (s *Set) Scan(ctx context.Context, visit func(Block) error) error {
 				return err
 			}
 		}
-		free <- b
+		r.recycle(b)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	// A change comes first, since it may be the cause of a fault in the reading.
-	if err := cmp.Or(s.checkUnchanged(), readErr); err != nil {
+	if err := cmp.Or(s.checkUnchanged(), r.err); err != nil {
 		return err
 	}
 	s.progress.Store(math.Float64bits(1))
-	s.census.CompareAndSwap(nil, sc.census)
-	return s.checkNotEmpty(sc.census)
+	s.census.CompareAndSwap(nil, r.census)
+	return s.checkNotEmpty(r.census)
 }
 
 // scanner is the reading side of one scan.

@@ -33,6 +33,7 @@ type Set struct {
 	notes, warnings []string
 	progress        atomic.Uint64 // the bits of a float64
 	census          atomic.Pointer[census]
+	early           atomic.Pointer[reading] // see ReadAhead
 }
 
 // part is a table of the set: a file, or one matrix of a cell array.

@@ -33,6 +33,11 @@ func CPURate(threads int) float64 {
 	return threadRate * float64(min(cmp.Or(max(threads, 0), runtime.GOMAXPROCS(0)), runtime.NumCPU()))
 }
 
+// MayTakeGPU reports whether [Open] will look for a card, which can take it [StartSeconds].
+func (o Options) MayTakeGPU() bool {
+	return o.Backend == GPU || o.Backend != CPU && o.secondsOnCPU() > StartSeconds
+}
+
 func (o Options) secondsOnCPU() float64 { return o.Work / CPURate(o.Threads) }
 
 // secondsOn leaves out reading the data, which takes as long on either backend.
@@ -48,7 +53,7 @@ func (o Options) leastBytes() float64 { return leastMatrices * 8 * float64(o.Ord
 // openFasterGPU opens the card on which the job should end first, unless the CPU should end before it. It returns an error
 // only about a card that the job would have gained from. It weighs the times before it creates any context.
 func openFasterGPU(opt Options) (backend.Backend, error) {
-	if opt.secondsOnCPU() <= StartSeconds {
+	if !opt.MayTakeGPU() {
 		return nil, nil
 	}
 	cards, err := gpu.Devices()

@@ -234,8 +234,8 @@ func (o Options) checkMemory(levels int) error {
 		need, memory = data, host
 	}
 	if need > memory {
-		return option.Errorf("out of memory: %d samples of %d inputs, expanded to dimension %d, need %s where %s is available; "+
-			"lower {samples} or {dim}", o.Samples, o.Dim, dim, hostmem.Format(need), hostmem.Format(memory))
+		return option.Errorf("%w: %d samples of %d inputs, expanded to dimension %d, need %s where %s is available; "+
+			"lower {samples} or {dim}", backend.ErrMemory, o.Samples, o.Dim, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

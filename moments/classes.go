@@ -127,9 +127,9 @@ func (g *sorter) add(label string, data []float64) error {
 func (g *sorter) checkMemory(classes int) error {
 	each, memory := 8*float64(g.width)*float64(g.width), float64(g.s.Info().Memory)
 	if need := 2 * each * float64(classes); need > memory {
-		return fmt.Errorf("out of memory: %d columns make each matrix of moments %s, and %d of them need %s to solve where %s "+
+		return fmt.Errorf("%w: %d columns make each matrix of moments %s, and %d of them need %s to solve where %s "+
 			"is available; use fewer columns or classes",
-			g.width, hostmem.Format(each), classes, hostmem.Format(need), hostmem.Format(memory))
+			backend.ErrMemory, g.width, hostmem.Format(each), classes, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lento/lento/bench"
@@ -29,7 +30,12 @@ func Bench(r *bench.Report) *Page {
 	}
 	bars := func(label string, value func(bench.Timing) float64) chart.Figure {
 		groups := each(columns, func(column string) group {
-			return group{column, each(r.Cases, func(c bench.Case) float64 { return value(c.Timings[column]) })}
+			return group{column, each(r.Cases, func(c bench.Case) float64 {
+				if t, timed := c.Timings[column]; timed {
+					return value(t)
+				}
+				return math.NaN()
+			})}
 		})
 		log := spansDecades(each(groups, func(g group) []float64 { return g.values })...)
 		return barFigure([]chart.Panel{barPanel(chart.Axis{Label: label, Log: log}, names(r.Cases), groups...)}, 1, columns...)
@@ -80,12 +86,19 @@ func BenchTables(r *bench.Report, runs int) []Table {
 	}
 	for _, c := range r.Cases {
 		row := []string{c.Name, c.Size}
+		if c.Runs == 1 && runs > 1 {
+			row[1] += ", one run"
+		}
 		for _, h := range r.Hardware {
-			t := c.Timings[h.Column]
+			t, timed := c.Timings[h.Column]
+			if !timed {
+				row = append(row, "-", "-", "-", "-")
+				continue
+			}
 			spread := fmt.Sprintf("%+.0f%% %+.0f%%", 100*(t.Fastest/t.Median-1), 100*(t.Slowest/t.Median-1))
 			row = append(row, duration(t.Median), spread, fmt.Sprintf("%.1f", t.GFLOPS), hostmem.Format(float64(t.Peak)))
 		}
-		if t, ok := c.Timings["gpu"]; ok {
+		if t, ok := c.Timings["gpu"]; ok && len(c.Timings) > 1 {
 			row = append(row, fmt.Sprintf("%.1f", c.Timings["cpu"].Median/t.Median))
 		}
 		times.addRow(row...)
@@ -103,7 +116,10 @@ func stageTable(r *bench.Report) Table {
 			continue
 		}
 		for _, h := range r.Hardware {
-			t := c.Timings[h.Column]
+			t, timed := c.Timings[h.Column]
+			if !timed {
+				continue
+			}
 			s := t.Stages
 			table.addRow(c.Name, h.Column, duration(s.Transfer), duration(s.Expansion), duration(s.Moments), duration(s.Solve),
 				duration(s.Host), fmt.Sprint(t.Launches), fmt.Sprint(t.Syncs),

@@ -257,12 +257,13 @@ func checkMemory(b backend.Backend, columns int, opt Options) error {
 	case need <= memory:
 		return nil
 	case dim == math.MaxInt:
-		return option.Errorf("out of memory: %s of %d columns has more dimensions than can be counted; "+remedy,
-			opt.Expansion.Label(), columns)
+		return option.Errorf("%w: %s of %d columns has more dimensions than can be counted; "+remedy,
+			backend.ErrMemory, opt.Expansion.Label(), columns)
 	}
-	return option.Errorf("out of memory: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, "+
+	return option.Errorf("%w: %s of %d columns has dimension %d, so each matrix takes %s and the fit %s, "+
 		"where %s is available; "+remedy,
-		opt.Expansion.Label(), opt.stacked(columns), dim, hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory))
+		backend.ErrMemory, opt.Expansion.Label(), opt.stacked(columns), dim,
+		hostmem.Format(each), hostmem.Format(need), hostmem.Format(memory))
 }
 
 func (m *Model) warn(format string, args ...any) {

@@ -84,8 +84,8 @@ func checkLags(b backend.Backend, columns int, opt Options, lags int) error {
 	}
 	each := 2 * max(dim*(dim+trayRows), float64(b.Info().Block)/4)
 	if need, memory := 8*(each*float64(lags)+solving*dim*dim), float64(b.Info().Memory); need > memory {
-		return option.Errorf("out of memory: %d lags in %.0f dimensions take %s, where %s is available; use fewer {lags} at a time",
-			lags, dim, hostmem.Format(need), hostmem.Format(memory))
+		return option.Errorf("%w: %d lags in %.0f dimensions take %s, where %s is available; use fewer {lags} at a time",
+			backend.ErrMemory, lags, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

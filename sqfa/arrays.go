@@ -50,8 +50,8 @@ func FromArrays(b backend.Backend, a Arrays, opt Options) (*Statistics, error) {
 func (a *Arrays) statistics(b backend.Backend, opt Options) (*Statistics, error) {
 	q, n := a.Means.Dims()
 	if need := 8 * float64(q+4) * float64(n) * float64(n); need > float64(b.Info().Memory) {
-		return nil, fmt.Errorf("out of memory: %d matrices of order %d need %s where %s is available",
-			q, n, hostmem.Format(need), hostmem.Format(float64(b.Info().Memory)))
+		return nil, fmt.Errorf("%w: %d matrices of order %d need %s where %s is available",
+			backend.ErrMemory, q, n, hostmem.Format(need), hostmem.Format(float64(b.Info().Memory)))
 	}
 	for i, label := range a.Labels {
 		if err := a.check(b, i); err != nil {

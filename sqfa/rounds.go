@@ -71,8 +71,8 @@ func FitStatistics(ctx context.Context, f *stats.File, opt Options) (*Model, err
 	return rounds.Resume(f, stats.Finishing, method, func(s *backend.Scope) (*Model, error) {
 		n, q := float64(f.Columns), len(f.Sums.Labels)
 		if need, memory := 16*n*n*float64(q), float64(s.Info().Memory); need > memory {
-			return nil, fmt.Errorf("out of memory: %d classes of %d columns need %s to solve where %s is available",
-				q, f.Columns, hostmem.Format(need), hostmem.Format(memory))
+			return nil, fmt.Errorf("%w: %d classes of %d columns need %s to solve where %s is available",
+				backend.ErrMemory, q, f.Columns, hostmem.Format(need), hostmem.Format(memory))
 		}
 		round, err := f.Put(s, 0, f.Columns, false)
 		if err != nil {

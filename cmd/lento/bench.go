@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,7 +18,8 @@ func benchCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "bench",
 		Usage: "time the workloads and the kernels on the CPU and the GPU",
-		Description: "Checks that the results agree, and then times each case with its data in memory.\n\n" +
+		Description: "Checks that the results agree, and then times each case with its data in memory.\n" +
+			"The case sfa-large takes a CPU minutes, so there it runs only with --only sfa-large.\n\n" +
 			"Example:\n  lento bench --only heuristics --only sqfa",
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "only", DefaultText: "all", Usage: "time the cases whose names begin with `NAME`"},
@@ -52,6 +54,10 @@ func runBench(r *run) (result, error) {
 	} else {
 		last := timed.Hardware[len(timed.Hardware)-1]
 		outcome.Hardware = lento.Hardware{Backend: backend.GPU, Device: last.Name, Emulated: new(last.Column == "emulator")}
+		outcome.Products = "float64"
+		if slices.ContainsFunc(timed.Cases, func(c bench.Case) bool { return c.Timings[last.Column].Int8Products > 0 }) {
+			outcome.Products = "int8"
+		}
 		if *outcome.Emulated {
 			outcome.Warnings = []string{"the emulator's times say nothing about a GPU"}
 		}

@@ -14,7 +14,7 @@ func commonFlags() []cli.Flag {
 	const group = "Everywhere"
 	return []cli.Flag{
 		withWords(&cli.StringFlag{Category: group, Name: "backend", Value: string(device.Auto),
-			Usage: "`auto`, cpu or gpu; auto takes a GPU if the job repays starting it"}, device.Auto, device.CPU, device.GPU),
+			Usage: "`auto`, cpu or gpu; auto takes a GPU if the job fits and should end sooner there"}, device.Auto, device.CPU, device.GPU),
 		&cli.StringFlag{Category: group, Name: "devices",
 			Usage: "use the GPUs in `LIST`, all or such as 0,2; fits, stats and heuristics spread over them, others take the first"},
 		&cli.IntFlag{Category: group, Name: "threads", DefaultText: "all", Usage: "use at most `N` threads"},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -46,6 +47,9 @@ func runSelftest(r *run) (result, error) {
 	}
 	var t *selftest
 	outcome, err := lento.Compute(r.ctx, lento.Estimate{Operations: math.Inf(1)}, func(b backend.Backend, _ []backend.Backend) (err error) {
+		if t != nil { // a card that fails is a result, which no run on the CPU may replace
+			return errors.New("the GPU failed during the self-test; --backend gpu shows its error")
+		}
 		t, err = r.selftest(b)
 		return err
 	}, r.settings)

@@ -135,9 +135,9 @@ func (m *Model) checkMemory(b backend.Backend) error {
 			if l.Dim == math.MaxInt {
 				size = "countless"
 			}
-			return fmt.Errorf("out of memory: the nodes of layer %d have %s dimensions, and need %s where %s is available; "+
+			return fmt.Errorf("%w: the nodes of layer %d have %s dimensions, and need %s where %s is available; "+
 				"give it smaller fields, a reduction such as pca=20, a smaller expansion or weights=shared",
-				i+1, size, hostmem.Format(need), hostmem.Format(memory))
+				backend.ErrMemory, i+1, size, hostmem.Format(need), hostmem.Format(memory))
 		}
 	}
 	return nil

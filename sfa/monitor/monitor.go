@@ -156,8 +156,8 @@ func checkMemory(b backend.Backend, columns, delays int) error {
 	const matrices, blockRows = 10, 3200 // at most, at once
 	dim := float64(columns) * (float64(delays) + 1)
 	if need, memory := 8*dim*(matrices*dim+blockRows), float64(b.Info().Memory); need > memory {
-		return option.Errorf("out of memory: %d columns with %d delays have dimension %.0f, so the fit takes %s, where %s is available; "+
-			"use fewer {columns} or {delays}", columns, delays, dim, hostmem.Format(need), hostmem.Format(memory))
+		return option.Errorf("%w: %d columns with %d delays have dimension %.0f, so the fit takes %s, where %s is available; "+
+			"use fewer {columns} or {delays}", backend.ErrMemory, columns, delays, dim, hostmem.Format(need), hostmem.Format(memory))
 	}
 	return nil
 }

@@ -35,8 +35,8 @@ func Load(ctx context.Context, s *backend.Scope, src source.Source, groups *deco
 		}
 	}
 	if need, left := 8*float64(bounds[q])*float64(n), float64(s.Info().Memory-s.Usage().Live); need > 0.8*left {
-		return Rows{}, option.Errorf("out of memory: AMA-Gauss keeps all %d rows, which need %s where %s is available; "+
-			"use fewer with {rows}", bounds[q], hostmem.Format(need), hostmem.Format(left))
+		return Rows{}, option.Errorf("%w: AMA-Gauss keeps all %d rows, which need %s where %s is available; "+
+			"use fewer with {rows}", backend.ErrMemory, bounds[q], hostmem.Format(need), hostmem.Format(left))
 	}
 	x, waiting, filled := s.New(bounds[q], n), make([][]float64, q), make([]int, q)
 	var origin backend.Matrix
