@@ -122,13 +122,13 @@ func (j *job) openFor(m Model, data Data) (*input, error) {
 	return in, j.checkOutput(append(in.files(), m.file().path)...)
 }
 
-// openTraining opens the data of a fit, and checks that the output is none of it.
+// openTraining opens the data of a fit, and checks that the output is neither that nor other data.
 func (j *job) openTraining(data Data) (*input, error) {
 	in, err := j.open(data)
 	if err != nil {
 		return nil, err
 	}
-	return in, j.checkOutput(in.files()...)
+	return in, j.checkModelOutput(in.files()...)
 }
 
 func (in *input) columns() int { return in.rows.Columns() }

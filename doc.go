@@ -18,6 +18,7 @@
 //
 // A result encodes to the JSON that the command prints with --json, and embeds an [Outcome] with the job's warnings.
 // A job never prints or exits. Its output files appear whole or not at all, and never replace one of its inputs.
+// A model or statistics file replaces no file of data.
 //
 // An error that concerns options wraps an [option.Error], which names them.
 package lento

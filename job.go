@@ -9,6 +9,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/device"
 	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/internal/files/envelope"
 	"github.com/lento/lento/internal/files/safefile"
 	"github.com/lento/lento/option"
 )
@@ -113,6 +114,19 @@ func (j *job) checkOutput(inputs ...string) error {
 		return option.Invalid(err)
 	}
 	return checkWritable(j.Output)
+}
+
+// checkModelOutput is checkOutput for a model or statistics, which replace no file of data. In "-o run*.npy", where the
+// output's name was forgotten, the shell makes the first data file the output.
+func (j *job) checkModelOutput(inputs ...string) error {
+	if err := j.checkOutput(inputs...); err != nil {
+		return err
+	}
+	if dataset.IsData(j.ctx, j.Output) && !envelope.Is(j.Output) {
+		return option.Invalidf("{output} names %s, which holds data, and a model or statistics would replace it; "+
+			"give another name, or remove the file first", j.Output)
+	}
+	return nil
 }
 
 func checkWritable(path string) error {

@@ -168,7 +168,7 @@ func SolveMap(ctx context.Context, from Statistics, s Settings) (*Gathered, erro
 
 // mergeStatistics returns the statistics of all the files, and says which shards they lack.
 func (j *job) mergeStatistics(from Statistics) (f *stats.File, missing []string, err error) {
-	if err := j.checkOutput(from.Paths...); err != nil {
+	if err := j.checkModelOutput(from.Paths...); err != nil {
 		return nil, nil, err
 	}
 	if f, err = stats.MergeFiles(j.ctx, from.Paths, j.stage("merging")); err != nil {

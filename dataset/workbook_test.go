@@ -101,5 +101,7 @@ func TestCellsKeepTheirPlaces(t *testing.T) {
 	for _, end := range []string{"", "<row", `<row r="3"/>` + endOfSheet, `<row><c t="s"><v>4</v></c></row>` + endOfSheet} {
 		wantError(t, "damaged", Options{}, workbook(t, "0", rows+end))
 	}
+	wantError(t, "row 1048576 column 16384...stray", Options{},
+		workbook(t, "0", rows+`<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>`+endOfSheet))
 	wantError(t, "no visible sheet has any cells", Options{}, workbook(t, "0", endOfSheet))
 }

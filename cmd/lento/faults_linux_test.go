@@ -121,3 +121,15 @@ func TestDeviceFaultsNeverGiveAResult(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitOnAddressSpaceGetsTheUsualRefusal(t *testing.T) {
+	t.Parallel()
+	for _, args := range []string{"heuristics", "generate cosines -o " + filepath.Join(t.TempDir(), "x.npz")} {
+		// With two threads, the program starts within this limit on a machine of any size.
+		cmd := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -v 3000000; GOMAXPROCS=2 exec lento "+args+" --samples 2000000")
+		out, err := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != exitFailure || !strings.HasPrefix(string(out), "lento: out of memory") {
+			t.Errorf("%s gave %v and %.300q", args, err, out)
+		}
+	}
+}

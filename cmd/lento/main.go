@@ -36,7 +36,7 @@ const grace = 500 * time.Millisecond
 var finishing atomic.Bool
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
 	done := make(chan error, 1)
 	go func() {
 		app := newApp(os.Stdout, os.Stderr)
@@ -55,6 +55,7 @@ func main() {
 		case <-time.After(grace):
 			err = ctx.Err()
 			if finishing.Load() {
+				signal.Ignore(syscall.SIGHUP) // a terminal that closes may send several
 				stop()
 				line(os.Stderr, "writing the output; interrupt again to give it up")
 				err = <-done
@@ -63,6 +64,14 @@ func main() {
 	}
 	stop()
 	os.Exit(exitStatus(os.Stderr, err))
+}
+
+// interrupts lists the signals that cancel a command. A hang-up is one of them, except under nohup.
+func interrupts() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // exitStatus prints err as one line.

@@ -2,9 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -44,23 +48,62 @@ func runMonitorRun(r *run) (result, error) {
 	}
 	opt := lento.RunMonitorOptions{Onset: r.Int("onset"), Top: r.Int("top"), Alarms: r.String("alarms")}
 	rowsOnStdout := r.settings.Output == "/dev/stdout" || opt.Alarms == "/dev/stdout"
-	opt.Live = func() (answers, faults io.Writer) {
+	ctx, stop := context.WithCancel(r.ctx)
+	defer stop()
+	answers := &liveWriter{stop: stop}
+	opt.Live = func() (_, faults io.Writer) {
 		rowsOnStdout = true
 		finishing.Store(r.settings.Output != "" || opt.Alarms != "")
-		return r.goLive(), r.App.ErrWriter
+		answers.to = r.goLive()
+		return answers, r.App.ErrWriter
 	}
-	ran, err := lento.RunMonitor(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
+	ran, err := lento.RunMonitor(ctx, m, r.data(r.Args().Tail()), opt, r.settings)
 	if err != nil {
 		return result{}, err
 	}
 	if rowsOnStdout && !r.Bool("json") {
 		r.App.Writer = r.App.ErrWriter // standard output holds rows alone
 	}
-	return result{ran, ran.Outcome, func(w io.Writer) { monitorRunTable(w, ran) }, ran.Page}, nil
+	if answers.to != nil {
+		r.App.Writer = summaryWriter{r.App.Writer}
+	}
+	return result{ran, ran.Outcome, func(w io.Writer) { monitorRunTable(w, ran) }, ran.Page}, answers.err
+}
+
+// liveWriter ends a live run as an interrupt does, with its files, once the answers cannot be written.
+type liveWriter struct {
+	to   io.Writer
+	stop func()
+	err  error // why not, unless the reader has simply gone
+}
+
+func (w *liveWriter) Write(text []byte) (int, error) {
+	if _, err := w.to.Write(text); err != nil {
+		if !isHangUp(err) {
+			w.err = err
+		}
+		w.stop()
+	}
+	return len(text), nil
+}
+
+// isHangUp reports whether a write failed because a pipe has no reader, or a terminal has closed.
+func isHangUp(err error) bool { return errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.EIO) }
+
+// summaryWriter takes it for no error if nobody is left to read the summary of a live run.
+type summaryWriter struct{ io.Writer }
+
+func (w summaryWriter) Write(text []byte) (int, error) {
+	n, err := w.Writer.Write(text)
+	if isHangUp(err) {
+		return len(text), nil
+	}
+	return n, err
 }
 
 // goLive removes the progress bar, which would garble the answers to a live stream, and returns where those go.
 func (r *run) goLive() io.Writer {
+	signal.Ignore(syscall.SIGPIPE) // which would end the program before its files are written
 	r.progress.stop()
 	r.progress = startProgress(io.Discard, true)
 	switch {

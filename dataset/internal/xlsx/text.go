@@ -136,6 +136,11 @@ func pad(ctx context.Context, ragged store.Blob, widths []int, spool *store.Spoo
 	if slices.Min(widths) == widest {
 		return ragged, nil
 	}
+	const mostCells = 1 << 30
+	if int64(widest)*int64(len(widths)) > mostCells {
+		return ragged, fmt.Errorf("the sheet reaches row %d, and in row %d column %d; clear any stray cells",
+			len(widths), slices.Index(widths, widest)+1, widest)
+	}
 	stream, err := ragged.Open(ctx)
 	if err != nil {
 		return ragged, err

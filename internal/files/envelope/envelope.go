@@ -64,6 +64,17 @@ func (f Format) Open(path string, meta any) (*npz.Reader, error) {
 	return r, nil
 }
 
+// Is reports whether a file is of any family, whatever its version and however damaged its contents.
+func Is(path string) bool {
+	r, err := npz.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = r.Close() }() // it was only read
+	_, err = r.Bytes(metaName)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 func (f Format) readMeta(r *npz.Reader, path string, meta any) error {
 	text, err := r.Bytes(metaName)
 	if errors.Is(err, fs.ErrNotExist) {
