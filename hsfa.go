@@ -8,6 +8,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa"
@@ -195,6 +196,10 @@ func (m *HSFAModel) evaluateSlowness(ctx context.Context, b backend.Backend, src
 	return s, e.Evaluation, err
 }
 
-func (m *HSFAModel) page(ctx context.Context, opt report.Options) (*report.Page, error) {
-	return report.Network(ctx, m.Model, opt)
+func (m *HSFAModel) page(ctx context.Context, opt inspect.Options, picture report.Picture) (*report.Page, error) {
+	found, err := inspect.Network(ctx, m.Model, opt)
+	if err != nil {
+		return nil, err
+	}
+	return report.DrawNetwork(m.Model, found, picture)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/model"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
@@ -46,8 +47,8 @@ type Model interface {
 	decoder() (*decode.Decoder, error)
 	// rowOperations estimates the floating-point operations for the features of one row.
 	rowOperations() float64
-	// page draws the model, and shows it at work on the options' data if there is any.
-	page(ctx context.Context, opt report.Options) (*report.Page, error)
+	// page inspects the model, on the options' data if there is any, and draws the result.
+	page(ctx context.Context, opt inspect.Options, picture report.Picture) (*report.Page, error)
 }
 
 // kinds has an entry for each kind of model.

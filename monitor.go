@@ -7,6 +7,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa/monitor"
 )
@@ -77,8 +78,12 @@ func (m *MonitorModel) warnings() *[]string             { return &m.Warnings }
 func (*MonitorModel) decoder() (*decode.Decoder, error) { return nil, nil }
 func (m *MonitorModel) rowOperations() float64          { return mapOperations(&m.Map) }
 
-func (m *MonitorModel) page(ctx context.Context, opt report.Options) (*report.Page, error) {
-	return report.Monitor(ctx, m.Model, opt)
+func (m *MonitorModel) page(ctx context.Context, opt inspect.Options, picture report.Picture) (*report.Page, error) {
+	found, err := inspect.Monitor(ctx, m.Model, opt)
+	if err != nil {
+		return nil, err
+	}
+	return report.DrawMonitor(m.Model, found, picture)
 }
 
 // watching estimates a job that computes the statistics of each row of the input.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa/monitor"
@@ -44,23 +45,23 @@ func Report(ctx context.Context, m Model, data Data, opt ReportOptions, s Settin
 		if err := cmp.Or(opt.Files.Check(), opt.check(m, data)); err != nil {
 			return nil, err
 		}
-		drawing := report.Options{Picture: opt.Picture, Onset: opt.Onset}
+		picture, inspecting := opt.Picture, inspect.Options{Onset: opt.Onset}
 		var estimate Estimate
 		if !data.isEmpty() {
 			in, decoder, err := j.openScored(m, data, Decoding{})
 			if err != nil {
 				return nil, err
 			}
-			if shape := in.layout().Shape; drawing.Shape == nil && len(shape) > 1 {
-				drawing.Shape = shape
+			if shape := in.layout().Shape; picture.Shape == nil && len(shape) > 1 {
+				picture.Shape = shape
 			}
-			drawing.Data, drawing.Decoder = in.rows, decoder
+			inspecting.Data, inspecting.Decoder = in.rows, decoder
 			estimate = Estimate{Operations: 2 * in.size() * m.rowOperations(), Entries: 2 * in.entries()}
 		}
 		var page *report.Page
 		err := j.withBackend(estimate, func(b backend.Backend, _ []backend.Backend) (err error) {
-			drawing.Backend = b
-			page, err = m.page(ctx, drawing)
+			inspecting.Backend, inspecting.Shape = b, picture.Shape
+			page, err = m.page(ctx, inspecting, picture)
 			return err
 		})
 		if err := cmp.Or(err, j.checkAlive()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa"
@@ -172,6 +173,10 @@ func (m *SFAModel) evaluateSlowness(ctx context.Context, b backend.Backend, src 
 	return newSlowness(e, m.Delta), e, err
 }
 
-func (m *SFAModel) page(ctx context.Context, opt report.Options) (*report.Page, error) {
-	return report.SFA(ctx, m.Model, opt)
+func (m *SFAModel) page(ctx context.Context, opt inspect.Options, picture report.Picture) (*report.Page, error) {
+	found, err := inspect.SFA(ctx, m.Model, opt)
+	if err != nil {
+		return nil, err
+	}
+	return report.DrawSFA(m.Model, found, picture)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa"
@@ -195,6 +196,10 @@ func (m *SQFAModel) warnings() *[]string               { return &m.Warnings }
 func (m *SQFAModel) decoder() (*decode.Decoder, error) { return m.Decoder() }
 func (m *SQFAModel) rowOperations() float64            { return mapOperations(m.Map()) }
 
-func (m *SQFAModel) page(ctx context.Context, opt report.Options) (*report.Page, error) {
-	return report.SQFA(ctx, m.Model, opt)
+func (m *SQFAModel) page(ctx context.Context, opt inspect.Options, picture report.Picture) (*report.Page, error) {
+	found, err := inspect.SQFA(ctx, m.Model, opt)
+	if err != nil {
+		return nil, err
+	}
+	return report.DrawSQFA(m.Model, found, picture)
 }

@@ -13,7 +13,7 @@ import (
 // y_test is then the twin of y that goes with X_test. Every job finds twins by the rule in this file.
 
 // partSuffix matches the end of a name that says which part of the data an array belongs to.
-var partSuffix = regexp.MustCompile(`_?(train|test|validation|valid|val)$`)
+var partSuffix = regexp.MustCompile(`(_?train|_?test|_validation|_valid|_val)$`)
 
 // suffixOf returns the end of a data array's name that its twins share: _test for X_test or data_test, and 2 for X2.
 func suffixOf(array string) string {
@@ -49,8 +49,8 @@ func differingEnds(a, b string) (string, string) {
 
 // isHeldOut reports whether the name of a data array says that it holds other rows than the training data.
 func isHeldOut(array string) bool {
-	part := partSuffix.FindStringSubmatch(array)
-	return part != nil && part[1] != "train"
+	part := partSuffix.FindString(array)
+	return part != "" && !strings.HasSuffix(part, "train")
 }
 
 // splitArrayName divides a name such as file.mat:session.X_test into the file, the struct or group with its separator, and

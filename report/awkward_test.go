@@ -20,9 +20,6 @@ func TestStimuliWithAConstantColumnAndOtherData(t *testing.T) {
 	x.SetCol(1, slices.Repeat([]float64{5}, 200))
 	m := must(sfa.Fit(t.Context(), dataset.FromMatrices(x), sfa.Options{Expansion: must(expansion.Parse("sexp")), Features: 1}))
 	m.Data = &dataset.Layout{Width: 3, Table: true}
-	if spread := trainingSpreads(&m.Map, true); spread[1] != 0 {
-		t.Fatalf("the spreads are %v", spread) // with which the stimuli would never be found
-	}
 	alone := markOf[chart.Bars](t, must(SFA(t.Context(), m, Options{})), "stimuli", 0).Values
 	x.Mul(x, mat.NewDiagDense(3, []float64{50, 1, 1}))
 	beside := markOf[chart.Bars](t, must(SFA(t.Context(), m, Options{Data: dataset.FromMatrices(x)})), "stimuli", 0).Values

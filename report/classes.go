@@ -8,13 +8,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
 )
 
 const (
-	mostPairs   = 6  // of features
-	mostOrdered = 21 // classes that are told apart by a scale of colours
-	deviations  = 2  // the size of an ellipse
+	mostPairs  = inspect.MaxSampledFeatures / 2 // of features
+	deviations = 2                              // the size of an ellipse
 )
 
 // classes draws the Gaussians of some of a decoder's groups.
@@ -25,9 +25,10 @@ type classes struct {
 }
 
 func newClasses(g *decode.Groups) *classes {
-	c := &classes{groups: g, shown: spaced(g.Len(), chart.Styles)}
-	if g.Values != nil && (g.Len() > chart.Styles || g.Quantity || g.ClassValues != nil) {
-		c.shown, c.scale = spaced(g.Len(), mostOrdered), &chart.Scale{Label: "label", Ramp: chart.Viridis}
+	shown, ordered := inspect.ShownGroups(g)
+	c := &classes{groups: g, shown: shown}
+	if ordered {
+		c.scale = &chart.Scale{Label: "label", Ramp: chart.Viridis}
 		c.scale.Min, c.scale.Max = extent(g.Values)
 	}
 	return c
@@ -79,7 +80,7 @@ func ellipse(mean []float64, covariance mat.Matrix, i, j int) (x, y []float64) {
 
 // panel shows features i and j. Each row of the sample, which may be nil, holds features and then its place among the
 // classes shown.
-func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Panel {
+func (c *classes) panel(d *decode.Decoder, i, j int, sample *inspect.Sample) chart.Panel {
 	p := chart.Panel{X: chart.Axis{Label: fmt.Sprint("feature ", i+1)}, Y: chart.Axis{Label: fmt.Sprint("feature ", j+1)}}
 	var lines []chart.Mark
 	for place, group := range c.shown {
@@ -89,11 +90,11 @@ func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Pa
 		if sample == nil {
 			continue
 		}
-		own := reservoir{rows: slices.DeleteFunc(slices.Clone(sample.rows), func(row []float64) bool {
+		own := inspect.Sample{Rows: slices.DeleteFunc(slices.Clone(sample.Rows), func(row []float64) bool {
 			return int(row[len(row)-1]) != place
 		})}
 		style.Color = chart.Faint(style.Color, 0.45)
-		p.Marks = append(p.Marks, chart.Dots{X: own.column(i), Y: own.column(j), Style: style, Radius: 1.5})
+		p.Marks = append(p.Marks, chart.Dots{X: own.Column(i), Y: own.Column(j), Style: style, Radius: 1.5})
 	}
 	p.Marks = append(p.Marks, lines...)
 	return p
@@ -101,18 +102,18 @@ func (c *classes) panel(d *decode.Decoder, i, j int, sample *reservoir) chart.Pa
 
 // dropStrays removes the rows of a sample that lie so far from all classes that the ellipses would shrink to dots beside
 // them, and returns their number.
-func (c *classes) dropStrays(d *decode.Decoder, sample *reservoir) int {
+func (c *classes) dropStrays(d *decode.Decoder, sample *inspect.Sample) int {
 	const reach = 5 * deviations
-	before := len(sample.rows)
+	before := len(sample.Rows)
 	for j := range min(d.Features(), 2*mostPairs) {
 		low, high := math.Inf(1), math.Inf(-1)
 		for _, group := range c.shown {
 			mean, spread := d.Means.At(group, j), reach*math.Sqrt(max(0, covariance(d, group).At(j, j)))
 			low, high = min(low, mean-spread), max(high, mean+spread)
 		}
-		sample.rows = slices.DeleteFunc(sample.rows, func(row []float64) bool { return row[j] < low || row[j] > high })
+		sample.Rows = slices.DeleteFunc(sample.Rows, func(row []float64) bool { return row[j] < low || row[j] > high })
 	}
-	return before - len(sample.rows)
+	return before - len(sample.Rows)
 }
 
 // densities is panel for a decoder of one feature.
@@ -134,7 +135,7 @@ func (c *classes) densities(d *decode.Decoder) chart.Panel {
 }
 
 // ellipses adds the classes over the features, pair by pair.
-func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *reservoir) {
+func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *inspect.Sample) {
 	k := d.Features()
 	if k == 1 {
 		f := chart.Figure{Panels: []chart.Panel{c.densities(d)}, Width: 640, Height: 260}
@@ -144,8 +145,9 @@ func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *reservoir) {
 	}
 	dots := ""
 	if sample != nil {
+		sample = &inspect.Sample{Rows: slices.Clone(sample.Rows)} // the caller's stays whole
 		strays := c.dropStrays(d, sample)
-		dots = " The dots are " + count(len(sample.rows), "row") + " of the data"
+		dots = " The dots are " + count(len(sample.Rows), "row") + " of the data"
 		if strays > 0 {
 			dots += ", without " + whole(strays) + " more that lay far outside the picture"
 		}

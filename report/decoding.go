@@ -1,20 +1,15 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
-	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
 )
-
-// mostDots is the most rows that a panel shows as dots.
-const mostDots = 2000
 
 // groupNames gives classes by their values where they have any.
 func groupNames(g *decode.Groups) []string {
@@ -32,15 +27,9 @@ func matrixOfClasses(names []string, down, across string, image chart.Image) cha
 	return f
 }
 
-// isMeasured reports whether the labels measure something. A few classes that are numbers, such as digits, mostly do not.
-func isMeasured(g *decode.Groups) bool {
-	const fewClasses = 12
-	return g.Values != nil && (g.Quantity || g.ClassValues != nil || g.Len() > fewClasses)
-}
-
 // scores says in words how well a decoder did.
 func scores(g *decode.Groups, m decode.Metrics) (text string) {
-	if !isMeasured(g) {
+	if !inspect.IsMeasured(g) {
 		m.RMSE, m.MedianError = math.NaN(), math.NaN()
 	}
 	for _, score := range []struct {
@@ -92,28 +81,23 @@ func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
 	p.add("confusion", "Confusion matrix", caption, matrixOfClasses(groupNames(g), "true class", "estimated class", image))
 }
 
-// estimates adds the estimate against the label, if labels are numbers with more than a few values.
-func (p *Page) estimates(ctx context.Context, b backend.Backend, d *decode.Decoder, features dataset.Source) error {
-	if !isMeasured(d.Groups) {
-		return nil
+// sampleRemark is a sentence for a caption, if the sample is not all rows.
+func sampleRemark(s *inspect.Sample) string {
+	if s.Seen == len(s.Rows) {
+		return ""
 	}
-	sample := newReservoir(mostDots)
-	err := d.Predict(ctx, b, features, func(e decode.Estimates) error {
-		for i, label := range e.Labels {
-			if value, ok := d.Groups.Value(label); ok {
-				sample.add(e.Values[i:i+1], value)
-			}
-		}
-		return nil
-	})
-	if err != nil || sample.seen == 0 {
-		return err
+	return " It shows a random sample of " + count(len(s.Rows), "row") + "."
+}
+
+// estimates adds the estimate against the label, if there is a sample of them.
+func (p *Page) estimates(sample *inspect.Sample) {
+	if sample == nil {
+		return
 	}
-	estimates, labels := sample.column(0), sample.column(1)
+	estimates, labels := sample.Column(0), sample.Column(1)
 	low, high := extent(slices.Concat(estimates, labels))
-	p.add("estimates", "Estimate against label", "Each dot is a row. On the dashed line the estimate is exact."+sample.remark(),
+	p.add("estimates", "Estimate against label", "Each dot is a row. On the dashed line the estimate is exact."+sampleRemark(sample),
 		single(400, 400, chart.Axis{Label: "label"}, chart.Axis{Label: "estimate"},
 			chart.Dots{X: labels, Y: estimates, Radius: 2, Style: chart.Style{Color: chart.Faint(chart.Blue, 0.3)}},
 			chart.Line{X: []float64{low, high}, Y: []float64{low, high}, Style: guide}))
-	return nil
 }

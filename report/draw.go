@@ -96,11 +96,6 @@ func counting(label string, n int) chart.Axis {
 	return chart.Axis{Label: label, Min: 1 - min(spare, 0.9), Max: float64(n) + spare, Whole: true}
 }
 
-// spaced returns at most the given number of indices below n, from the first to the last.
-func spaced(n, most int) []int {
-	return series(min(n, most), func(i int) int { return i * (n - 1) / max(1, min(n, most)-1) })
-}
-
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // extent returns the least and the largest finite value, or 0 and 0 if there is none.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa"
 )
@@ -25,7 +26,11 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	page, err := report.SFA(ctx, m, report.Options{Data: data})
+	found, err := inspect.SFA(ctx, m, inspect.Options{Data: data})
+	if err != nil {
+		log.Fatal(err)
+	}
+	page, err := report.DrawSFA(m, found, report.Picture{})
 	if err != nil {
 		log.Fatal(err)
 	}

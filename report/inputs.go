@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
 	"github.com/lento/lento/sfa/hierarchy"
 )
@@ -227,11 +228,7 @@ func (in *inputs) curves(profiles []profile, quantity string, columns int) chart
 	panels := each(profiles, func(p profile) chart.Panel {
 		panel := chart.Panel{Title: p.title, X: x, Y: in.axis(quantity)}
 		if p.values != nil {
-			e := newEnvelope(1, wide/columns)
-			for i := range p.values {
-				e.add(p.values[i : i+1])
-			}
-			panel.Marks = []chart.Mark{e.mark(0)}
+			panel.Marks = []chart.Mark{envelopeMark(inspect.EnvelopeOf(p.values, wide/columns), 0)}
 		}
 		return panel
 	})

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -10,28 +9,25 @@ import (
 	"github.com/lento/lento/sfa/monitor"
 )
 
-// Monitor shows a monitor's limits and deltas. Data adds what [Run] shows.
-func Monitor(ctx context.Context, m *monitor.Model, opt Options) (*Page, error) {
-	return build("Process monitor", opt, func(p *Page, opt Options) error {
-		in, err := newInputs(m.Data, m.Inputs(), m.Delays, opt.Picture)
-		if err != nil {
-			return err
-		}
-		p.describeMonitor(m, in)
-		if opt.Data == nil {
-			p.note("Control charts and contributions need data.")
-		} else if s, err := m.Run(ctx, opt.Data, monitor.RunOptions{Onset: opt.Onset, Backend: opt.Backend}, nil); err != nil {
-			return err
-		} else {
-			p.run(m, s)
-		}
-		f := single(640, 240, counting("feature", m.Rank), chart.Axis{Label: "delta"},
-			chart.Rule{At: float64(m.Slow) + 0.5, Vertical: true, Style: guide}, spectrum(m.Delta, trained))
-		p.add("deltas", "Delta spectrum", fmt.Sprintf("%s The %s left of the dashed line give T2 and S2, and the others Te2 and Se2.",
-			deltaMeaning, count(m.Slow, "slow feature")), f)
-		p.limits(m)
-		return nil
-	})
+// DrawMonitor shows a monitor's limits and deltas. The summary of a run, which may be nil, adds what [Run] shows.
+func DrawMonitor(m *monitor.Model, s *monitor.Summary, picture Picture) (*Page, error) {
+	p := &Page{Title: "Process monitor"}
+	in, err := newInputs(m.Data, m.Inputs(), m.Delays, picture)
+	if err != nil {
+		return nil, err
+	}
+	p.describeMonitor(m, in)
+	if s == nil {
+		p.note("Control charts and contributions need data.")
+	} else {
+		p.run(m, s)
+	}
+	f := single(640, 240, counting("feature", m.Rank), chart.Axis{Label: "delta"},
+		chart.Rule{At: float64(m.Slow) + 0.5, Vertical: true, Style: guide}, spectrum(m.Delta, trained))
+	p.add("deltas", "Delta spectrum", fmt.Sprintf("%s The %s left of the dashed line give T2 and S2, and the others Te2 and Se2.",
+		deltaMeaning, count(m.Slow, "slow feature")), f)
+	p.limits(m)
+	return p, nil
 }
 
 // Run shows a monitor's run: its control charts, and the variables behind its alarms.

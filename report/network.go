@@ -1,54 +1,42 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
 	"github.com/lento/lento/sfa/hierarchy"
 )
 
-// Network shows the layers of a network, and what [SFA] shows of its top node. Data adds where values grow.
-func Network(ctx context.Context, m *hierarchy.Model, opt Options) (*Page, error) {
-	return build("Hierarchical Slow Feature Analysis", opt, func(p *Page, opt Options) error {
-		in, err := newInputs(m.Data, m.Inputs(), 0, opt.Picture)
-		if err != nil {
-			return err
-		}
-		if opt.Shape == nil && m.Options.Shape.Height > 1 {
-			in.frame = m.Options.Shape
-		}
-		p.fact("Fit", "%s on frames of %s, giving %s from %s of frames", count(len(m.Layers), "layer"), m.Options.Shape,
-			count(m.Outputs(), "feature"), count(m.Pairs, "pair"))
-		p.Tables = append(p.Tables, layerTable(m))
-		in.describe(p, m.Samples)
-		p.settings(m.Options, "shape", "network")
-		p.Warn(m.Warnings...)
+// DrawNetwork shows the layers of a network, and what [DrawSFA] shows of its top node. Data adds where values grow.
+func DrawNetwork(m *hierarchy.Model, found *inspect.Layered, picture Picture) (*Page, error) {
+	p := &Page{Title: "Hierarchical Slow Feature Analysis"}
+	in, err := newInputs(m.Data, m.Inputs(), 0, picture)
+	if err != nil {
+		return nil, err
+	}
+	if picture.Shape == nil && m.Options.Shape.Height > 1 {
+		in.frame = m.Options.Shape
+	}
+	p.fact("Fit", "%s on frames of %s, giving %s from %s of frames", count(len(m.Layers), "layer"), m.Options.Shape,
+		count(m.Outputs(), "feature"), count(m.Pairs, "pair"))
+	p.Tables = append(p.Tables, layerTable(m))
+	in.describe(p, m.Samples)
+	p.settings(m.Options, "shape", "network")
+	p.Warn(m.Warnings...)
 
-		s := &slow{Page: p, opt: opt, in: in, delta: m.Delta, decoder: m.Decoder, features: m, stacked: m}
-		var e hierarchy.Evaluation
-		if opt.Data != nil {
-			if e, err = m.Evaluate(ctx, opt.Backend, opt.Data); err != nil {
-				return err
-			}
-			// Features that overflow have no traces, and are what the figures of the layers are for.
-			s.test = &e.Evaluation
-			if e.Exploded > 0 && slices.ContainsFunc(e.Delta, func(v float64) bool { return !finite(v) }) {
-				p.note("Traces, correlations and estimates need features that do not overflow.")
-			} else if err := s.read(ctx); err != nil {
-				return err
-			}
-		}
-		p.layers(m, e.Layers)
-		p.receptiveFields(m)
-		s.deltas()
-		s.traces()
-		if err := s.correlations(ctx); err != nil {
-			return err
-		}
-		return s.decoding(ctx)
-	})
+	s := newSlowPage(p, in, m.Delta, &found.Slow)
+	if found.Evaluation != nil && found.Traces == nil {
+		p.note("Traces, correlations and estimates need features that do not overflow.")
+	}
+	p.layers(m, found.Layers)
+	p.receptiveFields(m)
+	s.deltas()
+	s.traces()
+	s.correlations()
+	s.decoding()
+	return p, nil
 }
 
 func layerTable(m *hierarchy.Model) Table {

@@ -1,8 +1,8 @@
 // Package report shows models and results as pictures: a [Page] that is one HTML file with no script and no link, whose
 // figures can also be written one by one as SVG, PNG or PDF.
 //
-// [SQFA], [SFA], [Network] and [Monitor] describe a model, and read data for the figures that need it, in memory that
-// does not grow with the rows. The other functions show a result. The same input gives the same bytes.
+// The package computes nothing. [DrawSQFA], [DrawSFA], [DrawNetwork] and [DrawMonitor] take a model and what package inspect
+// found of it. The other functions take the result of an experiment. The same input gives the same bytes.
 package report
 
 import (
@@ -14,10 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/report/internal/chart"
 )
 
@@ -139,36 +135,10 @@ func (p *Page) settings(options any, except ...string) {
 	}
 }
 
-// Options configures the report of a model. The zero value shows what the model itself holds.
-type Options struct {
-	// Data holds rows to show the model on. Labels, if it has them, are used. It is read several times.
-	Data dataset.Source
-	// Picture says how to draw a row. Its default Shape is the one that the model records.
-	Picture
-	// Onset is the row of the Data at which a fault is known to begin. It serves a monitor.
-	Onset int
-	// Decoder, if set, takes the place of the model's.
-	Decoder *decode.Decoder
-	// Backend computes the features. The default is the CPU.
-	Backend backend.Backend
-}
-
 // Picture says that a row is one, if it has a Shape of at least two axes.
 type Picture struct {
 	// Shape has the last axis varying fastest. Of three, the shorter of the first and the last holds channels.
 	Shape []int
 	// Down and Across name the axes. The defaults are row and column.
 	Down, Across string
-}
-
-// build runs fill on a new page, with a backend in the options.
-func build(title string, opt Options, fill func(*Page, Options) error) (p *Page, err error) {
-	b, closeBackend := backends.OrCPU(opt.Backend)
-	defer closeBackend(&err)
-	opt.Backend = b
-	p = &Page{Title: title}
-	if err := fill(p, opt); err != nil {
-		return nil, err
-	}
-	return p, nil
 }

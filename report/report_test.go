@@ -16,6 +16,7 @@ import (
 	"github.com/lento/lento/bench"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/expansion"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/report/internal/chart"
 	"github.com/lento/lento/sfa"
@@ -74,24 +75,18 @@ func htmlOf(t *testing.T, p *Page) string {
 }
 
 func TestEnvelopeKeepsTheExtremesOfEachStretch(t *testing.T) {
-	values, e := noise(1000, 1).RawMatrix().Data, newEnvelope(1, 20)
-	for i := range values {
-		if i >= 100 && i < 300 {
-			e.add(nil)
-		} else {
-			e.add(values[i : i+1])
-		}
-	}
-	if e.step != 64 || len(e.low[0]) != 16 {
-		t.Fatalf("%d stretches of %d rows", len(e.low[0]), e.step)
-	}
+	values := noise(1000, 1).RawMatrix().Data
 	copy(values[100:], nans(200))
-	for i, stretch := range slices.Collect(slices.Chunk(values, e.step)) {
+	e := inspect.EnvelopeOf(values, 20)
+	if e.Step != 64 || len(e.Low[0]) != 16 {
+		t.Fatalf("%d stretches of %d rows", len(e.Low[0]), e.Step)
+	}
+	for i, stretch := range slices.Collect(slices.Chunk(values, e.Step)) {
 		low, high := extent(stretch)
 		if !slices.ContainsFunc(stretch, finite) {
 			low, high = math.NaN(), math.NaN()
 		}
-		if got := []float64{e.low[0][i], e.high[0][i]}; !floats.Same(got, []float64{low, high}) {
+		if got := []float64{e.Low[0][i], e.High[0][i]}; !floats.Same(got, []float64{low, high}) {
 			t.Errorf("stretch %d spans %v, want %v to %v", i, got, low, high)
 		}
 	}

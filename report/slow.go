@@ -1,68 +1,27 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/decode"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
-	"github.com/lento/lento/sfa"
 )
 
-const (
-	mostTraces  = 5
-	mostDriven  = 8 // features whose inputs are shown
-	stretches   = 2048
-	closeUpRows = 500
-	// sampleValues bounds the rows of the data that are kept.
-	sampleValues = 1 << 22
-)
-
-// slow makes the figures that all slow features share.
-type slow struct {
+// slowPage adds to a page the figures that all slow features share.
+type slowPage struct {
 	*Page
-	opt     Options
-	in      *inputs
-	delta   []float64
-	decoder *decode.Decoder // may be nil
-	// features takes rows, and stacked takes rows with their delays beside them.
-	features, stacked decode.Transformer
-
-	// These are empty without data. The sample and the spread are of stacked rows.
-	test           *sfa.Evaluation
-	whole, closeUp *envelope
-	sample         *reservoir
-	spread         spread
+	in    *inputs
+	delta []float64
+	found *inspect.Slow
 }
 
-// read takes the traces and the sample from the data.
-func (s *slow) read(ctx context.Context) error {
-	k, rows := min(mostTraces, len(s.delta)), dataset.Delay(s.opt.Data, s.in.delays)
-	whole, closeUp := newEnvelope(k, stretches), newEnvelope(k, closeUpRows)
-	sample := newReservoir(min(mostDots, max(16, sampleValues/rows.Columns())))
-	err := s.stacked.Transform(ctx, s.opt.Backend, tapped{rows, func(b dataset.Block) {
-		if !b.Missing {
-			eachRow(b, func(_ int, row []float64) { sample.add(row); s.spread.add(row) })
-		}
-	}}, func(b dataset.Block) error {
-		eachRow(b, func(_ int, row []float64) {
-			whole.add(row)
-			if closeUp.rows < closeUpRows {
-				closeUp.add(row)
-			}
-		})
-		return nil
-	})
-	if err != nil {
-		return err
-	} else if sample.seen == 0 {
-		return errNoRows
+func newSlowPage(p *Page, in *inputs, delta []float64, found *inspect.Slow) *slowPage {
+	if found.Traces != nil {
+		rows := found.Traces.Rows
+		p.fact("Shown on", "%s%s", count(rows, "row"), ofWhich(rows-found.Inputs.Seen, "without features"))
 	}
-	s.whole, s.closeUp, s.sample = whole, closeUp, sample
-	s.fact("Shown on", "%s%s", count(whole.rows, "row"), ofWhich(whole.rows-sample.seen, "without features"))
-	return nil
+	return &slowPage{p, in, delta, found}
 }
 
 // spectrum draws deltas against their number.
@@ -82,29 +41,29 @@ const deltaMeaning = "Delta is a feature's mean squared change from one row of a
 	"white noise."
 
 // deltas adds the spectrum, the table of features, and any test deltas against those of training.
-func (s *slow) deltas() {
+func (s *slowPage) deltas() {
 	k := len(s.delta)
 	s.add("deltas", "Delta spectrum", deltaMeaning+" A jump sets the slow features apart from the rest.",
 		single(560, 240, counting("feature", k), chart.Axis{Label: "delta", Log: spansDecades(s.delta)}, spectrum(s.delta, trained)))
 	table := Table{"Features", []string{"feature", "delta"}, series(k, func(i int) []string {
 		return []string{fmt.Sprint(i + 1), chart.Format(s.delta[i], 6)}
 	})}
-	if s.test == nil {
+	if s.found.Evaluation == nil {
 		s.Tables = slices.Insert(s.Tables, 0, table)
 		s.note("Traces, test deltas and correlations with the inputs need data.")
 		return
 	}
 	table.Header = append(table.Header, "on this data")
-	for i, delta := range s.test.Delta {
+	for i, delta := range s.found.Evaluation.Delta {
 		table.Rows[i] = append(table.Rows[i], chart.Format(delta, 6))
 	}
 	s.Tables = slices.Insert(s.Tables, 0, table)
-	s.Warn(s.test.Warnings...)
-	if s.test.Pairs == 0 {
+	s.Warn(s.found.Evaluation.Warnings...)
+	if s.found.Evaluation.Pairs == 0 {
 		return
 	}
 	low, high := extent(s.delta)
-	log, dots := spansDecades(s.delta, s.test.Delta), chart.Dots{X: s.delta, Y: s.test.Delta}
+	log, dots := spansDecades(s.delta, s.found.Evaluation.Delta), chart.Dots{X: s.delta, Y: s.found.Evaluation.Delta}
 	if k <= 20 {
 		dots.Labels = numbered("", k)
 	}
@@ -116,39 +75,50 @@ func (s *slow) deltas() {
 }
 
 // traces adds the slowest features against the row, with the first rows beside them if there are many.
-func (s *slow) traces() {
-	if s.whole == nil {
+func (s *slowPage) traces() {
+	if s.found.Traces == nil {
 		return
 	}
-	views, caption := []*envelope{s.whole}, "The slowest features, row by row through the data. A gap is a row without a result."
-	if s.whole.step > 1 {
-		views = append(views, s.closeUp)
+	views, caption := []*inspect.Envelope{s.found.Traces}, "The slowest features, row by row through the data. A gap is a row without a result."
+	if s.found.Traces.Step > 1 {
+		views = append(views, s.found.CloseUp)
 		caption += fmt.Sprintf(" On the left each stroke spans the extremes of %s, so no outlier is lost. On the right are the "+
 			"first %d.",
-			count(s.whole.step, "row"), closeUpRows)
+			count(s.found.Traces.Step, "row"), inspect.CloseUpRows)
 	}
 	caption += " Rows are counted from the first that was selected, through one file after another."
 	var panels []chart.Panel
-	for i, name := range numbered("feature", len(s.whole.low)) {
+	for i, name := range numbered("feature", len(s.found.Traces.Low)) {
 		for _, e := range views {
-			x := chart.Axis{Label: "row", Min: 0, Max: float64(e.rows + 1), Whole: true}
-			panels = append(panels, chart.Panel{X: x, Y: chart.Axis{Label: name}, Marks: []chart.Mark{e.mark(i)}})
+			x := chart.Axis{Label: "row", Min: 0, Max: float64(e.Rows + 1), Whole: true}
+			panels = append(panels, chart.Panel{X: x, Y: chart.Axis{Label: name}, Marks: []chart.Mark{envelopeMark(e, i)}})
 		}
 	}
 	s.add("traces", "Traces", caption, grid(panels, len(views), (wide+40)/float64(len(views))-40, 90))
 }
 
+// envelopeMark draws a signal against the number of its row.
+func envelopeMark(e *inspect.Envelope, signal int) chart.Mark {
+	x := series(len(e.Low[signal]), func(i int) float64 { return float64(i*e.Step+1+min(e.Rows, (i+1)*e.Step)) / 2 })
+	return trace(x, e.Low[signal], e.High[signal], e.Step)
+}
+
+// trace draws the extremes of stretches of step rows.
+func trace(x, low, high []float64, step int) chart.Mark {
+	if step == 1 {
+		return chart.Line{X: x, Y: high, Width: 1}
+	}
+	return chart.Band{X: x, Low: low, High: high}
+}
+
 // decoding adds the decoder's results, if there are any.
-func (s *slow) decoding(ctx context.Context) error {
-	if s.decoder == nil {
-		return nil
-	} else if s.test == nil || s.test.Metrics == nil {
+func (s *slowPage) decoding() {
+	switch {
+	case s.found.Decoder == nil:
+	case s.found.Metrics == nil:
 		s.note("The decoder's estimates need data with labels.")
-		return nil
+	default:
+		s.decoded(s.found.Decoder.Groups, s.found.Metrics)
+		s.estimates(s.found.Estimates)
 	}
-	s.decoded(s.decoder.Groups, s.test.Metrics)
-	if s.whole == nil {
-		return nil
-	}
-	return s.estimates(ctx, s.opt.Backend, s.decoder, decode.Features(s.features, s.opt.Backend, s.opt.Data))
 }

@@ -1,63 +1,45 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lento/lento/backend"
-	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/numerics/geometry"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
-	"github.com/lento/lento/source"
 	"github.com/lento/lento/sqfa"
 )
 
-// SQFA shows a model's filters, its classes over the features, their distances and the course of the fit. Labelled data
+// DrawSQFA shows a model's filters, its classes over the features, their distances and the course of the fit. Labelled data
 // adds its rows among the classes, and what the decoder makes of them.
-func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Page, error) {
-	title := "Supervised Quadratic Feature Analysis"
+func DrawSQFA(m *sqfa.Model, found *inspect.Filters, picture Picture) (*Page, error) {
+	p := &Page{Title: "Supervised Quadratic Feature Analysis"}
 	if m.Method != "" {
-		title = "Filters found by " + printedName(m.Method)
+		p.Title = "Filters found by " + printedName(m.Method)
 	}
-	return build(title, opt, func(p *Page, opt Options) error {
-		columns, k := m.Filters.Dims()
-		in, err := newInputs(m.Data, columns, 0, opt.Picture)
-		if err != nil {
-			return err
-		}
-		decoder, err := m.Decoder()
-		if err != nil {
-			return err
-		}
-		p.describeFilters(m, in, decoder.Groups)
-		f, remark := in.draw(profilesOf(m.Filters, "filter", mostProfiles), "weight", 0)
-		p.add("filters", "Filters", "A feature is the sum of a row's "+preprocessed(m)+"values, each times its weight in a "+
-			"filter. The filters' signs are arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
-
-		c, features := newClasses(decoder.Groups), decode.Features(m.Map(), opt.Backend, opt.Data)
-		metrics, sample, err := c.read(ctx, opt, decoder, features)
-		if err != nil {
-			return err
-		}
-		p.ellipses(c, decoder, sample)
-		if err := p.distances(opt.Backend, m, groupNames(decoder.Groups)); err != nil {
-			return err
-		}
-		if metrics == nil {
-			p.note("The confusion matrix needs data with labels.")
-		} else {
-			p.decoded(decoder.Groups, metrics)
-			err = p.estimates(ctx, opt.Backend, decoder, features)
-		}
-		p.convergence(m)
-		return err
-	})
+	columns, k := m.Filters.Dims()
+	in, err := newInputs(m.Data, columns, 0, picture)
+	if err != nil {
+		return nil, err
+	}
+	groups := found.Decoder.Groups
+	p.describeFilters(m, in, groups)
+	f, remark := in.draw(profilesOf(m.Filters, "filter", mostProfiles), "weight", 0)
+	p.add("filters", "Filters", "A feature is the sum of a row's "+preprocessed(m)+"values, each times its weight in a "+
+		"filter. The filters' signs are arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
+	p.ellipses(newClasses(groups), found.Decoder, found.Features)
+	p.distances(m, found.Distances, groupNames(groups))
+	if found.Metrics == nil {
+		p.note("The confusion matrix needs data with labels.")
+	} else {
+		p.decoded(groups, found.Metrics)
+		p.estimates(found.Estimates)
+	}
+	p.convergence(m)
+	return p, nil
 }
 
 // preprocessed says what is done to values before they meet the filters, ending in a blank if it is anything.
@@ -98,39 +80,10 @@ func (p *Page) describeFilters(m *sqfa.Model, in *inputs, g *decode.Groups) {
 	p.Warn(m.Warnings...)
 }
 
-// read returns nothing unless the options have labelled data. The sample is as [classes.panel] takes it.
-func (c *classes) read(ctx context.Context, opt Options, d *decode.Decoder, features dataset.Source) (
-	*decode.Metrics, *reservoir, error,
-) {
-	if opt.Data == nil {
-		return nil, nil, nil
-	}
-	if labelled, err := source.Labelled(ctx, opt.Data); !labelled {
-		return nil, nil, err
-	}
-	sample := newReservoir(mostDots / min(2, (d.Features()+1)/2))
-	metrics, err := d.Evaluate(ctx, opt.Backend, tapped{features, func(b dataset.Block) {
-		eachRow(b, func(i int, row []float64) {
-			if row == nil {
-				return
-			}
-			if place, ok := slices.BinarySearch(c.shown, c.groups.Index(b.Labels[i])); ok {
-				sample.add(row[:min(len(row), 2*mostPairs)], float64(place))
-			}
-		})
-	}})
-	return &metrics, sample, err
-}
-
-func (p *Page) distances(b backend.Backend, m *sqfa.Model, names []string) (err error) {
-	table := m.Distances
-	if table == nil && m.Distance != sqfa.AffineInvariant {
+func (p *Page) distances(m *sqfa.Model, table *mat.Dense, names []string) {
+	if table == nil {
 		p.note("The model holds no distances between its classes.")
-		return nil
-	} else if table == nil {
-		if table, err = affineDistances(b, m); err != nil {
-			return err
-		}
+		return
 	}
 	values := mat.DenseCopyOf(table).RawMatrix().Data
 	for i := range m.Classes {
@@ -151,18 +104,6 @@ func (p *Page) distances(b backend.Backend, m *sqfa.Model, names []string) (err 
 		}
 	}
 	p.add("distances", "Distances between classes", caption+pair+".", matrixOfClasses(names, "class", "class", image))
-	return nil
-}
-
-// affineDistances computes what early model files lack.
-func affineDistances(b backend.Backend, m *sqfa.Model) (*mat.Dense, error) {
-	s := backend.NewScope(b)
-	defer s.Release()
-	q, k := m.ClassMeans.Dims()
-	pairs := backend.Pairs{Psi: s.New(k, q*k), Grad: s.New(k, q*k), Sums: s.New(1, 1), Table: s.New(q, q), Noise: m.Noise}
-	backend.Copy(s, pairs.Psi.Abreast(q), s.PutDense(m.ClassMoments).Stacked(q))
-	geometry.Sum(s, geometry.Distance(m.Distance), pairs)
-	return backend.Fetch(s, pairs.Table)
 }
 
 // convergence adds the course of the fit, and of any refinement and automatic choice.

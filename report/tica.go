@@ -2,12 +2,10 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/report/internal/chart"
 	"github.com/lento/lento/sfa"
 )
@@ -57,29 +55,8 @@ func (p *Page) lags(t *sfa.Timescales, own int) {
 		firstOf(most, all, "feature"), f)
 }
 
-// otherLags adds the timescales that the data has at lags from a tenth of the model's to ten times it.
-func (s *slow) otherLags(ctx context.Context, m *sfa.Model) error {
-	const mostDim = 500
-	var lags []int
-	for _, factor := range []float64{0.1, 0.2, 0.5, 1, 2, 5, 10} {
-		lags = append(lags, int(math.Ceil(factor*float64(m.Options.Lag))))
-	}
-	opt, why := m.Options, "would take long in this many dimensions"
-	opt.Backend, opt.Features = s.opt.Backend, m.Outputs()
-	if max(m.Dim, len(m.Mean)) <= mostDim {
-		t, err := sfa.FitTimescales(ctx, s.opt.Data, slices.Compact(lags), opt)
-		if err == nil {
-			s.lags(t, m.Options.Lag)
-			return nil
-		}
-		why = "cannot be fitted to this data: " + err.Error()
-	}
-	s.note("Timescales against lag %s; see 'lento sfa timescales --report'.", why)
-	return ctx.Err()
-}
-
 // kinetics adds the timescales of TICA and, from data, the free energy.
-func (s *slow) kinetics(ctx context.Context, m *sfa.Model) error {
+func (s *slowPage) kinetics(m *sfa.Model, found *inspect.Kinetics) {
 	times, step := m.Timescales(), cmp.Or(m.Options.TICA.Step, 1)
 	s.Tables[0].Header = append(s.Tables[0].Header, "eigenvalue", "timescale")
 	for i, value := range m.Eigenvalues() {
@@ -89,70 +66,34 @@ func (s *slow) kinetics(ctx context.Context, m *sfa.Model) error {
 		"and a feature below it is not resolved. One whose eigenvalue is not positive has no timescale.",
 		single(560, 240, counting("feature", len(times)), chart.Axis{Label: inUnits("timescale", step), Log: true},
 			chart.Rule{At: step * float64(m.Options.Lag), Style: guide}, chart.Dots{X: ordinals(len(times)), Y: times}))
-	if s.whole == nil {
+	const seeCommand = "; see 'lento sfa timescales --report'."
+	switch {
+	case found == nil:
 		s.note("The free energy and the timescales against lag need data.")
-		return nil
-	} else if err := s.otherLags(ctx, m); err != nil {
-		return err
+		return
+	case found.Lags != nil:
+		s.lags(found.Lags, m.Options.Lag)
+	case found.LagsError != nil:
+		s.note("Timescales against lag cannot be fitted to this data: %v"+seeCommand, found.LagsError)
+	default:
+		s.note("Timescales against lag would take long in this many dimensions" + seeCommand)
 	}
-	h := newHistogram(s.whole, s.sample.seen)
-	err := m.Transform(ctx, s.opt.Backend, s.opt.Data, func(b dataset.Block) error {
-		eachRow(b, func(_ int, row []float64) { h.add(row) })
-		return nil
-	})
 	s.add("free-energy", "Free energy", fmt.Sprintf("Minus the logarithm of the number of rows in each of %s, from the "+
 		"fullest. Basins are states that last, and the ridges between them are crossed rarely. No row lies where it is blank.",
-		count(len(h.counts), "bin")), h.figure())
-	return err
+		count(len(found.Histogram.Counts), "bin")), freeEnergy(found.Histogram))
 }
 
-// histogram counts rows by their first two features, or by their only one.
-type histogram struct {
-	axes   []chart.Axis
-	side   int
-	counts []float64
-}
-
-// newHistogram covers the range of the traces, in bins that suit the number of rows.
-func newHistogram(e *envelope, rows int) *histogram {
-	h := &histogram{side: int(min(100, max(12, 2*math.Cbrt(float64(rows)))))}
-	for i, name := range numbered("feature", min(2, len(e.low))) {
-		low, high := extent(slices.Concat(e.low[i], e.high[i]))
-		spare := cmp.Or(0.03*(high-low), 0.1*math.Abs(low), 1)
-		h.axes = append(h.axes, chart.Axis{Label: name, Min: low - spare, Max: high + spare})
-	}
-	h.counts = make([]float64, int(math.Pow(float64(h.side), float64(len(h.axes)))))
-	return h
-}
-
-// add takes a row, which is nil if it is missing.
-func (h *histogram) add(row []float64) {
-	bin := func(i int) int {
-		return min(h.side-1, max(0, int(float64(h.side)*(row[i]-h.axes[i].Min)/(h.axes[i].Max-h.axes[i].Min))))
-	}
-	if row != nil && len(h.axes) == 1 {
-		h.counts[bin(0)]++
-	} else if row != nil {
-		h.counts[(h.side-1-bin(1))*h.side+bin(0)]++
-	}
-}
-
-func (h *histogram) figure() chart.Figure {
+func freeEnergy(h *inspect.Histogram) chart.Figure {
 	const label = "free energy / kT"
-	fullest := slices.Max(h.counts)
-	energy := each(h.counts, func(n float64) float64 {
-		if n == 0 {
-			return math.NaN()
-		}
-		return math.Log(fullest / n)
-	})
-	x := h.axes[0]
-	if len(h.axes) == 1 {
-		centres := series(h.side, func(i int) float64 { return x.Min + (x.Max-x.Min)*(float64(i)+0.5)/float64(h.side) })
+	energy, names := h.FreeEnergy(), numbered("feature", len(h.Low))
+	axes := series(len(names), func(i int) chart.Axis { return chart.Axis{Label: names[i], Min: h.Low[i], Max: h.High[i]} })
+	if len(axes) == 1 {
+		x := axes[0]
+		centres := series(h.Side, func(i int) float64 { return x.Min + (x.Max-x.Min)*(float64(i)+0.5)/float64(h.Side) })
 		return single(560, 260, x, chart.Axis{Label: label}, chart.Line{X: centres, Y: energy})
 	}
 	scale := &chart.Scale{Label: label, Ramp: chart.Viridis, Max: peak(energy), Undefined: chart.White}
-	f := single(480, 400, h.axes[0], h.axes[1], chart.Image{Values: energy, Columns: h.side, Scale: scale})
+	f := single(480, 400, axes[0], axes[1], chart.Image{Values: energy, Columns: h.Side, Scale: scale})
 	f.Scale = scale
 	return f
 }

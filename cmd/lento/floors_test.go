@@ -18,8 +18,8 @@ var floors = []string{
 	"backend source option expansion dataset kernels internal/base internal/files internal/numerics",
 	"cpu gpu",
 	"moments stats decode model device task internal/fitting internal/test",
-	"sfa sqfa heuristics",
-	"bench experiment report inspect",
+	"sfa sqfa heuristics inspect",
+	"bench experiment report",
 	".",
 	"cmd",
 }
