@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,8 +13,8 @@ import (
 	"testing"
 )
 
-// floors is the table of packages in docs/architecture.md, from the bottom, with the small internal ones filled in. A
-// package that is not named stands on the floor of the one above it in the tree.
+// floors is the table of packages in docs/architecture.md, from the bottom. A package that is not named stands on the
+// floor of the folder above it.
 var floors = []string{
 	"backend source option expansion dataset kernels internal/base internal/files internal/numerics",
 	"cpu gpu",
@@ -69,5 +70,13 @@ func TestNoPackageImportsFromAHigherFloor(t *testing.T) {
 	})
 	if err != nil || imports == 0 {
 		t.Fatalf("found %d imports: %v", imports, err)
+	}
+}
+
+// A program that only gathers moments should not link the readers of Parquet and the other formats.
+func TestMomentsImportsNoFileFormat(t *testing.T) {
+	linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../moments").Output()
+	if err != nil || !strings.Contains(string(linked), "lento/source") || strings.Contains(string(linked), "lento/dataset") {
+		t.Errorf("moments links %s (%v)", linked, err)
 	}
 }
