@@ -235,7 +235,7 @@ func TestNEONElementaryFunctionsOverTheirRange(t *testing.T) {
 		k.Exp(dst, make([]float64, len(x)), make([]float64, len(x)))
 	})
 	for _, p := range []float64{-2, 0, 0.01, 0.8, 1, 3, 7.5, 100, 5000} {
-		// math.Pow itself is off by up to 1e-13 near the ends of the range.
-		check(fmt.Sprint("Power ", p), 2e-13, func(k Kernels, dst, x []float64) { k.Power(dst, x, p, true) })
+		// math.Pow itself is off by more than 1e-14 near the ends of the range.
+		check(fmt.Sprint("Power ", p), 5e-14, func(k Kernels, dst, x []float64) { k.Power(dst, x, p, true) })
 	}
 }
