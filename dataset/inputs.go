@@ -70,23 +70,24 @@ func holdsPictures(folder string) bool {
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return frames.HasEnding(e.Name()) })
 }
 
-// withoutRepeats drops the names of data that was named before, since a fit would count its rows twice.
-func (s *Set) withoutRepeats(names []string) (kept []string) {
-	if s.opt.Like != nil || len(names) == 1 {
-		return names
+// withoutRepeats drops the data that was named before, since a fit would count its rows twice.
+func (s *Set) withoutRepeats(inputs []input) (kept []input) {
+	if s.opt.Like != nil || len(inputs) == 1 {
+		return inputs
 	}
 	type data struct{ path, member string }
 	seen := map[data]bool{}
-	for _, name := range names {
-		path, member, _ := splitName(name)
-		if absolute, err := filepath.Abs(path); err == nil {
-			path = absolute
+	here, _ := os.Getwd() // without it, relative paths are still compared with each other
+	for _, in := range inputs {
+		key := data{filepath.Join(here, in.path), in.member}
+		if filepath.IsAbs(in.path) {
+			key.path = filepath.Clean(in.path)
 		}
-		if seen[data{path, member}] {
-			s.warn("%s is named more than once, and is read only once", name)
+		if seen[key] {
+			s.warn("%s is named more than once, and is read only once", in.name)
 			continue
 		}
-		seen[data{path, member}], kept = true, append(kept, name)
+		seen[key], kept = true, append(kept, in)
 	}
 	return kept
 }

@@ -82,7 +82,10 @@ func TestPartitionedParquet(t *testing.T) {
 	if err := compareShares(t, Options{Labels: "kind", After: 1}, 4, folder); err != nil {
 		t.Error(err)
 	}
-	s, _ := read(t, Options{}, folder)
+	s, c := read(t, Options{}, folder, filepath.Join(folder, "run=10", "kind=x", "0.parquet"))
+	if wantWarning(t, s, "named more than once"); c.rows != 6 {
+		t.Errorf("got %s", c.text)
+	}
 	if got := strings.Join(s.Layout().Names, ","); got != "a,b,c" {
 		t.Errorf("the inputs are %s", got)
 	}

@@ -79,7 +79,7 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return errors.New("no data was named")
 	}
-	if err := s.findInputs(ctx, s.withoutRepeats(names)); err != nil {
+	if err := s.findInputs(ctx, names); err != nil {
 		return err
 	}
 	needsAll := s.needsAllInputs()

@@ -129,6 +129,7 @@ func (s *Set) findInputs(ctx context.Context, names []string) (err error) {
 		}
 		s.inputs = append(s.inputs, inputs...)
 	}
+	s.inputs = s.withoutRepeats(s.inputs)
 	sizes := make([]int64, len(s.inputs))
 	for i := 0; i < len(sizes) && s.opt.Shard != ""; i++ {
 		if sizes[i], err = s.sizeOf(ctx, s.inputs[i].path); err != nil {
