@@ -44,9 +44,13 @@ func (m *Model) solveInput(ctx context.Context, s *backend.Scope, round moments.
 		return err
 	}
 	m.Mean = c.Columns.Mean
+	c.SetPrecision(m.precision())
 	switch {
 	case opt.PCA == 0 && opt.Expansion.IsPolynomial():
 		m.Projection, err = c.Whitening(s)
+		if err == nil {
+			err = m.warnOfDrift(s, c, m.Projection)
+		}
 	case opt.PCA > 0 || opt.Input == Whitened:
 		m.Projection, err = m.components(ctx, s, c)
 	default:

@@ -82,7 +82,6 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 		if err == nil {
 			err = m.finish(ctx, s, round)
 		}
-		m.Data = f.Data
 		if err != nil || opt.Labels == nil {
 			return m, err
 		}
@@ -129,7 +128,7 @@ func (o Options) inRounds(columns int) (*Model, rounds.Method, error) {
 // restoreInput takes the steps before the expansion from the map of f, and reports whether they fit the options.
 func (m *Model) restoreInput(f *stats.File) bool {
 	n := m.Options.stacked(f.Columns)
-	m.Warnings = slices.Clone(f.Warnings)
+	m.Warnings, m.Data = slices.Clone(f.Warnings), f.Data
 	if f.Round == 1 {
 		m.Mean = make([]float64, n)
 		return true

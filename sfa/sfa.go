@@ -99,6 +99,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		return nil, err
 	}
 	return backends.Run(opt.setup(src.Columns()), func(s *backend.Scope) (*Model, error) {
+		m.Data = dataset.LayoutOf(src)
 		stacked := dataset.Delay(src, opt.Delays)
 		groups, graph, err := opt.Labels.Survey(ctx, stacked)
 		if err != nil {
@@ -116,7 +117,6 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		}
 		s.Release()
 		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
-		m.Data = dataset.LayoutOf(src)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		return m, err
 	})
@@ -205,19 +205,24 @@ func (m *Model) solveMoments(ctx context.Context, b backend.Backend, t *moments.
 		return m.solveLinear(ctx, s, p)
 	}
 	m.Center = p.Columns.Mean
+	m.setExpandedRounding(&p.Covariance)
 	return m.solve(ctx, s, p)
 }
 
 // solveLinear projects the moments on the principal components, and so needs no second reading.
 func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Problem) (err error) {
 	m.Mean = p.Columns.Mean
+	p.SetPrecision(m.precision())
 	if m.Options.PCA > 0 {
 		if m.Projection, err = m.components(ctx, s, p.Covariance); err != nil {
 			return err
 		}
-		p = p.Project(s, m.Projection)
+		return m.solve(ctx, s, p.Project(s, m.Projection))
 	}
-	return m.solve(ctx, s, p)
+	if err := m.solve(ctx, s, p); err != nil {
+		return err
+	}
+	return m.warnOfDrift(s, p.Covariance, m.Weights)
 }
 
 // countPairs records how many pairs the rows gave, and objects to none or few.
@@ -268,19 +273,4 @@ func checkMemory(b backend.Backend, columns int, opt Options) error {
 
 func (m *Model) warn(format string, args ...any) {
 	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (m *Model) warnOfRank() {
-	if m.Options.Features > m.Rank {
-		m.warn("the data has rank %d, so it gives %s and not the %d asked for",
-			m.Rank, plural.Count(m.Rank, "feature"), m.Options.Features)
-	}
-	switch pairs := min(m.Pairs, m.Samples); {
-	case 2*m.Rank >= pairs:
-		m.warn("%s for %s of rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
-			"use more rows, --pca or a smaller expansion", plural.Count(m.Rank, "dimension"), plural.Count(pairs, "pair"))
-	case 2*m.Rank < min(m.Dim, 2*DefaultFeatures) && len(m.Warnings) == 0:
-		m.warn("only %d of %d dimensions are independent; if that is a surprise, look for a row of extreme values, "+
-			"such as a code that needs --missing", m.Rank, m.Dim)
-	}
 }

@@ -50,6 +50,7 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 	s := backend.NewScope(b)
 	defer s.Release()
 	shared := Model{Options: opt, Map: model.Map{Delays: opt.Delays, Expansion: opt.Expansion}, Results: Results{Dim: dim}}
+	shared.Data = dataset.LayoutOf(src)
 	stacked := dataset.Delay(src, opt.Delays)
 	var features moments.Features
 	if !opt.Expansion.IsIdentity() {

@@ -77,13 +77,12 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	m := &Model{Options: opt}
+	m := &Model{Options: opt, Data: dataset.LayoutOf(src)}
 	m.Delays, m.Options.Backend = opt.Delays, nil
 	m.Options.Confidence, m.Options.Digits = cmp.Or(opt.Confidence, DefaultConfidence), cmp.Or(opt.Digits, DefaultDigits)
 	if err := onBackend(opt.Backend, func(s *backend.Scope) error { return m.fit(ctx, s, src) }); err != nil {
 		return nil, err
 	}
-	m.Data = dataset.LayoutOf(src)
 	m.Limits = m.TextbookLimits()
 	m.Warnings = append(m.Warnings, Uncalibrated)
 	return m, nil
@@ -105,9 +104,17 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 		return err
 	}
 	m.Samples, m.Pairs, m.Dim, m.Mean = sums.Count, sums.Pairs, len(p.Columns.Mean), p.Columns.Mean
+	p.SetPrecision(m.precision())
 	all, err := p.Solve(ctx, s, m.Dim)
 	if err != nil {
 		return err
+	}
+	isLost, err := p.IsRankLostToDrift(s, all.Weights)
+	if err != nil {
+		return err
+	}
+	if isLost {
+		m.warn("%s", slowness.DriftWarning)
 	}
 	m.Rank, m.Delta, m.Weights = all.Rank, all.Delta, all.Weights
 	if m.Rank >= m.Pairs {

@@ -74,7 +74,19 @@ func (sp *span) allowance(j int) float64 {
 	if deviation == 0 {
 		return sp.relative * size
 	}
-	return max(sp.relative*reach*deviation, min(sp.relative*size, coarsest*deviation), precision*size)
+	stored := 0.0
+	if digits := sp.precision(); digits > 0 {
+		stored = math.Ldexp(size+deviation, 2-digits) // two steps of a float32 or a float16
+	}
+	return max(sp.relative*reach*deviation, min(sp.relative*size, coarsest*deviation), precision*size, stored)
+}
+
+// precision returns the binary digits with which the training data was stored, or 0 for those of a float64.
+func (m *Model) precision() int {
+	if m.Data == nil {
+		return 0
+	}
+	return m.Data.Precision
 }
 
 // outside returns the inputs, in order, of the relations that the stacked row x breaks. It takes their values.

@@ -15,19 +15,25 @@ import (
 // Covariance is C = weight scatter. Both triangles are set.
 type Covariance struct {
 	Columns moments.Columns
-	scatter backend.Matrix
-	weight  float64
+	// Rounding, if it is set, holds the variance of each column's rounding errors. They add nothing to the rank.
+	Rounding []float64
+	scatter  backend.Matrix
+	weight   float64
 }
 
 // CovarianceOf shares the memory of sums.
 func CovarianceOf(b backend.Backend, sums *moments.Moments) (Covariance, error) {
 	b.Mirror(sums.Scatter)
 	columns, err := sums.Columns()
-	return Covariance{columns, sums.Scatter, 1 / float64(max(1, sums.Count-1))}, err
+	return Covariance{Columns: columns, scatter: sums.Scatter, weight: 1 / float64(max(1, sums.Count-1))}, err
 }
 
-func (c Covariance) span(s *backend.Scope) (linalg.Span, error) {
-	span, err := linalg.Factor(s, c.weight, c.scatter, c.Columns.RankScale())
+func (c Covariance) span(s *backend.Scope) (span linalg.Span, err error) {
+	if c.Rounding == nil {
+		span, err = linalg.Factor(s, c.weight, c.scatter, c.Columns.RankScale())
+	} else {
+		span, err = linalg.FactorRounded(s, c.weight, c.scatter, c.Columns.RankScale(), c.Rounding)
+	}
 	if err == nil && span.Rank() == 0 {
 		err = moments.ErrConstant
 	}

@@ -67,7 +67,7 @@ func (t Test) Run(ctx context.Context, b backend.Backend, src source.Source, pro
 		err = features.Scan(ctx, func(source.Block) error { return nil })
 	}
 	e.Delta, e.Variance, e.Pairs = meter.Deltas(), spread.variances(), meter.Pairs()
-	if e.Pairs == 0 {
+	if err == nil && e.Pairs == 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("the data has no pair of rows at lag %d, so it has no deltas", t.Lag))
 	}
 	return e, err

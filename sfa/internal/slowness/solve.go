@@ -49,6 +49,7 @@ func (p Problem) within(s *backend.Scope, w backend.Matrix) Problem {
 func (p Problem) Project(s *backend.Scope, projection *mat.Dense) Problem {
 	_, k := projection.Dims()
 	p.Columns = moments.Columns{Mean: make([]float64, k), Variance: slices.Repeat([]float64{1}, k)}
+	p.Rounding = nil
 	return p.within(s, s.PutDense(projection))
 }
 

@@ -1,0 +1,39 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lento/lento/backend"
+)
+
+// aboveRounding is how many times the variance of its rounding errors a direction must have to count.
+const aboveRounding = 4
+
+// FactorRounded is [Factor] for columns that were rounded when they were stored. rounding holds the variance of each
+// column's errors. A direction that varies hardly more than its errors is left out of the span.
+func FactorRounded(s *backend.Scope, weight float64, a backend.Matrix, scale, rounding []float64) (Span, error) {
+	scale = slices.Clone(scale)
+	for j, variance := range rounding {
+		scale[j] = min(scale[j], math.Sqrt(RankTolerance/(aboveRounding*variance)))
+	}
+	span, err := Factor(s, weight, a, scale)
+	if err != nil || span.Columns == nil || span.Rank() == 0 {
+		return span, err
+	}
+	// What a column adds to those before it has their errors as well as its own. Column i of the whitener is that
+	// direction at a variance of 1.
+	temp := backend.NewScope(s)
+	defer temp.Release()
+	errors := make([]float64, span.Rank())
+	for i, j := range span.Columns {
+		errors[i] = rounding[j]
+	}
+	squares := span.Whitener(temp)
+	temp.Multiply(squares, squares, squares)
+	shares, err := backend.Values(temp, temp.Product(temp.PutRow(errors...), squares))
+	if rank := slices.IndexFunc(shares, func(share float64) bool { return aboveRounding*share > 1 }); rank >= 0 {
+		span = Span{Columns: span.Columns[:rank], R: span.R.Square(0, rank)}
+	}
+	return span, err
+}
