@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
@@ -74,6 +75,7 @@ func Compare(ctx context.Context, data Data, opt CompareOptions, s Settings) (*C
 		if err := cmp.Or(opt.checkTest(data), invalid(opt.Validate())); err != nil {
 			return nil, err
 		}
+		j.warn(opt.idleOptions()...)
 		data.NeedLabels = true
 		train, err := j.openTraining(data)
 		if err != nil {
@@ -102,6 +104,26 @@ func Compare(ctx context.Context, data Data, opt CompareOptions, s Settings) (*C
 		}
 		return result, err
 	})
+}
+
+// idleOptions returns a warning for each option that is given, and that none of the methods takes.
+func (o CompareOptions) idleOptions() (warnings []string) {
+	isCompared := func(m baseline.Method) bool { return len(o.Methods) == 0 || slices.Contains(o.Methods, m) }
+	for _, given := range []struct {
+		isSet   bool
+		flag    string
+		methods []baseline.Method
+	}{
+		{o.Distance != "", "--distance", []baseline.Method{baseline.SQFA}},
+		{o.Auto, "--auto", []baseline.Method{baseline.SQFA}},
+		{o.Shrinkage > 0 || o.OAS, "--shrinkage", []baseline.Method{baseline.LDA, baseline.GEV, baseline.GAPCA, baseline.SQFA}},
+		{o.KernelRows != 0 && o.KernelRows != baseline.DefaultKernelRows, "--kernel-rows", []baseline.Method{baseline.KPCA}},
+	} {
+		if given.isSet && !slices.ContainsFunc(given.methods, isCompared) {
+			warnings = append(warnings, given.flag+" changes nothing here, since none of the --methods takes it")
+		}
+	}
+	return warnings
 }
 
 // compare runs the comparison. test is nil unless the test data is in files.

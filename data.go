@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -18,7 +19,8 @@ import (
 type Data struct {
 	// Names are as [dataset.Open] takes them: files, folders of pictures, "-", or arrays such as file.npz:X_test.
 	Names []string
-	// Options says how to read the files. A job sets Like, NeedLabels, WantLabels, Live, Before and After itself.
+	// Options says how to read the files. A job sets Like, NeedLabels, WantLabels, Live, Paired, Regroup, Before
+	// and After itself.
 	dataset.Options
 	// Source takes the place of Names and Options.
 	Source dataset.Source
@@ -114,7 +116,7 @@ func (j *job) open(data Data) (*input, error) {
 
 // openFor opens data for a model, and checks that the output is neither the data nor the model.
 func (j *job) openFor(m Model, data Data) (*input, error) {
-	data.Like = m.Layout()
+	data.Like, data.Paired = m.Layout(), data.Paired || hasDelays(m)
 	in, err := j.open(data)
 	if err != nil {
 		return nil, err
@@ -194,10 +196,17 @@ func (in *input) entries() float64 {
 
 // explain adds to an error, which may be nil, the warnings so far. What the reader saw is often why a method failed.
 func (in *input) explain(err error) error {
-	if err == nil || len(in.job.Warnings) == 0 || in.job.ctx.Err() != nil {
+	if err == nil || in.job.ctx.Err() != nil {
 		return err
 	}
-	return fmt.Errorf("%w (%s)", err, strings.Join(in.job.Warnings, "; "))
+	warnings := in.job.Warnings
+	if in.readings == 0 && in.set != nil && in.set.Rows() > 0 && in.set.Rows() < in.columns() {
+		warnings = slices.Concat(warnings, in.set.Warnings()) // a method refuses so many columns before it reads any
+	}
+	if len(warnings) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, strings.Join(warnings, "; "))
 }
 
 // mentionAxes speaks up for an array that was read as pictures and may hold trials. Square pictures seldom do.

@@ -104,7 +104,8 @@ func (j *job) openScored(m Model, data Data, how Decoding) (*input, *decode.Deco
 	if err != nil {
 		return nil, nil, err
 	}
-	data.WantLabels = decoder != nil
+	_, isMonitor := m.(*MonitorModel)
+	data.WantLabels, data.Paired, data.Regroup = decoder != nil, isSlowInTime(m) || isMonitor, isSlowInTime(m)
 	in, err := j.openFor(m, data)
 	if err == nil && decoder != nil && data.ClassValues != "" {
 		decoder, err = decoder.WithClassValues(in.layout().ClassValues)

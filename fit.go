@@ -14,6 +14,8 @@ type Method interface {
 	Validate() error
 
 	needsLabels() bool
+	// pairsRows reports whether the method compares each row with those before it in time.
+	pairsRows() bool
 	// fit returns a model that records the layout of the input.
 	fit(j *job, in *input) (Model, error)
 }
@@ -38,7 +40,7 @@ func Fit(ctx context.Context, data Data, method Method, s Settings) (*Fitted, er
 		if err := method.Validate(); err != nil {
 			return nil, err
 		}
-		data.NeedLabels = method.needsLabels()
+		data.NeedLabels, data.Paired, data.Regroup = method.needsLabels(), method.pairsRows(), method.pairsRows()
 		in, err := j.openTraining(data)
 		if err != nil {
 			return nil, err

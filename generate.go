@@ -38,7 +38,7 @@ func Generate(ctx context.Context, g Generator, s Settings) (*Generated, error) 
 			return nil, err
 		}
 		rows, columns := x.Dims()
-		return &Generated{Size: Size{rows, columns}}, nil
+		return &Generated{Size: Size{Rows: rows, Columns: columns}}, nil
 	})
 }
 

@@ -48,6 +48,7 @@ func (o HSFA) Validate() error {
 }
 
 func (o HSFA) needsLabels() bool { return o.Labels != nil }
+func (o HSFA) pairsRows() bool   { return !hasGraph(o.Labels) }
 
 func (o HSFA) fit(j *job, in *input) (Model, error) {
 	opt, err := o.optionsFor(j, in.layout())

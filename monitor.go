@@ -20,6 +20,7 @@ type Monitor struct{ monitor.Options }
 func (o Monitor) Validate() error { return invalid(o.Options.Validate()) }
 
 func (Monitor) needsLabels() bool { return false }
+func (Monitor) pairsRows() bool   { return true }
 
 func (o Monitor) fit(j *job, in *input) (Model, error) {
 	dim := float64(in.columns()) * (float64(o.Delays) + 1)
@@ -119,7 +120,7 @@ func Calibrate(ctx context.Context, m Model, data Data, opt CalibrateOptions, s 
 		if err != nil {
 			return nil, err
 		}
-		data.Like = m.Layout()
+		data.Like, data.Paired, data.Regroup = m.Layout(), true, true
 		in, err := j.openTraining(data)
 		if err != nil {
 			return nil, err

@@ -96,7 +96,7 @@ func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, 
 		if err != nil {
 			return nil, err
 		}
-		data.Live = opt.Live != nil
+		data.Live, data.Paired = opt.Live != nil, true
 		in, err := j.openFor(m, data)
 		if err != nil {
 			return nil, err

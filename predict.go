@@ -53,12 +53,12 @@ func Predict(ctx context.Context, m Model, data Data, opt PredictOptions, s Sett
 		columns := estimateColumns(decoder.Groups, opt.Posteriors)
 		var sink estimateSink
 		err = j.writeRows(in, columns, applying(m, decoder, in), func(b backend.Backend, out *dataset.Writer) error {
-			sink = estimateSink{out: out, groups: decoder.Groups, withPosteriors: opt.Posteriors}
+			sink = estimateSink{out: out, groups: decoder.Groups, withPosteriors: opt.Posteriors, size: Size{Columns: len(columns)}}
 			return predict(ctx, b, decode.Features(m, b, in.rows), sink.add)
 		})
 		return &Predicted{
 			Labels: sink.labels, Values: sink.values, Posteriors: matrixOf(sink.posteriors, decoder.Groups.Len()),
-			Groups: decoder.Groups, Size: Size{sink.rows, len(columns)},
+			Groups: decoder.Groups, Size: sink.size,
 		}, err
 	})
 }
@@ -82,13 +82,13 @@ type estimateSink struct {
 	groups         *decode.Groups
 	withPosteriors bool
 
-	rows               int
+	size               Size
 	labels             []string
 	values, posteriors []float64
 }
 
 func (s *estimateSink) add(e decode.Estimates) error {
-	s.rows += e.Rows
+	s.size.add(e.Block)
 	if e.Missing {
 		return s.addMissing(e.Block)
 	}

@@ -41,6 +41,19 @@ func (o SFA) Validate() error {
 
 func (o SFA) needsLabels() bool { return o.Labels != nil }
 
+func (o SFA) pairsRows() bool { return !hasGraph(o.Labels) }
+
+// idleOptions returns a warning for each option that is given, and that the others leave without effect.
+func (o SFA) idleOptions() (warnings []string) {
+	if o.Input != "" && o.Input != sfa.Standardized && o.Expansion.IsPolynomial() {
+		warnings = append(warnings, "--input changes nothing here: a polynomial expansion gives the same features however its input is scaled")
+	}
+	if o.PCAOn != "" && o.PCA == 0 {
+		warnings = append(warnings, "--pca-on changes nothing without --pca")
+	}
+	return warnings
+}
+
 // optionsFor completes the options for data of this layout.
 func (o SFA) optionsFor(layout dataset.Layout) sfa.Options {
 	opt := o.Options
@@ -49,6 +62,7 @@ func (o SFA) optionsFor(layout dataset.Layout) sfa.Options {
 }
 
 func (o SFA) fit(j *job, in *input) (Model, error) {
+	j.warn(o.idleOptions()...)
 	opt := o.optionsFor(in.layout())
 	opt.Labels = in.trainingLabels(opt.Labels)
 	dim := float64(opt.Dim(in.columns()))

@@ -28,6 +28,8 @@ func FitTimescales(ctx context.Context, data Data, lags []int, method SFA, s Set
 		if err := method.Validate(); err != nil {
 			return nil, err
 		}
+		j.warn(method.idleOptions()...)
+		data.Paired, data.Regroup = true, true
 		in, err := j.open(data)
 		if err != nil {
 			return nil, err

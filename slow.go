@@ -81,18 +81,42 @@ func (in *input) trainingLabels(given *sfa.Labels) *sfa.Labels {
 	return labels
 }
 
+// hasGraph reports whether the labels, which may be nil, pair the rows in place of time.
+func hasGraph(labels *sfa.Labels) bool { return labels != nil && labels.Graph != "" }
+
+// isSlowInTime reports whether a model has features that were made slow in time, and not on a graph of labels.
+func isSlowInTime(m Model) bool {
+	switch m := m.(type) {
+	case *SFAModel:
+		return !hasGraph(m.Options.Labels)
+	case *HSFAModel:
+		return !hasGraph(m.Options.Labels)
+	}
+	return false
+}
+
+// hasDelays reports whether a model's result for a row depends on the rows before it.
+func hasDelays(m Model) bool {
+	switch m := m.(type) {
+	case *SFAModel:
+		return m.Delays > 0
+	case *MonitorModel:
+		return m.Delays > 0
+	}
+	return false
+}
+
 // canSpread reports whether several devices can share the moments. labels may be nil.
 func (j *job) canSpread(labels *sfa.Labels) bool {
-	hasGraph := labels != nil && labels.Graph != ""
-	if hasGraph && j.Devices != "" {
+	if hasGraph(labels) && j.Devices != "" {
 		j.note("the moments of a graph are gathered on one device")
 	}
-	return !hasGraph
+	return !hasGraph(labels)
 }
 
 // refuseGraph returns an error if the labels, which may be nil, need a graph. Statistics files cannot hold one.
 func refuseGraph(labels *sfa.Labels) error {
-	if labels != nil && labels.Graph != "" {
+	if hasGraph(labels) {
 		return option.Invalid(sfa.ErrGraph)
 	}
 	return nil

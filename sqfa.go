@@ -32,6 +32,7 @@ const searchEffort = 1e3
 func (o SQFA) Validate() error { return invalid(o.Options.Validate()) }
 
 func (SQFA) needsLabels() bool { return true }
+func (SQFA) pairsRows() bool   { return false }
 
 // optionsFor completes the options for rows of this width. inputs are the files that no output may replace.
 func (o SQFA) optionsFor(j *job, columns int, inputs []string) (opt sqfa.Options, err error) {

@@ -16,6 +16,15 @@ import (
 type Size struct {
 	Rows    int `json:"rows"`
 	Columns int `json:"columns"`
+	// WithoutResult counts those of the rows that a delay or a missing value left without a result.
+	WithoutResult int `json:"without_result,omitempty"`
+}
+
+func (s *Size) add(b dataset.Block) {
+	s.Rows += b.Rows
+	if b.Missing {
+		s.WithoutResult += b.Rows
+	}
 }
 
 // Transformed is the result of [Transform].
@@ -39,12 +48,12 @@ func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transforme
 		for i := range names {
 			names[i] = fmt.Sprintf("feature%d", i+1)
 		}
-		var rows int
+		var size Size
 		var values []float64
 		err = j.writeRows(in, names, applying(m, nil, in), func(b backend.Backend, out *dataset.Writer) error {
-			rows, values = 0, nil
+			size, values = Size{Columns: len(names)}, nil
 			return m.Transform(ctx, b, in.rows, func(block dataset.Block) error {
-				rows += block.Rows
+				size.add(block)
 				switch {
 				case out != nil:
 					return out.Write(block.Data, block.Rows, block.Times)
@@ -56,7 +65,7 @@ func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transforme
 				return nil
 			})
 		})
-		return &Transformed{Features: matrixOf(values, len(names)), Size: Size{rows, len(names)}}, err
+		return &Transformed{Features: matrixOf(values, len(names)), Size: size}, err
 	})
 }
 

@@ -190,7 +190,7 @@ func TestTheAdviceOnAFillValueWorks(t *testing.T) {
 func TestSeveralMissingValues(t *testing.T) {
 	path := csv(t, "a,b\n1,2\n-8888,3\n4,No Data\n5,-9999\nScan Timeout,6\n7,8\n")
 	const want = "1 2, _, _, _, _ | 7 8"
-	s := wantRows(t, want, Options{Missing: "-8888", MoreMissing: []string{"No Data", "-9999", "Scan Timeout"}}, path)
+	s := wantRows(t, want, Options{Missing: "-8888\nNo Data\n-9999\nScan Timeout"}, path)
 	like := s.Layout()
 	wantRows(t, want, Options{Like: &like}, path)
 

@@ -209,8 +209,11 @@ func (s *Set) guardUnused(p *part) {
 
 func (s *Set) setLayout(p *part) error {
 	columns := p.request.Numbers
-	l := Layout{Width: p.Width, Missing: s.opt.Missing, Table: p.Columns != nil, Target: s.opt.Target, Colour: s.opt.Colour}
-	l.MoreMissing, l.Precision = s.opt.MoreMissing, p.PrecisionOf(columns)
+	l := Layout{Width: p.Width, Table: p.Columns != nil, Target: s.opt.Target, Colour: s.opt.Colour}
+	l.Precision = p.PrecisionOf(columns)
+	if values := s.opt.missing; values != nil {
+		l.Missing, l.MoreMissing = values[0], append(l.MoreMissing, values[1:]...)
+	}
 	if p.keys[timeRole].exists() {
 		l.MaxGap = s.opt.MaxGap
 	}

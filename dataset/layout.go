@@ -70,6 +70,26 @@ func (l *Layout) MissingValues() []string {
 	return append([]string{l.Missing}, l.MoreMissing...)
 }
 
+// HasMissingValues reports whether the values that stand for a missing one are just these, in any order.
+func (l *Layout) HasMissingValues(values []string) bool {
+	asSet := func(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
+	return slices.Equal(asSet(l.MissingValues()), asSet(values))
+}
+
+// HasOtherStep reports whether both layouts have a time step, and not the same one.
+func (l *Layout) HasOtherStep(other *Layout) bool {
+	return l.Step != 0 && other.Step != 0 && !isSameStep(math.Abs(l.Step), math.Abs(other.Step))
+}
+
+// FormatVersion returns the least version that a model or statistics file with this layout, which may be nil, must have.
+// A lento that knows only version 1 would ignore further missing values and a longest gap, and so misread new data.
+func (l *Layout) FormatVersion() int {
+	if l != nil && (len(l.MoreMissing) > 0 || l.MaxGap != 0) {
+		return 2
+	}
+	return 1
+}
+
 // TimeName returns the name of the time column, or of the two that make up the time, if there is any.
 func (l *Layout) TimeName() string { return strings.TrimSpace(l.Time.Name + " " + l.Clock.Name) }
 

@@ -11,21 +11,16 @@ import (
 
 // parseMissing settles the values that stand for missing ones, and sorts them into numbers and words.
 func (s *settings) parseMissing() {
-	values := slices.Concat([]string{s.Missing}, s.MoreMissing)
-	if s.Missing == "" && len(s.MoreMissing) == 0 && s.Like != nil {
+	values := strings.Split(s.Missing, "\n")
+	if s.Missing == "" && s.Like != nil {
 		values = s.Like.MissingValues()
 	}
-	s.Missing, s.MoreMissing = "", nil
 	for _, value := range values {
 		value = strings.TrimSpace(value)
-		switch {
-		case value == "" || value == s.Missing || slices.Contains(s.MoreMissing, value):
+		if value == "" || slices.Contains(s.missing, value) {
 			continue
-		case s.Missing == "":
-			s.Missing = value
-		default:
-			s.MoreMissing = append(s.MoreMissing, value)
 		}
+		s.missing = append(s.missing, value)
 		if code, err := strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64); err == nil && !math.IsNaN(code) {
 			s.codes = append(s.codes, code)
 		} else {

@@ -39,10 +39,8 @@ type Options struct {
 	Rows string
 	// Where selects rows by a column's value: "is_train=1". It also takes !=, <, <=, > and >=.
 	Where string
-	// Missing is a number or a word that stands for a missing value.
+	// Missing is a number or a word that stands for a missing value. Several stand on a line each: "-9999\nNo Data".
 	Missing string
-	// MoreMissing holds further such values, as when the flag is repeated.
-	MoreMissing []string
 	// MaxGap is the longest step in Time, in usual steps, that does not end a sequence. The default is 1.5.
 	MaxGap float64
 	// Axes names the axes of an array: "h,w,time" or "trial,channel,time".
@@ -123,7 +121,8 @@ type settings struct {
 	delimiter byte
 	decimal   byte
 
-	// The values of Missing and MoreMissing are numbers or words.
+	// The values of Missing, or those of Like, are numbers or words.
+	missing      []string
 	codes        []float64
 	missingWords []string
 

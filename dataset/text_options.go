@@ -44,7 +44,7 @@ func (s *Set) warnOfIdleOptions(given Options) {
 	hasText := slices.ContainsFunc(s.parts, (*part).isText)
 	hasTextKeys := slices.ContainsFunc(first.keys[:], func(k keySource) bool { return k.vector != nil && isText(k.vector.table) })
 	hasPictures := slices.ContainsFunc(s.parts, func(p *part) bool { return p.pictures() != nil })
-	hasWords := s.opt.missingWords != nil && (given.Missing != "" || given.MoreMissing != nil)
+	hasWords := s.opt.missingWords != nil && given.Missing != ""
 	for _, o := range []struct {
 		isIdle       bool
 		flag, object string

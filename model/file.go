@@ -22,10 +22,14 @@ import (
 	"github.com/lento/lento/internal/files/npz"
 )
 
-// FormatVersion is the version of the files that this lento writes.
+// FormatVersion is the version of the files that this lento writes, unless they need a later one: see
+// [dataset.Layout.FormatVersion].
 const FormatVersion = 1
 
-var format = envelope.Format{Version: FormatVersion, Indent: "  ", ErrOther: ErrNotModel, Damaged: damaged}
+// latestVersion is the latest that this lento reads.
+const latestVersion = 2
+
+var format = envelope.Format{Version: latestVersion, Indent: "  ", ErrOther: ErrNotModel, Damaged: damaged}
 
 // Meta describes a model file.
 type Meta struct {
@@ -72,7 +76,7 @@ func (c Contents) withDecoder(d *decode.Decoder) Contents {
 
 // Save writes the file, whole or not at all. The same model gives the same bytes.
 func (c Contents) Save(path string) error {
-	meta := Meta{FormatVersion: FormatVersion, Kind: c.Kind, Lento: version.String(), Data: *c.Data}
+	meta := Meta{FormatVersion: (*c.Data).FormatVersion(), Kind: c.Kind, Lento: version.String(), Data: *c.Data}
 	if c.Decoder != nil {
 		meta.Decoder, c = *c.Decoder, c.withDecoder(*c.Decoder)
 	}

@@ -120,6 +120,15 @@ func checkClasses(labels []string, counts []int) error {
 	case 1:
 		return option.Errorf("all rows are of the class %q, and SQFA needs at least two; check {labels}", labels[0])
 	}
+	rows := 0
+	for _, count := range counts {
+		rows += count
+	}
+	const few = 10 // classes, of which one may be small by mistake
+	if len(labels) > few && 2*len(labels) > rows {
+		return option.Errorf("%d rows have %d different labels, too many for classes; they look like a quantity, so check {labels}, "+
+			"or cut the quantity into bins, as 'lento compare' does", rows, len(labels))
+	}
 	for i, count := range counts {
 		if count < 2 {
 			return option.Errorf("the class %q, one of %d, has only one row, and each needs at least two; check {labels}, "+

@@ -18,11 +18,15 @@ import (
 	"github.com/lento/lento/moments"
 )
 
-// FormatVersion is the version of the files that this lento writes.
+// FormatVersion is the version of the files that this lento writes, unless they need a later one: see
+// [dataset.Layout.FormatVersion].
 const FormatVersion = 1
 
+// latestVersion is the latest that this lento reads.
+const latestVersion = 2
+
 var format = envelope.Format{
-	Version: FormatVersion, Indent: " ", ErrOther: ErrNotStatistics, Advice: "; 'lento stats' makes one from data",
+	Version: latestVersion, Indent: " ", ErrOther: ErrNotStatistics, Advice: "; 'lento stats' makes one from data",
 	IsOtherKind: func(kind string) bool { return !IsKind(kind) },
 	Damaged:     func(path string, cause error) error { return (&File{Name: path}).Damaged(cause) },
 }
@@ -57,7 +61,7 @@ type Meta struct {
 // Meta describes the file as it would be saved.
 func (f *File) Meta() Meta {
 	m := Meta{
-		FormatVersion: FormatVersion, Kind: f.Kind(), Lento: version.String(), Round: f.Round, Rounds: f.Rounds, Options: f.Options,
+		FormatVersion: f.Data.FormatVersion(), Kind: f.Kind(), Lento: version.String(), Round: f.Round, Rounds: f.Rounds, Options: f.Options,
 		Data: f.Data, Columns: f.Columns, Map: digest(f.Map), Warnings: f.Warnings,
 		Samples: f.Sums.Rows, Records: len(f.Sums.Records), Labels: f.Sums.Labels, Shares: f.Shares, Files: f.Sums.Files,
 	}

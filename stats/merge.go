@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/moments"
@@ -97,6 +98,9 @@ func merge(all []input, load func(input) (*File, error)) (*File, error) {
 			return nil, f.Damaged(errors.New("its counts are impossible"))
 		}
 		out.Map, out.Shares = f.Map, append(out.Shares, f.Shares...)
+		if out.Data != nil && f.Data != nil && out.Data.HasOtherStep(f.Data) {
+			f.Warnings = append(f.Warnings, "the time steps of the statistics differ; the methods assume one step, so resample the files to it")
+		}
 		if out.Data == nil || f.Data != nil && out.Data.Names == nil && f.Data.Names != nil {
 			out.Data = f.Data
 		}
@@ -203,8 +207,11 @@ func mismatch(a, b *dataset.Layout) error {
 		return option.Errorf("different columns: rows of the shapes %v and %v; see {axes}", a.Shape, b.Shape)
 	case otherLabels(a, b):
 		return option.Errorf("different options: {labels} is %s in one and %s in the other", keyText(a.Labels), keyText(b.Labels))
-	case a.Missing != b.Missing:
-		return option.Errorf("different options: {missing} is %q in one and %q in the other", a.Missing, b.Missing)
+	case !a.HasMissingValues(b.MissingValues()):
+		return option.Errorf("different options: {missing} is %q in one and %q in the other",
+			strings.Join(a.MissingValues(), " and "), strings.Join(b.MissingValues(), " and "))
+	case a.MaxGap != b.MaxGap:
+		return option.Errorf("different options: their {max-gap}")
 	case a.Target != b.Target || !slices.Equal(a.ClassValues, b.ClassValues):
 		return option.Errorf("different options: their {class-values} or their {target}")
 	}

@@ -50,10 +50,38 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	if slices.ContainsFunc(flags, isHelp) {
 		flags, files = []string{"--help"}, nil
 	}
+	app.Metadata = map[string]any{givenFlags: flags}
 	if len(files) > 0 {
 		flags = append(flags, "--")
 	}
 	return slices.Concat(args[:1], path, flags, files), nil
+}
+
+// givenFlags is the key under which an app's Metadata holds the flags of the command line, each joined to its value.
+const givenFlags = "flags"
+
+// lostValues returns a warning for each flag that takes one value, and was given different ones. The last one counts, so
+// that a script can add to a command line that it was given.
+func lostValues(c *cli.Context) (warnings []string) {
+	given, _ := c.App.Metadata[givenFlags].([]string)
+	for _, flag := range c.Command.Flags {
+		switch plainFlag(flag).(type) {
+		case *cli.BoolFlag, *cli.StringSliceFlag, *cli.GenericFlag:
+			continue
+		}
+		var values []string
+		for _, word := range given {
+			if name, value, _ := strings.Cut(strings.TrimLeft(word, "-"), "="); slices.Contains(flag.Names(), name) {
+				values = append(values, value)
+			}
+		}
+		values = slices.Compact(values)
+		if n := len(values); n > 1 {
+			warnings = append(warnings, fmt.Sprintf("--%s was given more than once, and takes one value: %q counts, and %q is ignored",
+				flag.Names()[0], values[n-1], values[n-2]))
+		}
+	}
+	return warnings
 }
 
 // split separates the flags, each joined to its value, from the other words.

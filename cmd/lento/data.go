@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento"
@@ -29,8 +31,6 @@ var dataOptions = []struct {
 		func(o *dataset.Options) *string { return &o.Rows }, nil},
 	{"where", "use the rows that pass `TEST`: is_train=1",
 		func(o *dataset.Options) *string { return &o.Where }, nil},
-	{"missing", "read `V` as a missing value, like an empty cell, NA and NaN",
-		func(o *dataset.Options) *string { return &o.Missing }, nil},
 	{"axes", "name the `AXES` of an array: h,w,time or trial,channel,time",
 		func(o *dataset.Options) *string { return &o.Axes }, nil},
 	{"shape", "record that a row is a picture of `HxW`",
@@ -41,6 +41,8 @@ var dataOptions = []struct {
 		func(o *dataset.Options) *string { return &o.Decimal }, []string{"point", "comma"}},
 	{"header", "say whether a text table has a header: `yes` or no",
 		func(o *dataset.Options) *string { return &o.Header }, []string{"yes", "no"}},
+	{"encoding", "read text tables in the encoding `NAME`, such as shift_jis or windows-1251",
+		func(o *dataset.Options) *string { return &o.Encoding }, []string{"utf-8", "windows-1252", "windows-1251", "shift_jis", "gbk"}},
 }
 
 // withDataFlags adds the flags that name data.
@@ -49,7 +51,12 @@ func withDataFlags(flags ...cli.Flag) []cli.Flag {
 	for _, o := range dataOptions {
 		flags = append(flags, withWords(&cli.StringFlag{Category: group, Name: o.name, Usage: o.usage}, o.words...))
 	}
-	return append(flags, switchFlag(group, "transpose", "read one sample from each column"),
+	return append(flags,
+		&cli.GenericFlag{Category: group, Name: "missing", Value: new(textList),
+			Usage: "read `V` as a missing value, like an empty cell, NA and NaN; may be repeated"},
+		&cli.Float64Flag{Category: group, Name: "max-gap", DefaultText: "1.5",
+			Usage: "with --time, let a step of up to `G` usual steps be no gap"},
+		switchFlag(group, "transpose", "read one sample from each column"),
 		&cli.BoolFlag{Category: group, Name: "colour", Aliases: []string{"color"}, DisableDefaultText: true,
 			Usage: "read PNG and JPEG pictures as red, green and blue, and not as grey"})
 }
@@ -61,5 +68,6 @@ func (r *run) data(names []string) lento.Data {
 		*o.field(&data.Options) = r.String(o.name)
 	}
 	data.Transpose, data.Colour = r.Bool("transpose"), r.Bool("colour")
+	data.Missing, data.MaxGap = strings.Join(r.texts("missing"), "\n"), r.Float64("max-gap")
 	return data
 }

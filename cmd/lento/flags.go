@@ -67,15 +67,26 @@ func flagNames(flags []cli.Flag) (names []string) {
 	return names
 }
 
-// pathList is the values of a repeated flag. Unlike a string slice, it does not split them at commas.
-type pathList []string
+// textList is the values of a repeated flag. Unlike a string slice, it does not split them at commas.
+type textList []string
 
-func (p *pathList) Set(path string) error {
-	*p = append(*p, path)
+func (p *textList) Set(text string) error {
+	*p = append(*p, text)
 	return nil
 }
 
-func (p *pathList) String() string { return strings.Join(*p, " ") }
+// Get implements flag.Getter.
+func (p *textList) Get() any { return []string(*p) }
+
+func (p *textList) String() string { return strings.Join(*p, " ") }
+
+// texts returns the values of a flag whose Value is a textList.
+func (r *run) texts(flag string) []string {
+	if list, ok := r.Generic(flag).(*textList); ok {
+		return *list
+	}
+	return nil
+}
 
 // take sets an option from a flag, if the user gave that flag. Otherwise the option keeps its value: the library's default,
 // or the one that a statistics file records. T is the type of the flag's value.

@@ -125,6 +125,8 @@ func (r *run) valuesOf(flag cli.Flag) []string {
 		return []string{""}
 	case *cli.StringSliceFlag:
 		return r.StringSlice(name)
+	case *cli.GenericFlag:
+		return r.texts(name)
 	default:
 		return []string{r.String(name)}
 	}

@@ -21,9 +21,9 @@ func slurmFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.IntFlag{Category: group, Name: "slurm", DefaultText: "fit here",
 			Usage: "submit the fit as jobs over `N` shares of the data, and return; a second run redoes what is missing"},
-		&cli.GenericFlag{Category: group, Name: "sbatch", Value: new(pathList),
+		&cli.GenericFlag{Category: group, Name: "sbatch", Value: new(textList),
 			Usage: "pass `OPTIONS` to sbatch, as in '--partition=gpu --gpus=1 --time=2:00:00'"},
-		&cli.GenericFlag{Category: group, Name: "sbatch-merge", Value: new(pathList),
+		&cli.GenericFlag{Category: group, Name: "sbatch-merge", Value: new(textList),
 			Usage: "give the jobs that merge and solve these `OPTIONS` instead"},
 		switchFlag(group, "wait", "follow the jobs, and print the fit's result"),
 		switchFlag(group, "dry-run", "print the sbatch commands and their scripts, and submit nothing"),

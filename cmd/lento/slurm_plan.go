@@ -108,12 +108,12 @@ func blameSlurm(err error) error {
 }
 
 func (r *run) readSbatchOptions(plan *slurm.Plan) (err error) {
-	if plan.Array, err = slurm.ParseOptions(*r.Generic("sbatch").(*pathList)...); err != nil {
+	if plan.Array, err = slurm.ParseOptions(r.texts("sbatch")...); err != nil {
 		return usagef("--sbatch: %w", err)
 	}
 	plan.Single = plan.Array
 	if r.IsSet("sbatch-merge") {
-		if plan.Single, err = slurm.ParseOptions(*r.Generic("sbatch-merge").(*pathList)...); err != nil {
+		if plan.Single, err = slurm.ParseOptions(r.texts("sbatch-merge")...); err != nil {
 			return usagef("--sbatch-merge: %w", err)
 		}
 	}
@@ -132,11 +132,18 @@ func (r *run) machineFlags(asAsked bool) []slurm.Word {
 	return words
 }
 
-// given returns those of the named flags that are set, each as one word.
+// given returns those of the named flags that are set, as one word for each value.
 func (r *run) given(names []string) (flags []string) {
 	for _, name := range names {
-		if r.IsSet(name) {
-			flags = append(flags, fmt.Sprintf("--%s=%v", name, r.Value(name)))
+		if !r.IsSet(name) {
+			continue
+		}
+		values, isRepeated := r.Value(name).([]string)
+		if !isRepeated {
+			values = []string{fmt.Sprint(r.Value(name))}
+		}
+		for _, value := range values {
+			flags = append(flags, "--"+name+"="+value)
 		}
 	}
 	return flags

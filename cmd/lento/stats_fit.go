@@ -18,7 +18,7 @@ import (
 // statsFlags returns the flags of a fit from statistics files.
 func statsFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.GenericFlag{Name: "stats", Value: new(pathList),
+		&cli.GenericFlag{Name: "stats", Value: new(textList),
 			Usage: "solve from the statistics files `STATS`..., from 'lento stats', and take the flags that are not given from them"},
 		completeFlag(),
 	}
@@ -49,7 +49,7 @@ func fitRowsOrStatistics[M recordable](r *run, read fitFlags[M]) (result, error)
 
 // statistics names the files of --stats and the arguments. With withRows, an argument that is no statistics file is data.
 func (r *run) statistics(withRows bool) lento.Statistics {
-	from := lento.Statistics{Paths: slices.Clone(*r.Generic("stats").(*pathList)), Complete: r.Bool("complete")}
+	from := lento.Statistics{Paths: slices.Clone(r.texts("stats")), Complete: r.Bool("complete")}
 	var names []string
 	for _, name := range r.Args().Slice() {
 		if withRows && isData(name) {
@@ -80,8 +80,9 @@ func (r *run) checkDataFlags(path string) error {
 	repeats := map[string]bool{
 		"labels": labels == dataset.Key{} || r.String("labels") == "last" && labels.Column == layout.Width ||
 			strings.EqualFold(r.String("labels"), labels.Name) || r.String("labels") == strconv.Itoa(labels.Column),
-		"missing": r.String("missing") == layout.Missing, "target": r.String("target") == layout.Target,
-		"shape": shape != nil && slices.Equal(shape, layout.Shape), "colour": r.Bool("colour") == layout.Colour,
+		"missing": layout.HasMissingValues(r.texts("missing")), "max-gap": r.Float64("max-gap") == layout.MaxGap,
+		"target": r.String("target") == layout.Target,
+		"shape":  shape != nil && slices.Equal(shape, layout.Shape), "colour": r.Bool("colour") == layout.Colour,
 	}
 	for _, flag := range withDataFlags() {
 		if name := flag.Names()[0]; r.IsSet(name) && !repeats[name] {
