@@ -75,6 +75,9 @@ type Timing struct {
 	GFLOPS float64 `json:"gflops"`
 	// Stages comes from one more run, which waits after each operation and is therefore slower on a GPU.
 	Stages Stages `json:"stage_seconds"`
+	// SerialShare is the share of the work that one thread does alone, which bounds the gain from many cores. It is measured
+	// on a CPU with several threads.
+	SerialShare *float64 `json:"serial_share,omitempty"`
 	// Usage is that of one run. Its peak is of the backend's matrices, and not of the process.
 	backend.Usage
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
 	"github.com/lento/lento/device"
+	"github.com/lento/lento/internal/base/parallel"
 )
 
 // definition makes the data of a case, once for all backends.
@@ -106,6 +107,7 @@ func (c *check) on(ctx context.Context, b backend.Backend) error {
 
 type outcome struct {
 	seconds float64
+	serial  float64
 	usage   backend.Usage
 	values  []float64
 }
@@ -120,11 +122,13 @@ func (j job) run(ctx context.Context, b backend.Backend, m *meter) (outcome, err
 	}
 	m.reset()
 	before, start := b.Usage(), time.Now()
-	read, err := timed()
+	var read results
+	var err error
+	serial := parallel.SerialShare(func() { read, err = timed() })
 	if err := cmp.Or(err, b.Sync()); err != nil {
 		return outcome{}, err
 	}
-	o := outcome{seconds: time.Since(start).Seconds(), usage: b.Usage()}
+	o := outcome{seconds: time.Since(start).Seconds(), serial: serial, usage: b.Usage()}
 	m.finish(o.seconds)
 	o.usage.Launches, o.usage.Syncs = o.usage.Launches-before.Launches, o.usage.Syncs-before.Syncs
 	o.usage.Uploaded, o.usage.Downloaded = o.usage.Uploaded-before.Uploaded, o.usage.Downloaded-before.Downloaded
@@ -139,19 +143,26 @@ func (j job) time(ctx context.Context, b backend.Backend, runs int) (t Timing, e
 	if err != nil {
 		return Timing{}, err
 	}
-	var seconds []float64
+	var seconds, serial []float64
 	if runs == 1 && b.Info().Kind == backend.CPU { // which the meter does not slow down
-		seconds, t.Usage = []float64{metered.seconds}, metered.usage
+		seconds, serial, t.Usage = []float64{metered.seconds}, []float64{metered.serial}, metered.usage
 	}
 	for len(seconds) < runs {
 		o, err := j.run(ctx, b, nil)
 		if err != nil {
 			return Timing{}, err
 		}
-		seconds, t.Usage = append(seconds, o.seconds), o.usage
+		seconds, serial, t.Usage = append(seconds, o.seconds), append(serial, o.serial), o.usage
 	}
-	slices.Sort(seconds)
-	t.Median, t.Fastest, t.Slowest = stat.Mean(seconds[(runs-1)/2:runs/2+1], nil), seconds[0], seconds[runs-1]
+	t.Median, t.Fastest, t.Slowest = median(seconds), slices.Min(seconds), slices.Max(seconds)
+	if b.Info().Threads > 1 {
+		t.SerialShare = new(median(serial))
+	}
 	t.Stages, t.GFLOPS = m.total, m.totalFlops/max(t.Median, 1e-9)/1e9
 	return t, nil
+}
+
+func median(values []float64) float64 {
+	n := len(values)
+	return stat.Mean(slices.Sorted(slices.Values(values))[(n-1)/2:n/2+1], nil)
 }

@@ -86,6 +86,15 @@ func (w *worker) scaleShortRows(dst matrix, alpha float64, a matrix) {
 }
 
 func (w *worker) Multiply(dst, a, b matrix) {
+	if b.ColStride == 0 && a.Dense() && dst.Count == 1 { // one factor for each row
+		out, in, factors := entries(dst), entries(a), entries(b)
+		w.shareRange(dst.Rows, 8, streamCost*dst.Len(), func(w *worker, from, to int) {
+			for i := from; i < to; i++ {
+				w.simd.Scale(out[i*dst.RowStride:][:dst.Cols], factors[i*b.RowStride], in[i*a.RowStride:])
+			}
+		})
+		return
+	}
 	w.eachSpan(dst, a, b, func(w *worker, dst, a, b []float64) { w.simd.Product(dst, a, b) })
 }
 
@@ -115,6 +124,7 @@ func (w *worker) RowDots(dst, a, b matrix) {
 }
 
 func (w *worker) Select(dst, src matrix, rows, cols []int) {
+	const shortRun = 16 // up to this, moves of single vectors beat a call of copy
 	data, runs := entries(src), longRuns(cols, src.ColStride)
 	w.shareRange(dst.Rows, 2, streamCost*dst.Len(), func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
@@ -126,6 +136,10 @@ func (w *worker) Select(dst, src matrix, rows, cols []int) {
 			switch {
 			case cols == nil:
 				copy(out, w.adjacent(scratchLeft, in, src.ColStride, src.Cols))
+			case runs > 0 && runs%width == 0 && runs <= shortRun:
+				for j := 0; j < len(cols); j += width {
+					*(*lanes)(out[j:]) = lanes(in[cols[j]:])
+				}
 			case runs > 0:
 				for j := 0; j < len(cols); j += runs {
 					copy(out[j:j+runs], in[cols[j]:])

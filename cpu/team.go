@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/lento/lento/cpu/internal/simd"
+	"github.com/lento/lento/internal/base/parallel"
 )
 
 const (
@@ -104,6 +105,7 @@ func (w *worker) shareIn(queues, tasks, work int, run func(w *worker, task int))
 		}
 		return
 	}
+	defer parallel.Share()()
 	j := &job{run: run, queues: make([]queue, min(queues, threads))}
 	for i := range j.queues {
 		j.queues[i].next.Store(int64(i * tasks / len(j.queues)))

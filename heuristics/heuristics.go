@@ -164,7 +164,11 @@ func (o Options) simulate(levels int, f func(Options, *signals) error) (err erro
 	}
 	signals := newSignals(o, host)
 	allLevels := 8 * 2 * float64(len(sigmas)) * float64(o.Samples) * float64(o.Dim)
-	if o.Backend.Info().Kind == backend.GPU && allLevels < float64(hostmem.Available())/4 {
+	room := float64(hostmem.Available()) / 4
+	if o.Backend.Info().Kind == backend.CPU {
+		room = min(room, 64<<20) // there a longer job spends too little of its time on the noise to repay the memory
+	}
+	if allLevels < room {
 		defer signals.drawAhead().Wait()
 	}
 	return f(o, signals)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lento/lento/internal/base/parallel"
 	"github.com/lento/lento/task"
 )
 
@@ -15,19 +16,15 @@ type noise struct {
 	labels      []float64 // c_1, shuffled
 }
 
-func (s *signals) draw(level int) (n noise) {
-	stream := uint64(3 * level)
-	var drawing sync.WaitGroup
-	drawing.Go(func() { n.train = task.Noisy(s.harmonics, sigmas[level], s.seed, stream) })
-	drawing.Go(func() { n.test = task.Noisy(s.harmonics, sigmas[level], s.seed, stream+1) })
+func (s *signals) draw(level int) noise {
+	var parts [2]*mat.Dense
+	parallel.Each(len(parts), func(i int) { parts[i] = task.Noisy(s.harmonics, sigmas[level], s.seed, uint64(3*level+i)) })
 	labels := mat.Col(nil, c1, s.targets)
-	rand.New(rand.NewPCG(s.seed, stream+2)).Shuffle(len(labels), func(i, j int) { labels[i], labels[j] = labels[j], labels[i] })
-	drawing.Wait()
-	n.labels = labels
-	return n
+	rand.New(rand.NewPCG(s.seed, uint64(3*level+2))).Shuffle(len(labels), func(i, j int) { labels[i], labels[j] = labels[j], labels[i] })
+	return noise{train: parts[0], test: parts[1], labels: labels}
 }
 
-// drawAhead starts to draw all levels at once, so that a GPU never waits between them. The caller must wait for the result.
+// drawAhead starts to draw all levels at once, so that the backend never waits between them. The caller must wait for the result.
 func (s *signals) drawAhead() *sync.WaitGroup {
 	drawing := new(sync.WaitGroup)
 	for level := range s.ahead {

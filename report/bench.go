@@ -110,7 +110,7 @@ func BenchTables(r *bench.Report, runs int) []Table {
 }
 
 func stageTable(r *bench.Report) Table {
-	table := Table{Header: slices.Concat([]string{"workload", "on"}, stageNames, []string{"launches", "syncs", "uploaded", "downloaded"})}
+	table := Table{Header: slices.Concat([]string{"workload", "on"}, stageNames, []string{"serial", "launches", "syncs", "uploaded", "downloaded"})}
 	for _, c := range r.Cases {
 		if c.Kernel {
 			continue
@@ -120,9 +120,12 @@ func stageTable(r *bench.Report) Table {
 			if !timed {
 				continue
 			}
-			s := t.Stages
+			s, serial := t.Stages, "-"
+			if t.SerialShare != nil {
+				serial = fmt.Sprintf("%.1f%%", 100**t.SerialShare)
+			}
 			table.addRow(c.Name, h.Column, duration(s.Transfer), duration(s.Expansion), duration(s.Moments), duration(s.Solve),
-				duration(s.Host), fmt.Sprint(t.Launches), fmt.Sprint(t.Syncs),
+				duration(s.Host), serial, fmt.Sprint(t.Launches), fmt.Sprint(t.Syncs),
 				hostmem.Format(float64(t.Uploaded)), hostmem.Format(float64(t.Downloaded)))
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/lento/lento/internal/base/parallel"
 )
 
 // Time returns rows values of t, evenly spaced from 0 to pi. rows is at least 2.
@@ -21,14 +23,17 @@ func Time(rows int) []float64 {
 // Harmonics returns the optimal free responses of SFA: column i-1 is c_i = sqrt(2) cos(i t), over [Time].
 func Harmonics(rows, cols int) *mat.Dense {
 	c := mat.NewDense(rows, cols, nil)
-	for row, t := range Time(rows) {
-		sin, cos := math.Sincos(t)
-		turn, z := complex(cos, sin), complex(math.Sqrt2, 0)
-		for i := range cols {
-			z *= turn
-			c.Set(row, i, real(z))
+	times := Time(rows)
+	parallel.Ranges(rows, 512, func(from, to int) {
+		for row := from; row < to; row++ {
+			sin, cos := math.Sincos(times[row])
+			turn, z, harmonics := complex(cos, sin), complex(math.Sqrt2, 0), c.RawRowView(row)
+			for i := range harmonics {
+				z *= turn
+				harmonics[i] = real(z)
+			}
 		}
-	}
+	})
 	return c
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/internal/base/parallel"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa/internal/slowness"
 )
@@ -100,6 +101,7 @@ func (solve solver) onHost(ctx context.Context, nodes []node, batches []*moments
 	}
 	jobs := make(chan job)
 	var workers sync.WaitGroup
+	defer parallel.Share()()
 	defer workers.Wait()
 	defer close(jobs)
 	for range min(runtime.GOMAXPROCS(0), len(nodes)) {
