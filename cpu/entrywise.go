@@ -138,7 +138,8 @@ func (w *worker) Select(dst, src matrix, rows, cols []int) {
 				copy(out, w.adjacent(scratchLeft, in, src.ColStride, src.Cols))
 			case runs > 0 && runs%width == 0 && runs <= shortRun:
 				for j := 0; j < len(cols); j += width {
-					*(*lanes)(out[j:]) = lanes(in[cols[j]:])
+					vector := lanes(in[cols[j]:]) // assigned directly, it would become a call as well
+					*(*lanes)(out[j:]) = vector
 				}
 			case runs > 0:
 				for j := 0; j < len(cols); j += runs {

@@ -11,6 +11,8 @@ const (
 	// streams is how many rows of a large operand are read side by side when it is not packed. The hardware prefetches
 	// that many.
 	streams = 16
+	// cached is the most entries of an operand that is taken to lie in the second cache, where its order matters little.
+	cached = 1 << 14
 	// slabRows bounds the rows of a left operand that are packed, or swept, at once.
 	slabRows = 2048
 )
@@ -92,7 +94,7 @@ func (w *worker) direct(p product) {
 // inPlace multiplies a few rows by a dense matrix, which it reads once, in order.
 func (w *worker) inPlace(p product) {
 	step := streams
-	if p.c.Cols <= thin {
+	if p.c.Cols <= thin || p.b.Len() <= cached {
 		step = depth // rows this short are read in order anyway
 	}
 	const piece = 40 * tile // columns, so that what the strips share stays in the first cache
@@ -111,7 +113,7 @@ func (w *worker) inPlace(p product) {
 // narrow multiplies a matrix, which it reads once and in order, by a few columns.
 func (w *worker) narrow(p product) {
 	step := 8 * depth
-	if p.a.ColStride > 1 {
+	if p.a.ColStride > 1 && p.a.Len() > cached {
 		step = streams
 	}
 	k, n := p.a.Cols, p.c.Cols

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/audit"
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/base/parallel"
 	"github.com/lento/lento/internal/base/plural"
 )
 
@@ -53,7 +54,9 @@ func (m *memory) scanMatrix(ctx context.Context, x mat.Matrix, name string, visi
 		states []rowState
 		cut    = cutter{gap: true}
 	)
-	for first, step := 0, table.ChunkRows(width); first < rows; first += step {
+	step := table.ChunkRows(width)
+	finite := finiteChunks(x, step)
+	for first := 0; first < rows; first += step {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -64,7 +67,7 @@ func (m *memory) scanMatrix(ctx context.Context, x mat.Matrix, name string, visi
 		}
 		states = table.Resize(states, all.Rows)
 		clear(states)
-		if !audit.AllFinite(all.Data) {
+		if !finite[first/step] && !audit.AllFinite(all.Data) {
 			for i, v := range all.Data {
 				if math.IsInf(v, 0) {
 					return fmt.Errorf("%s, row %d, column %d: the value is infinite", name, first+i/width+1, i%width+1)
@@ -79,6 +82,19 @@ func (m *memory) scanMatrix(ctx context.Context, x mat.Matrix, name string, visi
 		}
 	}
 	return nil
+}
+
+// finiteChunks tells, for each chunk of so many rows, whether it is known to hold only finite values. All threads look,
+// if the matrix lies in memory as rows.
+func finiteChunks(x mat.Matrix, step int) []bool {
+	rows, width := x.Dims()
+	finite := make([]bool, (rows+step-1)/step)
+	if dense, ok := x.(mat.RawMatrixer); ok && dense.RawMatrix().Stride == width {
+		parallel.Ranges(rows, step, func(from, to int) {
+			finite[from/step] = audit.AllFinite(dense.RawMatrix().Data[from*width : to*width])
+		})
+	}
+	return finite
 }
 
 // rowsOf returns n rows of x: its own memory if they lie together there, and otherwise a copy in buffer.

@@ -29,10 +29,13 @@ func (d quadratic) affordableSteps() int {
 	return int(min(steps, mostSteps))
 }
 
+// A weighted Gram matrix is small and its sums are long, so threads share it by parts of this many rows.
+const partRows = 128
+
 // normalEquations holds the factors of all training rows.
 type normalEquations struct {
 	quadratic
-	factors backend.Matrix
+	factors backend.Matrix // with rows of zeros up to a whole number of parts
 	places  []int // of each function in an n x n matrix over the factors
 	mean    []float64
 }
@@ -42,7 +45,7 @@ type normalEquations struct {
 func (d quadratic) solveIteratively(y backend.Matrix, steps int) (mean, weights []float64, err error) {
 	d.s = backend.NewScope(d.s)
 	defer d.s.Release()
-	e := &normalEquations{quadratic: d, factors: d.s.New(d.train.Rows, d.train.Cols+1)}
+	e := &normalEquations{quadratic: d, factors: d.s.New((d.train.Rows+partRows-1)/partRows*partRows, d.train.Cols+1)}
 	d.eachFactors(d.train, func(s *backend.Scope, f backend.Matrix, from, to int) {
 		backend.Copy(s, e.factors.RowRange(from, to), f)
 	})
@@ -63,7 +66,7 @@ func (d quadratic) solveIteratively(y backend.Matrix, steps int) (mean, weights 
 func (e *normalEquations) describeFunctions() ([]float64, error) {
 	s := backend.NewScope(e.s)
 	defer s.Release()
-	n, rows := e.factors.Cols, float64(e.factors.Rows)
+	n, rows := e.factors.Cols, float64(e.train.Rows)
 	sums, squares := s.New(2*n, n).Stacked(2), s.New(e.blockRows(), n)
 	e.eachBlock(func(f backend.Matrix, _ int) {
 		s.Gram(f, backend.Sum{To: sums.Member(0), Weight: 1})
@@ -87,7 +90,9 @@ func (e *normalEquations) describeFunctions() ([]float64, error) {
 }
 
 func (e *normalEquations) blockRows() int {
-	return min(e.factors.Rows, moments.BlockRows(e.s, e.factors.Cols))
+	const fewestParts, mostParts = 16, 256
+	parts := min(max(moments.BlockRows(e.s, e.factors.Cols)/partRows, fewestParts), mostParts)
+	return min(e.factors.Rows, parts*partRows)
 }
 
 func (e *normalEquations) eachBlock(visit func(f backend.Matrix, from int)) {
@@ -141,8 +146,8 @@ func (e *normalEquations) precondition(scatters []float64) (*approximateInverse,
 func (e *normalEquations) smoothCourse() backend.Matrix {
 	const stretchesPerCosine, stretchesAtOnce = 4, 64
 	n, cosines := e.factors.Cols, 2*e.train.Cols
-	length := max(1, e.factors.Rows/(stretchesPerCosine*cosines))
-	stretches := e.factors.Rows / length
+	length := max(1, e.train.Rows/(stretchesPerCosine*cosines))
+	stretches := e.train.Rows / length
 	u := e.s.New(cosines, e.dim)
 
 	s := backend.NewScope(e.s)
@@ -175,20 +180,24 @@ func eachBand(n int, visit func(from, to int)) {
 // conjugateGradients returns the solution, or nil if the steps do not suffice.
 func (e *normalEquations) conjugateGradients(y backend.Matrix, inverse *approximateInverse, steps int) ([]float64, error) {
 	s, n := e.s, e.factors.Cols
-	form, gram, pair := s.New(n, n), s.New(n, n), s.New(2, e.dim)
+	form, grams, gram, pair := s.New(n, n), s.New(e.blockRows()/partRows, n*n), s.New(1, n*n), s.New(2, e.dim)
+	target, one := s.New(e.factors.Rows, 1), s.PutRow(1)
+	backend.Copy(s, target.RowRange(0, y.Rows), y)
 	scratch, values, offset := s.New(e.blockRows(), n), s.New(e.blockRows(), 1), s.New(1, 1)
 
 	// project returns Z'r, and that times the inverse. r has the mean 0, and rowsOf gives its part for each block.
 	project := func(rowsOf func(f backend.Matrix, from int) backend.Matrix) (plain, preconditioned []float64, err error) {
-		backend.Zero(s, gram)
 		e.eachBlock(func(f backend.Matrix, from int) {
 			r, weighted := rowsOf(f, from), scratch.RowRange(0, f.Rows)
 			s.Multiply(weighted, f, r.Repeat(f.Rows, n))
+			parts, earlier := f.Rows/partRows, float64(min(from, 1))
+			left, right, sums := weighted.Stacked(parts), f.Stacked(parts), grams.Reshape(parts*n, n).Stacked(parts)
 			eachBand(n, func(from, to int) {
-				s.Gemm(1, weighted.ColRange(0, to).T(), f.ColRange(from, to), 1, gram.RowRange(0, to).ColRange(from, to))
+				s.Gemm(1, left.ColRange(0, to).T(), right.ColRange(from, to), earlier, sums.RowRange(0, to).ColRange(from, to))
 			})
 		})
-		s.Select(pair.RowRange(0, 1), gram.Reshape(1, n*n), nil, e.places)
+		s.Gemm(1, one.Repeat(1, grams.Rows), grams, 0, gram)
+		s.Select(pair.RowRange(0, 1), gram, nil, e.places)
 		inverse.apply(s, pair.RowRange(1, 2), pair.RowRange(0, 1))
 		both, err := backend.Values(s, pair)
 		return both[:e.dim], both[e.dim:], err
@@ -204,7 +213,7 @@ func (e *normalEquations) conjugateGradients(y backend.Matrix, inverse *approxim
 		return r
 	}
 
-	residual, gradient, err := project(func(f backend.Matrix, from int) backend.Matrix { return y.RowRange(from, from+f.Rows) })
+	residual, gradient, err := project(func(f backend.Matrix, from int) backend.Matrix { return target.RowRange(from, from+f.Rows) })
 	weights, direction := make([]float64, e.dim), slices.Clone(gradient)
 	size := floats.Dot(residual, gradient)
 	goal := residualTolerance * residualTolerance * size
