@@ -28,22 +28,46 @@ type meter struct {
 	streaming         bool
 	stages, total     Stages
 	flops, totalFlops float64
+	lanes             []*meter
 }
 
 type matrix = backend.Matrix
 
 func (m *meter) reset() {
 	if m != nil {
-		m.stages, m.flops = Stages{}, 0
+		m.stages, m.flops, m.lanes = Stages{}, 0, nil
 	}
 }
 
 func (m *meter) finish(seconds float64) {
 	if m != nil {
+		threads := float64(m.Info().Threads)
+		for _, lane := range m.lanes {
+			m.flops += lane.flops
+			m.stages.Transfer += lane.stages.Transfer / threads
+			m.stages.Expansion += lane.stages.Expansion / threads
+			m.stages.Moments += lane.stages.Moments / threads
+			m.stages.Solve += lane.stages.Solve / threads
+		}
 		m.total, m.totalFlops = m.stages, m.flops
 		m.total.Host = seconds - m.stages.Transfer - m.stages.Expansion - m.stages.Moments - m.stages.Solve
 	}
 }
+
+func (m *meter) Lane() backend.Backend {
+	divisible, ok := m.Backend.(backend.Divisible)
+	if !ok {
+		return nil
+	}
+	lane := divisible.Lane()
+	if lane == nil {
+		return nil
+	}
+	m.lanes = append(m.lanes, &meter{Backend: lane, streaming: true}) // only networks have lanes, and theirs pass over rows
+	return m.lanes[len(m.lanes)-1]
+}
+
+func (m *meter) Fail(err error) { m.Backend.(backend.Divisible).Fail(err) }
 
 // begin starts the clock of an operation, and returns the function that stops it.
 func (m *meter) begin(stage *float64, flops float64) func() {

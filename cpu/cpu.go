@@ -6,11 +6,13 @@
 package cpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu/internal/simd"
@@ -35,17 +37,22 @@ func New(opt Options) backend.Backend {
 		kernels = simd.Portable{}
 	}
 	return backend.Checked(&device{
-		worker:  newTeam(opt.Threads, kernels),
-		memory:  hostmem.Available(),
-		buffers: map[*buffer]struct{}{},
+		worker: newTeam(opt.Threads, kernels),
+		store:  &store{memory: hostmem.Available(), buffers: map[*buffer]struct{}{}},
 	})
 }
 
 type matrix = backend.Matrix
 
-// device owns the memory. The operations are those of its first worker.
+// device is a backend or one of its lanes. The operations are those of its first worker.
 type device struct {
 	*worker
+	*store
+}
+
+// store is the memory, which a device shares with its lanes.
+type store struct {
+	lock    sync.Mutex
 	memory  int64
 	buffers map[*buffer]struct{}
 	usage   backend.Usage
@@ -80,7 +87,7 @@ func (d *device) Info() backend.Info {
 	}
 }
 
-func processorName() string {
+var processorName = sync.OnceValue(func() string {
 	file, err := os.Open("/proc/cpuinfo")
 	if err != nil {
 		return runtime.GOARCH
@@ -94,15 +101,25 @@ func processorName() string {
 		}
 	}
 	return runtime.GOARCH
+})
+
+func (d *device) Usage() backend.Usage {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.usage
 }
 
-func (d *device) Usage() backend.Usage { return d.usage }
+func (d *device) Lane() backend.Backend { return &device{worker: newTeam(1, d.simd), store: d.store} }
+
+func (d *device) Fail(err error) { d.team.err = cmp.Or(d.team.err, err) }
 
 func (d *device) New(rows, cols int) matrix {
 	size := 8 * int64(rows) * int64(cols)
 	if d.team.err != nil {
 		return backend.Contiguous(nil, rows, cols)
 	}
+	d.lock.Lock()
+	defer d.lock.Unlock()
 	var err error
 	b := new(buffer)
 	if left := d.memory - d.usage.Live; size > left {
@@ -121,6 +138,8 @@ func (d *device) New(rows, cols int) matrix {
 }
 
 func (d *device) Free(m matrix) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
 	b, _ := m.Buffer.(*buffer)
 	if _, owned := d.buffers[b]; !owned {
 		return

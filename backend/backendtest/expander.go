@@ -21,6 +21,11 @@ func (s *suite) expander() {
 	for _, p := range []float64{0.4, 1.7} {
 		s.add(func(t *trial) { t.power(mat.NewDense(1, len(extremes), extremes), p, 1e-12) }, "Power/extremes p=%g", p)
 	}
+	s.add(func(t *trial) {
+		dst := t.output(1, 4)
+		t.Power(dst, t.PutRow(1.3, 0.8, 1, -1.3), 5000, true)
+		t.within("power", t.get(dst), mat.NewDense(1, 4, []float64{math.Inf(1), 0, 1, math.Inf(-1)}), func(float64) float64 { return 0 })
+	}, "Power/beyond the range")
 	for _, sh := range sized(s, []shape{{1, 1}, {7, 2}, {33, 5}, {9, 13}}, []shape{{700, 21}}) {
 		for _, weighted := range []bool{false, true} {
 			s.add(func(t *trial) { t.monomials(sh, weighted) }, "Monomials/%dx%d weighted=%t", sh.rows, sh.cols, weighted)

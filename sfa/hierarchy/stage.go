@@ -3,6 +3,7 @@ package hierarchy
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -14,7 +15,7 @@ import (
 // stage is a layer on a backend. A frame is a row, with its nodes side by side. The stage works through frames in pieces
 // of a few nodes and rows, which on a CPU stay in the cache and on a GPU are whole layers.
 type stage struct {
-	s *backend.Scope
+	*workspace
 	Size
 	shared  bool
 	clip    float64
@@ -23,9 +24,22 @@ type stage struct {
 
 	reduction, output *step // nil if the layer has none, or has not learnt it yet
 
-	nodes, rows int            // of a piece, at most
-	x, u, z, y  backend.Matrix // room for a piece: its fields, reduced, expanded, and its outputs
+	nodes, rows int // of a piece, at most
+
+	// On a CPU each thread takes whole pieces, in a workspace of its own.
+	threads backend.Lanes
+	spare   chan *workspace
 }
+
+// workspace is where one piece at a time is worked on.
+type workspace struct {
+	s          *backend.Scope
+	x, u, z, y backend.Matrix // room for its fields, reduced, expanded, and its outputs
+}
+
+// fewestPieces is the least number of pieces in a chunk for which threads take whole ones. With fewer they share each
+// operation.
+const fewestPieces = 8
 
 // step takes each node's x to (x - mean) weights.
 type step struct {
@@ -38,7 +52,7 @@ type step struct {
 
 func newStage(s *backend.Scope, l Layer, size Size, in Shape, frames int) *stage {
 	const window, thin = moments.LongSpan + 1, 8
-	st := &stage{s: s, Size: size, shared: l.Shared || size.Nodes() == 1, clip: l.Clip, columns: size.columns(in)}
+	st := &stage{workspace: &workspace{s: s}, Size: size, shared: l.Shared || size.Nodes() == 1, clip: l.Clip, columns: size.columns(in)}
 	if !l.Expansion.IsIdentity() {
 		st.plan = l.Expansion.Plan(size.Reduced)
 	}
@@ -50,7 +64,29 @@ func newStage(s *backend.Scope, l Layer, size Size, in Shape, frames int) *stage
 	most := max(1, s.Info().Block/(least*widest))
 	st.nodes = divideUp(size.Nodes(), divideUp(size.Nodes(), most))
 	st.rows = window * min(max(least, s.Info().Block/(st.nodes*widest))/(2*window)*2, divideUp(frames, moments.LongSpan))
+
+	threads := 1
+	if st.groups()*divideUp(frames, st.rows) >= fewestPieces {
+		threads = s.Info().Threads
+	}
+	st.threads = s.Lanes(threads)
+	st.spare = make(chan *workspace, len(st.threads.Scopes))
+	for _, lane := range st.threads.Scopes {
+		if lane == s {
+			st.spare <- st.workspace
+		} else {
+			st.spare <- &workspace{s: lane}
+		}
+	}
 	return st
+}
+
+// borrow passes f the stage with a workspace that no other thread is using.
+func (st *stage) borrow(f func(own *stage)) {
+	own := *st
+	own.workspace = <-st.spare
+	f(&own)
+	st.spare <- own.workspace
 }
 
 func divideUp(n, d int) int { return (n + d - 1) / d }
@@ -114,11 +150,12 @@ func (st *stage) apply(p *step, dst, y, x backend.Matrix, first int) {
 	}
 }
 
-// eachGroup calls f for each group of nodes that makes a piece.
-func (st *stage) eachGroup(f func(first, nodes int)) {
-	for first := 0; first < st.Nodes(); first += st.nodes {
-		f(first, min(st.nodes, st.Nodes()-first))
-	}
+// groups returns the number of groups of nodes, each of which makes a piece.
+func (st *stage) groups() int { return divideUp(st.Nodes(), st.nodes) }
+
+// group returns the first node of a group, and the number of its nodes.
+func (st *stage) group(i int) (first, nodes int) {
+	return i * st.nodes, min(st.nodes, st.Nodes()-i*st.nodes)
 }
 
 // fields returns the inputs of some nodes in the listed frames, or in all if the list is nil.
@@ -150,18 +187,28 @@ func (st *stage) expand(x backend.Matrix, first int) backend.Matrix {
 
 // forward sets each row of dst to the layer's outputs for that frame, before clipping.
 func (st *stage) forward(ctx context.Context, dst, frames backend.Matrix) {
-	st.eachGroup(func(first, nodes int) {
-		for from := 0; from < frames.Rows && ctx.Err() == nil; from += st.rows {
-			to := min(frames.Rows, from+st.rows)
-			z := st.expand(st.fields(frames.RowRange(from, to), nil, first, nodes), first)
-			out := dst.RowRange(from, to).ColRange(first*st.Outputs, (first+nodes)*st.Outputs)
-			if st.output == nil {
-				backend.Copy(st.s, out, z)
-			} else {
-				st.apply(st.output, out, st.room(&st.y, to-from, nodes, st.Outputs), z, first)
+	down := divideUp(frames.Rows, st.rows)
+	var taken atomic.Int64
+	st.threads.Run(func(int) {
+		st.borrow(func(own *stage) {
+			for piece := int(taken.Add(1)) - 1; piece < st.groups()*down && ctx.Err() == nil; piece = int(taken.Add(1)) - 1 {
+				from := piece % down * st.rows
+				to := min(frames.Rows, from+st.rows)
+				own.forwardPiece(dst.RowRange(from, to), frames.RowRange(from, to), piece/down)
 			}
-		}
+		})
 	})
+}
+
+func (st *stage) forwardPiece(dst, frames backend.Matrix, group int) {
+	first, nodes := st.group(group)
+	z := st.expand(st.fields(frames, nil, first, nodes), first)
+	out := dst.ColRange(first*st.Outputs, (first+nodes)*st.Outputs)
+	if st.output == nil {
+		backend.Copy(st.s, out, z)
+	} else {
+		st.apply(st.output, out, st.room(&st.y, frames.Rows, nodes, st.Outputs), z, first)
+	}
 }
 
 func (st *stage) limit(outputs backend.Matrix) {

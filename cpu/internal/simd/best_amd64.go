@@ -87,7 +87,7 @@ func (avx2) Power(dst, x []float64, p float64, signed bool) {
 	if signed {
 		sign = math.Copysign(0, -1)
 	}
-	if !powerAVX2(dst, x[:len(dst)], p, sign, 1000/max(p, 1)) {
+	if !powerAVX2(dst, x[:len(dst)], p, sign, 1000/max(p, 1)-0.5) { // the limit is on the exponent alone
 		Portable{}.Power(dst, x, p, signed)
 	}
 }

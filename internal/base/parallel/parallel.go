@@ -8,8 +8,11 @@ import (
 )
 
 // Each runs the tasks 0 to count-1, which must be independent, on as many threads as there are.
-func Each(count int, task func(i int)) {
-	threads := min(count, runtime.GOMAXPROCS(0))
+func Each(count int, task func(i int)) { EachOn(runtime.GOMAXPROCS(0), count, task) }
+
+// EachOn is [Each] on at most so many threads.
+func EachOn(threads, count int, task func(i int)) {
+	threads = min(threads, count)
 	if threads <= 1 {
 		for i := range count {
 			task(i)
