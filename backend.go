@@ -59,7 +59,7 @@ func Compute(ctx context.Context, estimate Estimate, work func(b backend.Backend
 // work must be safe to run again after it has failed: it creates its own outputs, overwrites its results, and leaves
 // warnings to its caller. The data adds its own notes and warnings once, whichever run first reads it to the end.
 func (j *job) withBackend(estimate Estimate, work func(b backend.Backend, extra []backend.Backend) error) error {
-	opt := device.Options{Backend: j.Settings.Backend, Work: estimate.Operations, Entries: estimate.Entries, Order: estimate.Order}
+	opt := device.Options{Backend: j.Backend, Work: estimate.Operations, Entries: estimate.Entries, Order: estimate.Order}
 	if j.Devices != "" {
 		opt.Backend = device.GPU
 	} else if estimate.Once && opt.Backend != device.GPU {

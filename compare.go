@@ -98,7 +98,6 @@ func Compare(ctx context.Context, data Data, opt CompareOptions, s Settings) (*C
 		result := newComparison(details)
 		result.layout = train.recordedLayout()
 		if details.Model != nil {
-			details.Model.Data = result.layout
 			result.Model = &SQFAModel{Model: details.Model}
 			err = j.saveCompared(result.Model, opt.Save)
 		}

@@ -91,7 +91,8 @@ func (o HSFA) planRounds(j *job, in *input) (roundPlan, error) {
 		opt.Backend, opt.Extra = b, extra
 		return hierarchy.GatherRound(j.ctx, src, under, opt)
 	}
-	return roundPlan{rounds: opt.Rounds(), operations: opt.Network.Work(opt.Shape, in.size()), gather: gather, fromFiles: opt.Network}, nil
+	operations := opt.Network.Work(opt.Shape, in.size())
+	return roundPlan{rounds: opt.Rounds(), operations: operations, gather: gather, fromFiles: opt.Network}, nil
 }
 
 func (HSFA) solveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.File, error) {

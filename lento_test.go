@@ -15,6 +15,7 @@ import (
 	"github.com/lento/lento"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/experiment"
 	tm "github.com/lento/lento/internal/test/testmath"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
@@ -65,7 +66,13 @@ func values(t *testing.T, m decode.Transformer, src dataset.Source) (all []float
 func TestModelsOfTheMethodPackagesFindTheirColumnsByName(t *testing.T) {
 	ctx, labelled := t.Context(), dataset.Options{Labels: "kind"}
 	train, other := open(t, table(t, "a,b,c,d,kind", "p", "q"), labelled), table(t, "d,kind,b,a,c", "p", "q")
+	statistics := must(sqfa.Gather(ctx, nil, train, sqfa.Options{}))
+	defer statistics.Release()
+	pca := []baseline.Method{baseline.PCA}
 	for _, m := range []lento.Model{
+		&lento.SQFAModel{Model: must(statistics.Fit(ctx, sqfa.Options{}))},
+		&lento.SQFAModel{Model: must(must(baseline.Fit(ctx, baseline.PCA, train, baseline.Options{})).Model(ctx, nil, train))},
+		&lento.SQFAModel{Model: must(experiment.Compare(ctx, train, experiment.CompareOptions{Methods: pca, Save: baseline.PCA})).Model},
 		&lento.SFAModel{Model: must(sfa.Fit(ctx, train, sfa.Options{}))},
 		&lento.HSFAModel{Model: must(hierarchy.Fit(ctx, train, hierarchy.Options{}))},
 		&lento.SQFAModel{Model: must(sqfa.Fit(ctx, train, sqfa.Options{}))},

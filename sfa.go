@@ -96,7 +96,7 @@ func (o SFA) validateForRounds() error { return refuseGraph(o.Labels) }
 
 func (o SFA) readShare(opt *dataset.Options) { opt.Before, opt.After = o.Delays, max(o.Lag, 1) }
 
-func (o SFA) planRounds(j *job, in *input) (roundPlan, error) {
+func (o SFA) planRounds(j *job, in *input) (roundPlan, error) { //nolint:unparam // a network's plan can fail
 	opt := o.optionsFor(in.layout())
 	dim := float64(opt.Dim(in.columns()))
 	gather := func(src dataset.Source, under *stats.File, b backend.Backend, extra []backend.Backend) (*stats.File, error) {

@@ -81,7 +81,7 @@ func (o SQFA) validateForRounds() error { return invalid(o.ValidateForRounds()) 
 
 func (SQFA) readShare(opt *dataset.Options) { opt.NeedLabels = true }
 
-func (o SQFA) planRounds(j *job, in *input) (roundPlan, error) {
+func (o SQFA) planRounds(j *job, in *input) (roundPlan, error) { //nolint:unparam // a network's plan can fail
 	in.mentionAxes()
 	opt := o.Options
 	gather := func(src dataset.Source, under *stats.File, b backend.Backend, extra []backend.Backend) (*stats.File, error) {
@@ -92,7 +92,8 @@ func (o SQFA) planRounds(j *job, in *input) (roundPlan, error) {
 		opt, err := o.optionsFor(j, in.columns(), in.files())
 		return cmp.Or(err, opt.ValidateFor(in.columns()))
 	}
-	return roundPlan{rounds: opt.Rounds(), operations: float64(in.columns()) * in.entries(), gather: gather, checkFinish: checkFinish}, nil
+	operations := float64(in.columns()) * in.entries()
+	return roundPlan{rounds: opt.Rounds(), operations: operations, gather: gather, checkFinish: checkFinish}, nil
 }
 
 func (SQFA) solveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.File, error) {

@@ -71,7 +71,9 @@ func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transforme
 
 // writeRows runs work on a backend, with the job's output open for rows of the named columns, and then commits that
 // output. out is nil if the job has none.
-func (j *job) writeRows(in *input, columns []string, estimate Estimate, work func(b backend.Backend, out *dataset.Writer) error) error {
+func (j *job) writeRows(in *input, columns []string, estimate Estimate,
+	work func(b backend.Backend, out *dataset.Writer) error,
+) error {
 	var out *dataset.Writer
 	abort := func() {
 		if out != nil {

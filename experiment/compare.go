@@ -107,6 +107,9 @@ func Compare(ctx context.Context, src dataset.Source, opt CompareOptions) (_ *Co
 	if err := c.keepModel(ctx, all, groups); err != nil {
 		return nil, fmt.Errorf("%s cannot be saved: %w", opt.Save, err)
 	}
+	if c.Model != nil {
+		c.Model.Data = dataset.LayoutOf(src)
+	}
 	return c.Comparison, nil
 }
 

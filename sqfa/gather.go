@@ -20,7 +20,11 @@ func Gather(ctx context.Context, b backend.Backend, src dataset.Source, opt Opti
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	return onBackend(b, func(b backend.Backend) (*Statistics, error) { return gatherRows(ctx, b, src, opt) })
+	d, err := onBackend(b, func(b backend.Backend) (*Statistics, error) { return gatherRows(ctx, b, src, opt) })
+	if err == nil {
+		d.layout = dataset.LayoutOf(src)
+	}
+	return d, err
 }
 
 func gatherRows(ctx context.Context, b backend.Backend, src dataset.Source, opt Options) (*Statistics, error) {

@@ -87,6 +87,7 @@ func (d *Statistics) Fit(ctx context.Context, opt Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.Data = d.layout
 	return m, m.diagnose(ctx, d)
 }
 
@@ -130,7 +131,7 @@ func (d *Statistics) Model(ctx context.Context, method string, filters mat.Matri
 	if err != nil {
 		return nil, err
 	}
-	m.Method, m.Converged = method, true
+	m.Method, m.Converged, m.Data = method, true, d.layout
 	return m, m.setFilters(ctx, d, c, stack(rows))
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
@@ -27,10 +28,11 @@ type Statistics struct {
 	Second, Pooled backend.Matrix
 
 	s            *backend.Scope
-	closeBackend func(*error) // closes a backend that was made for these statistics; nil if they only borrow one
-	made         Options      // says how the rows were prepared
-	shift, scale []float64    // the preprocessing, or nil
-	variance     []float64    // of each column, over all rows; compressing leaves it alone
+	closeBackend func(*error)    // closes a backend that was made for these statistics; nil if they only borrow one
+	layout       *dataset.Layout // how the rows were read, if they came from files
+	made         Options         // says how the rows were prepared
+	shift, scale []float64       // the preprocessing, or nil
+	variance     []float64       // of each column, over all rows; compressing leaves it alone
 }
 
 // Release frees the backend's memory.

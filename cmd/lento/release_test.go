@@ -83,7 +83,8 @@ func collectKeys(keys map[string]bool, path string, v any) {
 		if strings.HasPrefix(path, ".options.") {
 			keys[fmt.Sprintf("%s = %v", path, v)] = true
 		} else {
-			keys[path+" "+map[string]string{"<nil>": "null", "float64": "number", "bool": "boolean", "string": "text"}[fmt.Sprintf("%T", v)]] = true
+			kinds := map[string]string{"<nil>": "null", "float64": "number", "bool": "boolean", "string": "text"}
+			keys[path+" "+kinds[fmt.Sprintf("%T", v)]] = true
 		}
 	}
 }

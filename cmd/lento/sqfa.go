@@ -90,7 +90,8 @@ func readSQFAFlags(r *run, o *lento.SQFA) error {
 	readSearchFlags(r, o)
 	rule, errRule := r.decoderRule(decode.Rule{Method: o.Decoder, Neighbours: o.Neighbours, Priors: o.Priors})
 	o.Decoder, o.Neighbours, o.Priors = rule.Method, rule.Neighbours, rule.Priors
-	return cmp.Or(readObjectiveFlags(r, o), r.atLeast(1, "filters", "steps", "refine-steps"), r.notEmpty("start", "save-distances"), errRule)
+	return cmp.Or(readObjectiveFlags(r, o), r.atLeast(1, "filters", "steps", "refine-steps"),
+		r.notEmpty("start", "save-distances"), errRule)
 }
 
 func readObjectiveFlags(r *run, o *lento.SQFA) (err error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -72,7 +73,7 @@ func statsCommand() *cli.Command {
 			Description: "Refuses files of other options, columns or maps, and rows that would count twice.\n\n" +
 				"Example:\n  lento stats merge s1.npz s2.npz -o all.npz",
 			Flags:  []cli.Flag{outputFlag("write the statistics to `STATS`"), completeFlag()},
-			Action: action(runStatsMerge),
+			Action: action(onStatistics(lento.MergeStatistics)),
 		},
 		&cli.Command{
 			Name:      "map",
@@ -82,7 +83,7 @@ func statsCommand() *cli.Command {
 				"  lento stats sfa b.npy --expansion qexp --round 1 -o b1.npz\n  lento stats map a1.npz b1.npz -o map.npz\n" +
 				"  lento stats sfa a.npy --map map.npz -o a2.npz",
 			Flags:  []cli.Flag{outputFlag("write the map to `MAP`"), completeFlag()},
-			Action: action(runStatsMap),
+			Action: action(onStatistics(lento.SolveMap)),
 		},
 	)}
 }
@@ -132,18 +133,15 @@ func (m roundFit) runGather(r *run) (result, error) {
 	return statisticsResult(lento.GatherStatistics(r.ctx, data, method, opt, r.settings))
 }
 
-func runStatsMerge(r *run) (result, error) {
-	if err := cmp.Or(r.needArgs(1, -1), r.needOutput()); err != nil {
-		return result{}, err
+// onStatistics returns the command that runs a job on the statistics files in its arguments.
+func onStatistics(job func(context.Context, lento.Statistics, lento.Settings) (*lento.Gathered, error)) func(*run) (result, error) {
+	return func(r *run) (result, error) {
+		if err := cmp.Or(r.needArgs(1, -1), r.needOutput()); err != nil {
+			return result{}, err
+		}
+		from := lento.Statistics{Paths: r.Args().Slice(), Complete: r.Bool("complete")}
+		return statisticsResult(job(r.ctx, from, r.settings))
 	}
-	return statisticsResult(lento.MergeStatistics(r.ctx, lento.Statistics{Paths: r.Args().Slice(), Complete: r.Bool("complete")}, r.settings))
-}
-
-func runStatsMap(r *run) (result, error) {
-	if err := cmp.Or(r.needArgs(1, -1), r.needOutput()); err != nil {
-		return result{}, err
-	}
-	return statisticsResult(lento.SolveMap(r.ctx, lento.Statistics{Paths: r.Args().Slice(), Complete: r.Bool("complete")}, r.settings))
 }
 
 func statisticsResult(g *lento.Gathered, err error) (result, error) {
