@@ -67,7 +67,7 @@ func DesignExpansion(ctx context.Context, opt DesignOptions, s Settings) (*Desig
 		if err != nil {
 			return nil, err
 		}
-		return result, j.commit(func(path string) error { return writeWhole(path, text) })
+		return result, j.commit(func(path string) error { return safefile.WriteFile(path, text) })
 	})
 }
 
@@ -113,16 +113,4 @@ func (d *Design) Tables() []report.Table {
 // Page draws the design beside the paper's expansions.
 func (d *Design) Page() (*report.Page, error) {
 	return withTables(report.Design(d.Best.Name, d.Details, d.position), d.Tables()), nil
-}
-
-func writeWhole(path string, data []byte) error {
-	file, err := safefile.Create(path)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if _, err := file.Write(data); err != nil {
-		return err
-	}
-	return file.Commit()
 }

@@ -39,15 +39,7 @@ func (p *Plan) writeState(jobs []Job) error {
 }
 
 func (p *Plan) write(name string, content []byte) error {
-	file, err := safefile.Create(p.path(name))
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if _, err := file.Write(content); err != nil {
-		return err
-	}
-	return file.Commit()
+	return safefile.WriteFile(p.path(name), content)
 }
 
 // list returns the names in the folder. On NFS a listing is fresh, while a file once looked for in vain may stay unseen.
