@@ -1,6 +1,6 @@
 // Package cpu is the backend that runs on the host's processor.
 //
-// Matrix products run on packed panels with AVX2 and FMA or with NEON where the processor has them, and on portable Go
+// Matrix products run on packed panels with AVX-512, AVX2 or NEON where the processor has them, and on portable Go
 // elsewhere or under the build tag purego. Factorisations are blocked so that most of their work is such products. Work
 // is split over threads only in ways that leave the order of every sum unchanged.
 package cpu

@@ -6,14 +6,16 @@ import "math"
 // that width, whose cache lines then serve the following rows.
 const span = 512
 
+// passCost is that of a pass over m row by row, in multiply-adds. With short rows it is mostly the calls of the kernel.
+func passCost(m matrix) int { return streamCost*m.Len() + rowCost*m.Count*m.Rows }
+
 // eachSpan calls f for each piece of each row of the batches, with the pieces of a and b in adjacent memory.
 func (w *worker) eachSpan(dst, a, b matrix, f func(w *worker, dst, a, b []float64)) {
-	work := streamCost * dst.Len()
-	w.shareBatch(dst.Count, work, func(w *worker, s int) {
+	w.shareBatch(dst.Count, passCost(dst), func(w *worker, s int) {
 		dst, a, b := dst.Member(s), a.Member(s), b.Member(s)
 		out, left, right := entries(dst), entries(a), entries(b)
 		if contiguous(dst) && contiguous(a) && contiguous(b) {
-			w.shareRange(dst.Len(), span, work/dst.Count, func(w *worker, from, to int) {
+			w.shareRange(dst.Len(), span, streamCost*dst.Len(), func(w *worker, from, to int) {
 				f(w, out[from:to], left[from:to], right[from:to])
 			})
 			return
@@ -22,7 +24,7 @@ func (w *worker) eachSpan(dst, a, b matrix, f func(w *worker, dst, a, b []float6
 		if a.ColStride > 1 || b.ColStride > 1 {
 			width = span
 		}
-		w.shareRange(dst.Rows, 8, streamCost*dst.Len(), func(w *worker, from, to int) {
+		w.shareRange(dst.Rows, 8, passCost(dst), func(w *worker, from, to int) {
 			for j := 0; j < dst.Cols; j += width {
 				n := min(width, dst.Cols-j)
 				for i := from; i < to; i++ {
@@ -88,7 +90,7 @@ func (w *worker) scaleShortRows(dst matrix, alpha float64, a matrix) {
 func (w *worker) Multiply(dst, a, b matrix) {
 	if b.ColStride == 0 && a.Dense() && dst.Count == 1 { // one factor for each row
 		out, in, factors := entries(dst), entries(a), entries(b)
-		w.shareRange(dst.Rows, 8, streamCost*dst.Len(), func(w *worker, from, to int) {
+		w.shareRange(dst.Rows, 8, passCost(dst), func(w *worker, from, to int) {
 			for i := from; i < to; i++ {
 				w.simd.Scale(out[i*dst.RowStride:][:dst.Cols], factors[i*b.RowStride], in[i*a.RowStride:])
 			}
@@ -114,7 +116,7 @@ func (w *worker) RowDots(dst, a, b matrix) {
 		return
 	}
 	out, left, right := entries(dst), entries(a), entries(b)
-	w.shareRange(a.Rows, 8, streamCost*a.Len(), func(w *worker, from, to int) {
+	w.shareRange(a.Rows, 8, passCost(a), func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			out[i*dst.RowStride] = w.simd.Dot(
 				w.adjacent(scratchLeft, left[i*a.RowStride:], a.ColStride, a.Cols),
@@ -126,7 +128,7 @@ func (w *worker) RowDots(dst, a, b matrix) {
 func (w *worker) Select(dst, src matrix, rows, cols []int) {
 	const shortRun = 16 // up to this, moves of single vectors beat a call of copy
 	data, runs := entries(src), longRuns(cols, src.ColStride)
-	w.shareRange(dst.Rows, 2, streamCost*dst.Len(), func(w *worker, from, to int) {
+	w.shareRange(dst.Rows, 2, passCost(dst), func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			source := i
 			if rows != nil {

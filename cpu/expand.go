@@ -11,7 +11,7 @@ import (
 const powerCost = 64
 
 func (w *worker) Power(dst, x matrix, p float64, signed bool) {
-	w.shareRange(x.Rows, 8, powerCost*x.Len(), func(w *worker, from, to int) {
+	w.shareRange(x.Rows, 8, powerCost*x.Len()+rowCost*x.Rows, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			if out, in := row(dst, i), row(x, i); p == 2 && !signed {
 				w.simd.Product(out, in, in)
@@ -62,7 +62,7 @@ func leadingRuns(terms *backend.Terms, one int) (runs []simd.Run, length int) {
 func (w *worker) Monomials(dst, x matrix, terms *backend.Terms, weight matrix) {
 	const shortRun = 8 // below this a plain loop beats a call
 	leading, length := leadingRuns(terms, x.Cols)
-	w.shareRange(x.Rows, 1, streamCost*dst.Len(), func(w *worker, from, to int) {
+	w.shareRange(x.Rows, 1, passCost(dst), func(w *worker, from, to int) {
 		// For short rows, row would cost as much as the products.
 		ins, outs, scales, step := entries(x), entries(dst), []float64{1}, 0
 		if weight.Count > 0 {

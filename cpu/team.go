@@ -15,6 +15,8 @@ const (
 	minShared = 1 << 17
 	// streamCost is what one entry of a pass over memory costs, in multiply-adds.
 	streamCost = 8
+	// rowCost is what it costs to start on a row.
+	rowCost = 128
 	// linger is how long an idle helper polls for the next job. Waking a sleeping thread takes about as long as many
 	// of the jobs do.
 	linger = 300 * time.Microsecond
