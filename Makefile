@@ -51,10 +51,15 @@ build/peers/bin/python: bench/peers/environment.yml
 	micromamba create -y -q -p $(CURDIR)/build/peers -f $<
 	@touch $@
 
-bench: build/lento emulator-fast $(filter build/peers/%,$(PYTHON))
+build/first-release/lento:
+	mkdir -p $(@D)
+	git archive 1a1a71f | tar -x -C $(@D)
+	$(GO) -C $(@D) build -o lento ./cmd/lento
+
+bench: build/lento build/first-release/lento emulator-fast $(filter build/peers/%,$(PYTHON))
 	build/lento bench
 	@echo
-	$(PYTHON) bench/peers/compare.py build/lento --json build/peers.json $(BENCH_FLAGS)
+	$(PYTHON) bench/peers/compare.py build/lento --release build/first-release/lento --json build/peers.json $(BENCH_FLAGS)
 	@echo
 	$(PYTHON) bench/peers/limits.py build/lento $(BENCH_FLAGS)
 

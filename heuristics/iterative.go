@@ -36,7 +36,7 @@ const partRows = 128
 type normalEquations struct {
 	quadratic
 	factors backend.Matrix // with rows of zeros up to a whole number of parts
-	places  []int // of each function in an n x n matrix over the factors
+	places  []int          // of each function in an n x n matrix over the factors
 	mean    []float64
 }
 

@@ -1,7 +1,8 @@
 """Time lento against its peers on the same files, in one run, and say whether it meets its targets.
 
 On the CPU, lento is timed as a whole process, reading included, and a peer without starting Python (see peer.py). The
-programs take turns, so that a busy machine slows all alike. With --gpu, both are timed inside a process whose GPU has
+programs take turns, so that a busy machine slows all alike. Each turn of SQFA has a new draw of the data, on which
+the peers' times depend. With --gpu, both are timed inside a process whose GPU has
 started. The exit status is 1 if results disagree or a target is missed.
 """
 
@@ -36,27 +37,30 @@ class Workload:
 
 
 LARGE = "sfa-large"  # it takes minutes on a CPU, so it runs only if --only names it
+RELEASE = "first release"  # the program that --release names
 SFA_PEERS = ("NumPy", "PyTorch", "MDP", "sklearn-sfa")
 WORKLOADS = [
-    Workload("heuristics", 10000, 60, ("NumPy", "PyTorch"), "NumPy", 1.8, 300, 2),
-    Workload("sqfa-4", 500, 450, ("sqfa", "PyTorch"), "sqfa", 10, 300, 20),
-    Workload("sqfa-8", 500, 450, ("sqfa", "PyTorch"), "sqfa", 10, 300, 20),
-    Workload("sfa-quadratic", 10000, 60, SFA_PEERS, "NumPy", 1.4, 200),
-    Workload("sfa-linear", 100000, 500, SFA_PEERS, "NumPy", 1.1, 150),
+    Workload("heuristics", 10000, 60, ("NumPy", "PyTorch"), "NumPy", 2.6, 300, 2),
+    Workload("sqfa-4", 500, 450, ("sqfa", "PyTorch"), "PyTorch", 8, 300, 20),
+    Workload("sqfa-8", 500, 450, ("sqfa", "PyTorch"), "PyTorch", 7, 300, 20),
+    Workload("sqfa-16", 500, 450, (RELEASE,), RELEASE, 1.4),
+    Workload("sfa-quadratic", 10000, 60, SFA_PEERS, "NumPy", 1.8, 200),
+    Workload("sfa-linear", 100000, 500, SFA_PEERS, "NumPy", 1.8, 150),
     Workload(LARGE, 1000000, 100, ("NumPy", "PyTorch"), "NumPy", 0),
-    Workload("hsfa", 10000, 1024, ("MDP",), "MDP", 8),
+    Workload("hsfa", 10000, 1024, ("MDP",), "MDP", 16),
     Workload("ama", 500, 450, ("PyTorch",), "PyTorch", 3),
     # A GPU's library is timed on the whole product, so 80% of its speed is 1.6 times as fast on half the work.
     Workload("syrk", 10000, 1890, ("NumPy",), "NumPy", 0.8, 0, 1.6),
 ]
 SMALL = {"heuristics": (100, 5), "sqfa-4": (12, 450), "sqfa-8": (12, 450), "syrk": (100, 70)}
-SMALL |= {"hsfa": (1000, 1024), "ama": (12, 450)}
+SMALL |= {"sqfa-16": (12, 450), "hsfa": (1000, 1024), "ama": (12, 450)}
 
 
 class Suite:
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
         self.args, self.folder = args, folder
         self.lento = [str(args.lento), "--json", "--quiet", "--backend=cpu"]
+        self.draw = 0
         self.faults: list[str] = []
         self.report: dict[str, Any] = {}
 
@@ -65,12 +69,13 @@ class Suite:
 
     def file(self, w: Workload, rows: int) -> str:
         columns, speed = self.size(w)[1], w.name.startswith(("sqfa", "ama"))
-        path = self.folder / (f"speed{rows}.npz" if speed else f"frames{rows}x{columns}.npy")
+        path = self.folder / (f"speed{rows}-{self.draw}.npz" if speed else f"frames{rows}x{columns}.npy")
         if path.exists() or w.name in ("heuristics", "syrk"):
             return str(path)
         generate, archive = [str(self.args.lento), "--json", "generate"], path.with_suffix(".npz")
         if speed:
-            execute([*generate, "speed", f"--per-class={rows}", "--test-per-class=0", "-o", str(archive)])
+            task = ["speed", f"--per-class={rows}", "--test-per-class=0", f"--seed={self.draw}"]
+            execute([*generate, *task, "-o", str(archive)])
         else:
             task = ["cosines", f"--samples={rows}", f"--dim={columns}"]
             task = ["position", f"--images={rows}"] if w.name == "hsfa" else task
@@ -80,7 +85,7 @@ class Suite:
         os.sync()  # writing it out must not overlap a timing
         return str(path)
 
-    def time_lento(self, w: Workload, rows: int, runs: Runs) -> None:
+    def time_lento(self, w: Workload, rows: int, runs: Runs, program: Path | None = None) -> None:
         if self.args.gpu or w.name == "syrk":
             bench = [*self.lento, "bench", "--only", w.name, "--runs=3", "--size", self.args.size]
             out = json.loads(self.args.gpu.read_text()) if self.args.gpu else execute(bench)[0]
@@ -101,8 +106,8 @@ class Suite:
             LARGE: ["sfa", *fit, "--expansion=qexp"],
             "sfa-linear": ["sfa", *fit],
             "hsfa": ["hsfa", *fit, "--network=overlap"],
-        }.get(w.name, ["sqfa", *fit, "--noise=0.001", "--filters", w.name[-1]])
-        out, seconds, megabytes = execute(self.lento + command)
+        }.get(w.name, ["sqfa", *fit, "--noise=0.001", "--filters", w.name.removeprefix("sqfa-")])
+        out, seconds, megabytes = execute([str(program or self.args.lento), *self.lento[1:], *command])
         runs.seconds.append(seconds)
         runs.megabytes = max(runs.megabytes, megabytes)
         table = [v for e in out.get("expansions", []) for v in (*e["p"], e["ov_labels"], e["oamp"]) if v is not None]
@@ -111,6 +116,10 @@ class Suite:
     def time_peer(self, w: Workload, peer: str, runs: Runs, own: Runs) -> str:
         """Return why the peer gave no time, if it gave none."""
         rows, columns = self.size(w)
+        if peer == RELEASE:
+            if self.args.release:
+                self.time_lento(w, rows, runs, self.args.release)
+            return "" if self.args.release else "--release names no program"
         inner = "3" if self.args.gpu or w.name == "syrk" else "1"
         inner = "1" if w.name == LARGE else inner
         goal = [str(own.results[0] + SAME_LOSS)] if w.name == "ama" else []
@@ -149,11 +158,18 @@ class Suite:
         rival, target = ("PyTorch", w.gpu_target) if self.args.gpu else (w.rival, w.target)
         own, peers = Runs(), {peer: Runs() for peer in (("PyTorch",) if self.args.gpu else w.peers)}
         absent: dict[str, str] = {}
+        drawn, disagree = w.name.startswith("sqfa"), set()
         for turn in range(self.args.runs):
+            self.draw = turn if drawn else 0
             self.time_lento(w, self.size(w)[0], own)
             for peer, runs in peers.items():
-                if not absent.get(peer) and ((peer == rival and w.name != "hsfa") or turn == 0):
-                    absent[peer] = self.time_peer(w, peer, runs, own)
+                if absent.get(peer) or not (turn == 0 or drawn or (peer == rival and w.name != "hsfa")):
+                    continue
+                absent[peer] = self.time_peer(w, peer, runs, own)
+                if not absent[peer] and not self.agree(w, own.results, runs.results):
+                    disagree.add(peer)
+                    self.faults.append(f"{w.name}: lento gives {own.results} and {peer} {runs.results}")
+        self.draw = 0
         limited = w.megabytes and not self.args.gpu
         self.show(
             w,
@@ -165,9 +181,7 @@ class Suite:
         for peer, runs in peers.items():
             if absent[peer]:
                 print(f"{w.name:14}{peer:20}not timed: {absent[peer]}")
-            elif not self.agree(w, own.results, runs.results):
-                self.faults.append(f"{w.name}: lento gives {own.results} and {peer} {runs.results}")
-            else:
+            elif peer not in disagree:
                 met, judged = runs.median() >= target * own.median(), peer == rival and target
                 self.show(w, peer, runs, own, self.judge(met, f"{w.name} {target:g} times as fast") if judged else "")
 
@@ -208,10 +222,13 @@ def main() -> int:
     parser.add_argument("--only", default="", help="time the workloads whose names begin with this")
     parser.add_argument("--size", choices=("full", "small"), default="full", help="small only tries the machinery")
     parser.add_argument("--gpu", type=Path, help="compare the GPU column of this output of lento bench with PyTorch")
+    parser.add_argument("--release", type=Path, help="the program of the first release, to time SQFA against")
     parser.add_argument("--no-scaling", action="store_true", help="leave out the runs on ten times the rows")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     args = parser.parse_args()
-    chosen = [w for w in WORKLOADS if w.name.startswith(args.only) and not (args.gpu and w.name in ("hsfa", "ama"))]
+    chosen = [
+        w for w in WORKLOADS if w.name.startswith(args.only) and not (args.gpu and w.name in ("hsfa", "ama", "sqfa-16"))
+    ]
     chosen = [w for w in chosen if w.name != LARGE or args.only == LARGE]
     with tempfile.TemporaryDirectory() as folder:
         suite = Suite(args, Path(folder))
