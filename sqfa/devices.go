@@ -12,14 +12,14 @@ import (
 // sharedObjective is objective with the points divided among the backend of s and the extra ones, each of which holds a
 // copy of the moments until release. A custom distance stays on one backend, since it need not be safe for concurrent use.
 func (d *Statistics) sharedObjective(ctx context.Context, s *backend.Scope, c metric, m, most int) (
-	f filters.Surface, release func(),
+	f filters.Objective, release func(),
 ) {
 	extra := c.extra[:min(len(c.extra), most-1)]
 	if len(extra) == 0 || c.custom != nil {
 		return d.objectiveFunction(ctx, s, c, m, most), func() {}
 	}
 	each := (most + len(extra)) / (len(extra) + 1)
-	parts := []filters.Surface{d.objectiveFunction(ctx, s, c, m, each)}
+	parts := []filters.Objective{d.objectiveFunction(ctx, s, c, m, each)}
 	second, _ := backend.Values(s, d.Second) // a failure sticks, and shows at the first point
 	var scopes []*backend.Scope
 	for _, b := range extra {

@@ -3,10 +3,8 @@ package sqfa
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
@@ -18,91 +16,179 @@ var (
 	// exploring tells the maxima apart, and finishing fixes the objective to about nine digits.
 	exploring = ascent.Options{FirstStep: 0.5, Tolerance: 1e-5}
 	finishing = ascent.Options{FirstStep: 0.02, Tolerance: 1e-9}
+	// polishing fixes the filters too, whose error is about the square root of the objective's.
+	polishing = ascent.Options{FirstStep: 0.02, Tolerance: 1e-13}
 )
 
-// A run that has not converged in plainEvaluations goes on in whitened coordinates, for whitenedEvaluations more.
+// A climb that has not converged in plainEvaluations goes on in whitened coordinates, for whitenedEvaluations more.
 // Those are slower on most data, but far faster where the columns' scales differ widely.
 const plainEvaluations, whitenedEvaluations = 150, 1500
 
-// roughEvaluations replaces both in a trial. The runs that need more are mostly those that overfit.
+// roughEvaluations replaces both in a trial. The climbs that need more are mostly those that overfit.
 const roughEvaluations = 60
 
-// solution is the result of optimising from one start.
+// solution is where a climb ended.
 type solution struct {
-	filters   *mat.Dense // as rows of length 1
+	filters   *mat.Dense // as rows, which obey the problem's constraint
 	value     float64
 	converged bool
 	history   []float64 // the value at the start, and after each step
+	whitened  bool      // whether it ever needed whitened coordinates
+	// memory holds the curvature that the last climb met, if that was in plain coordinates on one sphere.
+	memory ascent.Memory
 }
 
-// extend adds to the history the values of a run that began where the last one ended.
-func (p *solution) extend(values []float64) {
-	p.history = slices.Concat(p.history, values[min(1, len(p.history)):])
+// extend adds the values of a climb that began where the last one ended.
+func (s *solution) extend(values []float64) {
+	s.history = slices.Concat(s.history, values[min(1, len(s.history)):])
 }
 
-// objective is the function to maximise: the sum of the distances between classes, over filters that obey the rule.
-type objective struct {
+// expand takes a solution within the orthonormal rows of basis to the full space.
+func (s *solution) expand(basis *mat.Dense) {
+	k, _ := basis.Dims()
+	expanded := func(rows []float64) []float64 {
+		return product(mat.NewDense(len(rows)/k, k, rows), basis).RawMatrix().Data
+	}
+	s.filters = product(s.filters, basis)
+	if s.memory.Moves != nil {
+		s.memory = ascent.Memory{Moves: expanded(s.memory.Moves), Falls: expanded(s.memory.Falls)}
+	}
+}
+
+// problem is the objective on some statistics, with a constraint on the filters.
+type problem struct {
 	data   *Statistics
 	metric metric
 	rule   filters.Constraint
-	rough  bool // is set to stop each run after roughEvaluations
+	rough  bool // climbs are cut short
 }
 
-// runLBFGS improves each of the solutions by L-BFGS, until the stopping rule holds.
-func (o objective) runLBFGS(ctx context.Context, solutions []solution, stopping ascent.Options) ([]solution, error) {
-	s := backend.NewScope(o.data.s)
+// newProblem returns the problem in which the first few filters are frozen.
+//
+// No built-in distance changes when the filters are rotated among themselves, so they climb on one sphere. A custom
+// distance may change, and NAdam stays as the paper has it. Where only the span counts, the lengths do not matter at all.
+func newProblem(d *Statistics, c metric, frozen int, opt Options) problem {
+	oneSphere := c.custom == nil && opt.Optimizer != NAdam && !opt.Orthogonal && !c.spanOnly()
+	return problem{d, c, filters.Constraint{Frozen: frozen, Orthogonal: opt.Orthogonal, OneSphere: oneSphere}, opt.rough}
+}
+
+// standardise replaces the filters, given as rows, by the standard ones of length 1 that have the same objective.
+func (p problem) standardise(rows *mat.Dense) error {
+	if p.metric.custom != nil {
+		return nil
+	}
+	s := backend.NewScope(p.data.s)
 	defer s.Release()
+	f := s.PutDense(rows)
+	second, err := backend.Fetch(s, s.Product(s.Product(f, p.data.Pooled), f.T()))
+	if err != nil {
+		return err
+	}
+	return p.rule.Standardise(rows, second, p.metric.spanOnly())
+}
+
+// objective returns the function that the solutions climb, of any point. It lasts until release and the end of the scope.
+func (p problem) objective(ctx context.Context, s *backend.Scope, solutions []solution) (f filters.Objective, release func()) {
 	m, n := solutions[0].filters.Dims()
-	shared, release := o.data.sharedObjective(ctx, s, o.metric, m, len(solutions))
+	f, release = p.data.sharedObjective(ctx, s, p.metric, m, len(solutions))
+	return p.rule.Impose(f, n), release
+}
+
+// runLBFGS takes each of the solutions further, until it converges as opt says.
+func (p problem) runLBFGS(ctx context.Context, solutions []solution, opt ascent.Options) ([]solution, error) {
+	s := backend.NewScope(p.data.s)
+	defer s.Release()
+	f, release := p.objective(ctx, s, solutions)
 	defer release()
-	f := o.rule.Impose(shared, n)
 	for i := range solutions {
 		solutions[i].converged = false
 	}
 	first, most := plainEvaluations, whitenedEvaluations
-	if o.rough {
+	if p.rough {
 		first, most = roughEvaluations, roughEvaluations
 	}
-	// If the objective does not change under linear maps of the data, whitening has no drawback, so it is used at once.
-	if !o.metric.spanOnly() {
-		if err := o.ascend(ctx, solutions, plain(f), stopping, first); err != nil {
+	// Where the objective is the same after any linear map of the data, only whitening's merits are left.
+	if !p.metric.spanOnly() {
+		if err := p.ascend(ctx, solutions, plain(f), opt, first); err != nil {
 			return nil, err
 		}
 	}
-	unfinished := func(p solution) bool { return !p.converged }
+	unfinished := func(s solution) bool { return !s.converged }
 	if !slices.ContainsFunc(solutions, unfinished) {
 		return solutions, nil
 	}
-	c, err := o.whitened(s, f)
+	c, err := p.whitened(s, f)
 	round := most
-	if o.metric.spanOnly() {
+	if p.metric.spanOnly() {
 		round = first // each round makes the filters orthogonal again
 	}
 	for done := 0; done < most && err == nil && slices.ContainsFunc(solutions, unfinished); done += round {
-		err = o.ascend(ctx, solutions, c, stopping, round)
+		err = p.ascend(ctx, solutions, c, opt, round)
 	}
 	return solutions, err
 }
 
-// coordinates is the objective as a function of the variables that L-BFGS changes.
-type coordinates struct {
-	evaluate       filters.Surface
-	point, filters func([]float64) ([]float64, error) // each undoes the other
+// polish takes a solution that has converged as near to the maximum as rounding allows, within a bounded effort.
+func (p problem) polish(ctx context.Context, best solution) (_ solution, err error) {
+	s := backend.NewScope(p.data.s)
+	defer s.Release()
+	best.converged = false
+	alone := []solution{best}
+	f, release := p.objective(ctx, s, alone)
+	defer release()
+	c := plain(f)
+	if best.whitened {
+		if c, err = p.whitened(s, f); err != nil {
+			return solution{}, err
+		}
+	}
+	err = p.ascend(ctx, alone, c, polishing, plainEvaluations)
+	alone[0].converged = true
+	return alone[0], err
 }
 
-// ascend runs L-BFGS on the solutions that have not converged. Each step evaluates all of them in one batch.
-func (o objective) ascend(ctx context.Context, solutions []solution, c coordinates, stopping ascent.Options, evaluations int) error {
+// coordinates is the objective as the optimizers see it.
+type coordinates struct {
+	evaluate       filters.Objective
+	point, filters func([]float64) ([]float64, error) // each undoes the other
+	whitened       bool
+}
+
+// plain coordinates are the filters themselves.
+func plain(f filters.Objective) coordinates {
+	same := func(rows []float64) ([]float64, error) { return rows, nil }
+	return coordinates{evaluate: f, point: same, filters: same}
+}
+
+// whitened returns f in the coordinates in which the pooled moments, with the noise, are the identity.
+func (p problem) whitened(s *backend.Scope, f filters.Objective) (coordinates, error) {
+	w, err := filters.Whiten(s, p.data.Pooled, p.metric.noise)
+	point := func(rows []float64) ([]float64, error) { return w.Point(rows, p.rule, p.metric.spanOnly()) }
+	return coordinates{evaluate: w.Impose(f), point: point, filters: w.Filters, whitened: true}, err
+}
+
+// start returns a optimizer that goes on from the solution.
+func (c coordinates) start(from solution, opt ascent.Options) (*ascent.LBFGS, error) {
+	rows := from.filters.RawMatrix().Data
+	if from.memory.Moves != nil && !c.whitened {
+		return ascent.Resume(from.memory, len(rows), opt), nil
+	}
+	point, err := c.point(rows)
+	return ascent.New(point, opt), err
+}
+
+// ascend moves the solutions that have not converged uphill, in step with each other.
+func (p problem) ascend(ctx context.Context, solutions []solution, c coordinates, opt ascent.Options, evaluations int) (err error) {
 	optimizers := make([]*ascent.LBFGS, len(solutions))
 	var active []*ascent.LBFGS
-	for i, p := range solutions {
-		if !p.converged {
-			start, err := c.point(p.filters.RawMatrix().Data)
-			if err != nil {
-				return err
-			}
-			optimizers[i] = ascent.New(start, stopping)
-			active = append(active, optimizers[i])
+	for i, s := range solutions {
+		if s.converged {
+			continue
 		}
+		if optimizers[i], err = c.start(s, opt); err != nil {
+			return err
+		}
+		active = append(active, optimizers[i])
 	}
 	for ; len(active) > 0 && evaluations > 0; evaluations-- {
 		points := make([][]float64, len(active))
@@ -116,71 +202,37 @@ func (o objective) ascend(ctx context.Context, solutions []solution, c coordinat
 		for i, a := range active {
 			a.Advance(values[i], gradients[i])
 		}
-		abandonDuplicates(optimizers, solutions[0].filters.RawMatrix().Cols)
+		dropFollowers(optimizers, p.data.Columns(), p.rule.OneSphere && !c.whitened)
 		active = slices.DeleteFunc(active, func(a *ascent.LBFGS) bool { return a.Stopped })
 	}
 	for i, done := range optimizers {
 		if done == nil {
 			continue
 		}
-		p := &solutions[i]
-		p.value, p.converged = done.Value(), done.Converged
-		if done.Best == nil {
-			continue
-		}
-		rows, err := c.filters(done.Best)
-		if err != nil {
+		if err := p.update(&solutions[i], done, c); err != nil {
 			return err
 		}
-		m, n := p.filters.Dims()
-		o.rule.Apply(rows, n)
-		p.filters = mat.NewDense(m, n, rows)
-		p.extend(done.Values())
 	}
 	return nil
 }
 
-// abandonDuplicates stops each optimizer that is just behind another, both in value and in the span of its filters of n
-// entries, since it would only repeat the other's work. It is left without a value.
-func abandonDuplicates(optimizers []*ascent.LBFGS, n int) {
-	const closeValue, closeSpan = 0.02, 0.05
-	spans := make([][][]float64, len(optimizers))
-	span := func(i int) [][]float64 {
-		if spans[i] == nil {
-			for row := range slices.Chunk(slices.Clone(optimizers[i].Best), n) {
-				filters.Orthonormalise(row, spans[i])
-				spans[i] = append(spans[i], row)
-			}
-		}
-		return spans[i]
+// update moves a solution to where its optimizer ended.
+func (p problem) update(s *solution, done *ascent.LBFGS, c coordinates) error {
+	s.value, s.converged = done.Value(), done.Converged
+	if done.Best == nil {
+		return nil
 	}
-	for i, c := range optimizers {
-		for j, ahead := range optimizers {
-			if c == nil || c.Stopped || ahead == nil || !(c.Value() < ahead.Value() && c.Value() > (1-closeValue)*ahead.Value()) {
-				continue
-			}
-			apart := float64(len(span(i))) // the sum of the squared sines of the angles between the spans
-			for _, u := range span(i) {
-				for _, v := range span(j) {
-					apart -= math.Pow(floats.Dot(u, v), 2)
-				}
-			}
-			if apart < closeSpan {
-				c.Abandon()
-			}
-		}
+	s.memory, s.whitened = ascent.Memory{}, s.whitened || c.whitened
+	if p.rule.OneSphere && !c.whitened {
+		s.memory = done.Memory()
 	}
-}
-
-// plain coordinates are the filters themselves.
-func plain(f filters.Surface) coordinates {
-	same := func(rows []float64) ([]float64, error) { return rows, nil }
-	return coordinates{f, same, same}
-}
-
-// whitened returns f in the coordinates in which the pooled moments, with the noise, are the identity.
-func (o objective) whitened(s *backend.Scope, f filters.Surface) (coordinates, error) {
-	w, err := filters.Whiten(s, o.data.Pooled, o.metric.noise)
-	point := func(rows []float64) ([]float64, error) { return w.Point(rows, o.rule, o.metric.spanOnly()) }
-	return coordinates{w.Impose(f), point, w.Filters}, err
+	rows, err := c.filters(done.Best)
+	if err != nil {
+		return err
+	}
+	m, n := s.filters.Dims()
+	p.rule.Apply(rows, n)
+	s.filters = mat.NewDense(m, n, rows)
+	s.extend(done.Values())
+	return nil
 }

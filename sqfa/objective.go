@@ -9,7 +9,7 @@ import (
 )
 
 // objectiveFunction returns the sum of the distances as a function of m filters, for at most this many points at once.
-func (d *Statistics) objectiveFunction(ctx context.Context, s *backend.Scope, c metric, m, most int) filters.Surface {
+func (d *Statistics) objectiveFunction(ctx context.Context, s *backend.Scope, c metric, m, most int) filters.Objective {
 	q, n := d.Means.Dims()
 	// For each point: F', then F'[C_1 ... C_q], then in p [Psi_1 ... Psi_q] and the derivatives G_i by them.
 	allFilters, allHalf, p := s.New(most*m, n), s.New(most*m, q*n), c.pairs(s, q, m, most)

@@ -110,6 +110,7 @@ func checkObjective(t *testing.T, rt *rapid.T, name string) {
 		opt.Custom = skewed{}
 	}
 	rule := filters.Constraint{Frozen: rapid.IntRange(0, m-1).Draw(rt, "frozen"), Orthogonal: rapid.Bool().Draw(rt, "orthogonal")}
+	rule.OneSphere = !rule.Orthogonal && rapid.Bool().Draw(rt, "one sphere")
 	x, labels := tm.Noise(seed, q*rows, n), make([]string, q*rows)
 	for i := range labels {
 		labels[i] = strconv.Itoa(i / rows)
@@ -136,7 +137,9 @@ func checkObjective(t *testing.T, rt *rapid.T, name string) {
 	for i := range q {
 		for j := range i {
 			term := defined(t, name, class(i), class(j), *opt.Noise)
-			tm.Near(t, name+" distances", []float64{model.Distances.At(i, j), model.Distances.At(j, i)}, []float64{term, term}, 1e-9)
+			if !rule.OneSphere { // a model gives each filter the length 1
+				tm.Near(t, name+" distances", []float64{model.Distances.At(i, j), model.Distances.At(j, i)}, []float64{term, term}, 1e-9)
+			}
 			if *opt.Squared {
 				term *= term
 			}

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// startsPerBatch bounds the starts that are optimised together.
+	// startsPerBatch bounds the starts that climb in one batch.
 	startsPerBatch = 16
-	// Up to finalists different maxima, within the share nearlyBest of the best, are optimised to full precision.
+	// Up to finalists different maxima, within the share nearlyBest of the best, are finished.
 	finalists, nearlyBest = 3, 0.005
 )
 
@@ -27,13 +27,17 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (solutio
 	m, principal, others := opt.Filters, max(minPrincipal, 3*opt.Filters), max(minDifferences, opt.Filters)
 	several := opt.Start == nil || opt.restarts() > 0
 	compress := !d.cheap() && 3*(principal+others) < 2*d.Columns() && opt.Optimizer != NAdam && !opt.rough && several
-	if !compress {
-		principal, others = m, m
+	var found candidates
+	var err error
+	if compress {
+		found, err = d.candidatesToCompress(ctx, c, principal, others)
+	} else {
+		found, err = d.candidates(ctx, c.noise, c.usesMeans(), m, m)
 	}
-	found, err := d.candidates(ctx, c.noise, c.usesMeans(), principal, others)
 	if err != nil {
 		return solution{}, err
 	}
+	defer found.release()
 	frozen, given, err := d.prescribed(c.noise, opt)
 	if err != nil {
 		return solution{}, err
@@ -44,8 +48,7 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (solutio
 	}
 	all := solution{converged: true}
 	for from := opt.LDA; all.filters == nil || from < m; from = len(frozen) {
-		o := objective{d, c, filters.Constraint{Frozen: from, Orthogonal: opt.Orthogonal}, opt.rough}
-		to := m
+		p, to := newProblem(d, c, from, opt), m
 		if opt.Pairwise {
 			to = min(from+2, m)
 		}
@@ -53,18 +56,22 @@ func (d *Statistics) search(ctx context.Context, c metric, opt Options) (solutio
 		for _, list := range lists {
 			starts = append(starts, stack(slices.Concat(frozen, list[from-opt.LDA:to-opt.LDA])))
 		}
-		var basis *mat.Dense
+		var space *subspace
 		if compress {
-			basis = found.basis(slices.Concat(frozen, given))
+			if space, err = found.subspace(d, slices.Concat(frozen, given)); err != nil {
+				return solution{}, err
+			}
 		}
-		best, err := o.maximize(ctx, basis, starts, opt.during(float64(from)/float64(m), float64(to)/float64(m)))
+		best, err := p.maximize(ctx, space, starts, opt.during(float64(from)/float64(m), float64(to)/float64(m)))
 		if err != nil {
 			return solution{}, err
 		}
-		all.filters, all.value = best.filters, best.value
-		all.converged = all.converged && best.converged
-		frozen = rowsOf(best.filters)
+		if err := p.standardise(best.filters); err != nil {
+			return solution{}, err
+		}
+		all.filters, all.value, all.converged = best.filters, best.value, all.converged && best.converged
 		all.extend(best.history)
+		frozen = rowsOf(best.filters)
 	}
 	return all, nil
 }
@@ -83,71 +90,69 @@ func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]floa
 	return lda, start, err
 }
 
-// maximize returns the best local maximum that it finds from the starts and from random points. If basis is not nil, it
-// first searches within the span of its rows, which is cheaper.
-func (o objective) maximize(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (solution, error) {
-	if basis != nil {
-		found, faithful, err := o.viaCompressed(ctx, basis, starts, opt)
+// maximize returns the best solution from the starts and from random points. It first looks within the subspace, if any.
+func (p problem) maximize(ctx context.Context, space *subspace, starts []*mat.Dense, opt Options) (solution, error) {
+	if space != nil {
+		best, faithful, err := p.viaSubspace(ctx, space, starts, opt)
 		if err != nil || faithful {
-			return found, err
+			return best, err
 		}
-		starts = append(starts, found.filters)
+		starts = append(starts, best.filters)
 	}
-	best, err := o.explore(ctx, starts, opt)
+	leaders, err := p.bestMaxima(ctx, starts, opt)
 	if err != nil {
 		return solution{}, err
 	}
-	return best[0], nil
+	if best := leaders[0]; best.converged && p.data.cheap() && !p.rough && opt.Optimizer != NAdam {
+		return p.polish(ctx, best)
+	}
+	return leaders[0], nil
 }
 
-// viaCompressed searches within the span of the rows of basis, and then optimises the best solutions in all columns.
-// If that raises their value much, the compression has lost too much to rank the maxima, and faithful is false.
-func (o objective) viaCompressed(ctx context.Context, basis *mat.Dense, starts []*mat.Dense, opt Options) (
-	_ solution, faithful bool, err error,
+// viaSubspace finds the leading maxima within the subspace, and takes them on to maxima of p. If they had far to go, the
+// compression has lost too much to say which maximum is the highest, and is not faithful.
+func (p problem) viaSubspace(ctx context.Context, space *subspace, starts []*mat.Dense, opt Options) (
+	best solution, faithful bool, err error,
 ) {
-	small := o
-	if small.data, err = o.data.compressed(basis); err != nil {
-		return solution{}, false, err
-	}
-	defer small.data.Release()
+	small := p
+	small.data = space.data
 	var inside []*mat.Dense
 	for _, start := range starts {
-		inside = append(inside, product(start, basis.T()))
+		inside = append(inside, product(start, space.basis.T()))
 	}
-	best, err := small.explore(ctx, inside, opt)
+	leaders, err := small.bestMaxima(ctx, inside, opt)
 	if err != nil {
 		return solution{}, false, err
 	}
-	before := best[0].value
-	for i := range best {
-		best[i].filters = product(best[i].filters, basis)
+	before := leaders[0].value
+	for i := range leaders {
+		leaders[i].expand(space.basis)
 	}
-	if best, err = o.finish(ctx, best); err != nil {
+	if leaders, err = p.finish(ctx, leaders); err != nil {
 		return solution{}, false, err
 	}
-	return best[0], best[0].value <= before*(1+nearlyBest), nil
+	return leaders[0], leaders[0].value <= before*(1+nearlyBest), nil
 }
 
-// finish optimises the best solutions to full precision, and returns at least one.
-func (o objective) finish(ctx context.Context, best []solution) ([]solution, error) {
-	if len(best) == 0 {
-		return nil, errUndefined
+// bestMaxima returns the best maximum from the starts and from random points, and its close rivals.
+//
+// A problem that needs whitened coordinates is ill-conditioned, and the maximum that a start reaches then depends on its
+// path. Where evaluations are cheap, all starts therefore climb once more, with a sphere for each filter.
+func (p problem) bestMaxima(ctx context.Context, starts []*mat.Dense, opt Options) ([]solution, error) {
+	leaders, err := p.explore(ctx, starts, opt)
+	if err != nil || !leaders[0].whitened || !p.rule.OneSphere || p.rough || !p.data.cheap() {
+		return leaders, err
 	}
-	solutions, err := o.runLBFGS(ctx, best, finishing)
-	solutions = bestDistinct(solutions)
-	if len(solutions) == 0 {
-		return nil, cmp.Or(err, errUndefined)
-	}
-	return solutions, err
+	p.rule.OneSphere = false
+	others, err := p.explore(ctx, starts, opt.during(1, 1))
+	return bestDistinct(append(leaders, others...)), err
 }
 
-var errUndefined = option.Errorf("the features of a class are singular at every start; raise {noise}")
-
-// explore optimises from the given starts and from random ones, and returns the best distinct maxima.
-func (o objective) explore(ctx context.Context, starts []*mat.Dense, opt Options) (best []solution, err error) {
+// explore climbs from the given starts and from random ones, and returns at least one leading maximum.
+func (p problem) explore(ctx context.Context, starts []*mat.Dense, opt Options) (leaders []solution, err error) {
 	rng, restarts := rand.New(rand.NewPCG(opt.Seed, 3)), opt.restarts()
 	m, n := starts[0].Dims()
-	frozen := slices.Clone(starts[0].RawMatrix().Data[:o.rule.Frozen*n])
+	frozen := slices.Clone(starts[0].RawMatrix().Data[:p.rule.Frozen*n])
 	for left := restarts; left > 0 || len(starts) > 0; starts = nil {
 		for ; left > 0 && len(starts) < startsPerBatch; left-- {
 			rows := linalg.Normal(rng, m*n)
@@ -160,32 +165,47 @@ func (o objective) explore(ctx context.Context, starts []*mat.Dense, opt Options
 			solutions[i].filters = start
 		}
 		if opt.Optimizer == NAdam {
-			err = o.runNAdam(ctx, solutions, opt)
+			err = p.runNAdam(ctx, solutions, opt)
 		} else {
-			solutions, err = o.runLBFGS(ctx, solutions, exploring)
+			solutions, err = p.runLBFGS(ctx, solutions, exploring)
 		}
 		if err != nil {
 			return nil, err
 		}
-		best = bestDistinct(append(best, solutions...))
+		leaders = bestDistinct(append(leaders, solutions...))
 		opt.report(1 - float64(left)/float64(restarts+1))
 	}
-	if (opt.Optimizer == NAdam || opt.rough) && len(best) > 0 {
-		return best, nil
+	if (opt.Optimizer == NAdam || opt.rough) && len(leaders) > 0 {
+		return leaders, nil
 	}
-	return o.finish(ctx, best)
+	return p.finish(ctx, leaders)
 }
 
-// bestDistinct returns the best solution and those that are nearly as good. Solutions of almost one value count as one.
-func bestDistinct(solutions []solution) (best []solution) {
+// finish takes the leaders to their maxima, and returns at least one.
+func (p problem) finish(ctx context.Context, leaders []solution) ([]solution, error) {
+	if len(leaders) == 0 {
+		return nil, errUndefined
+	}
+	solutions, err := p.runLBFGS(ctx, leaders, finishing)
+	solutions = bestDistinct(solutions)
+	if len(solutions) == 0 {
+		return nil, cmp.Or(err, errUndefined)
+	}
+	return solutions, err
+}
+
+var errUndefined = option.Errorf("the features of a class are singular at every start; raise {noise}")
+
+// bestDistinct returns the best of the solutions and its close rivals. Solutions of nearly one value count as the same.
+func bestDistinct(solutions []solution) (leaders []solution) {
 	slices.SortStableFunc(solutions, func(a, b solution) int { return cmp.Compare(b.value, a.value) })
-	for _, p := range solutions {
-		if math.IsInf(p.value, -1) || len(best) == finalists || p.value < solutions[0].value*(1-nearlyBest) {
+	for _, s := range solutions {
+		if math.IsInf(s.value, -1) || len(leaders) == finalists || s.value < solutions[0].value*(1-nearlyBest) {
 			break
 		}
-		if len(best) == 0 || p.value < best[len(best)-1].value*(1-20*exploring.Tolerance) {
-			best = append(best, p)
+		if len(leaders) == 0 || s.value < leaders[len(leaders)-1].value*(1-20*exploring.Tolerance) {
+			leaders = append(leaders, s)
 		}
 	}
-	return best
+	return leaders
 }

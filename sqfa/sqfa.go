@@ -10,8 +10,10 @@
 // in which single classes differ most from the rest, and from random points, and keeps the best. With many columns the
 // starts run on moments that are compressed to a few dozen directions, and only the best are finished on the full ones.
 //
-// Filters are ordered by the mean square of their output, and the largest entry of each is positive. A plain fit reads
-// the data once, into [Statistics].
+// The objective sees only FF', so the search asks only that the filters' squared lengths have a mean of 1. A fixed rotation
+// then gives each the length 1, and makes them the same from every start that reaches the same maximum. They are ordered
+// by the mean square of their output, and the largest entry of each is positive. A plain fit reads the data once, into
+// [Statistics].
 package sqfa
 
 import (

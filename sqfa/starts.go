@@ -14,9 +14,6 @@ import (
 	"github.com/lento/lento/sqfa/internal/filters"
 )
 
-// The compressed space holds at least this many principal directions, and directions of class differences.
-const minPrincipal, minDifferences = 48, 16
-
 // For --auto, wide data is searched within some directions in which the classes differ, and a principal component for each
 // rowsPerComponent rows, between these bounds.
 const rowsPerComponent, fewestComponents, mostComponents = 250, 128, 256
@@ -24,23 +21,30 @@ const rowsPerComponent, fewestComponents, mostComponents = 250, 128, 256
 // candidates holds the directions that the data suggests, as rows of length 1, the most promising of each kind first.
 type candidates struct {
 	components, differences, discriminants [][]float64
+	space                                  *subspace // the last one that was made of them, or nil
 }
 
 // candidates returns up to this many principal components, and directions of each other kind.
-func (d *Statistics) candidates(ctx context.Context, noise float64, useMeans bool, principal, others int) (l candidates, err error) {
+func (d *Statistics) candidates(ctx context.Context, noise float64, useMeans bool, principal, others int) (found candidates, err error) {
 	components, err := linalg.Principal(ctx, d.s, d.Pooled, principal)
 	if err != nil {
-		return l, err
+		return found, err
 	}
-	_, differences, err := d.differences(ctx, d.s, slices.Repeat([]float64{noise}, d.Columns()), others)
+	found.components = rowsOf(components)
+	found.differences, err = d.differingDirections(ctx, noise, others)
+	if err == nil && useMeans {
+		found.discriminants, err = d.discriminants(others, noise)
+	}
+	return found, err
+}
+
+// differingDirections returns up to k directions along which single classes differ most from the rest, at this noise.
+func (d *Statistics) differingDirections(ctx context.Context, noise float64, k int) ([][]float64, error) {
+	_, rows, err := d.differences(ctx, d.s, slices.Repeat([]float64{noise}, d.Columns()), k)
 	if err != nil {
-		return l, err
+		return nil, err
 	}
-	l.components, l.differences = rowsOf(components), rowsOf(differences)
-	if useMeans {
-		l.discriminants, err = d.discriminants(others, noise)
-	}
-	return l, err
+	return rowsOf(rows), nil
 }
 
 // discriminants is LDA with the directions as rows, of which there may be none.
@@ -54,12 +58,12 @@ func (d *Statistics) discriminants(k int, noise float64) ([][]float64, error) {
 	return rowsOf(directions.T()), nil
 }
 
-// starts returns a list of at least as many filters as there are components, for each kind of lead. The first few
+// starts returns a list of at least as many filters as there are components, for each kind of candidate. The first few
 // discriminants are already taken.
-func (l candidates) starts(taken int) [][][]float64 {
-	starts := [][][]float64{l.components, slices.Concat(l.differences, l.components)}
-	if len(l.discriminants) > taken {
-		starts = append(starts, slices.Concat(l.discriminants[taken:], l.components))
+func (found *candidates) starts(taken int) [][][]float64 {
+	starts := [][][]float64{found.components, slices.Concat(found.differences, found.components)}
+	if len(found.discriminants) > taken {
+		starts = append(starts, slices.Concat(found.discriminants[taken:], found.components))
 	}
 	return starts
 }
@@ -76,10 +80,10 @@ func independent(rows [][]float64) (kept [][]float64) {
 	return kept
 }
 
-// basis returns orthonormal rows that span the leads and the further rows.
-func (l candidates) basis(further [][]float64) *mat.Dense {
-	rows := slices.Clone(l.components)
-	for _, row := range slices.Concat(l.differences, l.discriminants, further) {
+// basis returns orthonormal rows that span the candidates and the further rows.
+func (found *candidates) basis(further [][]float64) *mat.Dense {
+	rows := slices.Clone(found.components)
+	for _, row := range slices.Concat(found.differences, found.discriminants, further) {
 		row = slices.Clone(row)
 		if filters.Orthonormalise(row, rows) > 1e-6 {
 			rows = append(rows, row)
@@ -101,12 +105,12 @@ func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat
 	if err != nil {
 		return nil, err
 	}
-	_, quiet, err := d.differences(ctx, d.s, slices.Repeat([]float64{1e-6 * usual}, n), others/2)
+	quiet, err := d.differingDirections(ctx, 1e-6*usual, others/2)
 	if err != nil {
 		return nil, err
 	}
 	further, err := d.discriminants(others, *cmp.Or(opt.Noise, new(1e-3*usual)))
-	return found.basis(slices.Concat(further, rowsOf(quiet))), err
+	return found.basis(slices.Concat(further, quiet)), err
 }
 
 // unitRows returns filters, given as columns, as rows of length 1. Errors say whose they are.

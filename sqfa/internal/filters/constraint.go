@@ -9,18 +9,26 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Surface returns the value and the gradient of a function at each of several points, so that starts share each pass
+// Objective returns the value and the gradient of a function at each of several points, so that starts share each pass
 // over the data. A point is the filters as rows. The value is NaN where the function is undefined.
-type Surface func(points [][]float64) (values []float64, gradients [][]float64, err error)
+type Objective func(points [][]float64) (values []float64, gradients [][]float64, err error)
 
-// Constraint says which filters are allowed. All have length 1.
+// Constraint says which filters are allowed. By default all have length 1.
 type Constraint struct {
 	Frozen     int // this many, the first, do not move
 	Orthogonal bool
+	// OneSphere asks of the filters that move only that their squared lengths have a mean of 1. It suits an objective
+	// that no rotation of the filters changes, since [Constraint.Standardise] then gives each the length 1 for free.
+	// It excludes Orthogonal.
+	OneSphere bool
 }
 
 // Apply makes rows of n entries obey the constraint, and returns the lengths by which it divided them.
 func (c Constraint) Apply(rows []float64, n int) (lengths []float64) {
+	if c.OneSphere {
+		lengths = Normalise(rows[:c.Frozen*n], n)
+		return append(lengths, scaleTogether(rows[c.Frozen*n:], n)...)
+	}
 	if !c.Orthogonal {
 		return Normalise(rows, n)
 	}
@@ -32,7 +40,7 @@ func (c Constraint) Apply(rows []float64, n int) (lengths []float64) {
 }
 
 // Impose returns f as a function of any rows of n entries, which it sees after Apply.
-func (c Constraint) Impose(f Surface, n int) Surface {
+func (c Constraint) Impose(f Objective, n int) Objective {
 	return func(points [][]float64) ([]float64, [][]float64, error) {
 		filters, lengths := make([][]float64, len(points)), make([][]float64, len(points))
 		for i, point := range points {
@@ -50,6 +58,13 @@ func (c Constraint) Impose(f Surface, n int) Surface {
 // pullBack turns the gradient by the filters into that by the point they came from, undoing Apply's steps from the last.
 func (c Constraint) pullBack(gradient, point, filters, lengths []float64) {
 	n := len(point) / len(lengths)
+	defer clear(gradient[:c.Frozen*n])
+	if moving := len(lengths) - c.Frozen; c.OneSphere && moving > 0 {
+		g, f := gradient[c.Frozen*n:], filters[c.Frozen*n:]
+		floats.AddScaled(g, -floats.Dot(g, f)/float64(moving), f) // lengthening all filters alike changes nothing
+		floats.Scale(1/lengths[c.Frozen], g)
+		return
+	}
 	row := func(rows []float64, k int) []float64 { return rows[k*n:][:n] }
 	for k := len(lengths) - 1; k >= c.Frozen; k-- {
 		g, f := row(gradient, k), row(filters, k)
@@ -67,7 +82,14 @@ func (c Constraint) pullBack(gradient, point, filters, lengths []float64) {
 			floats.AddScaled(g, -along, e)
 		}
 	}
-	clear(gradient[:c.Frozen*n])
+}
+
+// scaleTogether divides rows of n entries by the root mean square of their lengths, and returns that once for each row.
+func scaleTogether(rows []float64, n int) (lengths []float64) {
+	count := len(rows) / n
+	length := floats.Norm(rows, 2) / math.Sqrt(float64(count))
+	floats.Scale(1/length, rows)
+	return slices.Repeat([]float64{length}, count)
 }
 
 // Normalise scales each row of n entries to length 1, and returns the lengths that they had.

@@ -45,10 +45,14 @@ func (c Whitening) times(rows []float64, a backend.Matrix) ([]float64, error) {
 	return backend.Values(s, s.Product(s.Put(len(rows)/a.Rows, a.Rows, rows), a))
 }
 
-// Point returns the coordinates of filters, each of length 1. Where only the filters' span counts, those that are not
+// Point returns the coordinates of filters, scaled as the rule scales filters. Where only the filters' span counts, those that are not
 // frozen are made orthogonal to the earlier ones, which keeps the features' moments furthest from singular.
 func (c Whitening) Point(filters []float64, rule Constraint, spanOnly bool) ([]float64, error) {
 	u, err := c.times(filters, c.inverse)
+	if rule.OneSphere {
+		rule.Apply(u, c.w.Rows)
+		return u, err
+	}
 	var earlier [][]float64
 	for row := range slices.Chunk(u, c.w.Rows) {
 		if spanOnly && len(earlier) < rule.Frozen {
@@ -66,7 +70,7 @@ func (c Whitening) Point(filters []float64, rule Constraint, spanOnly bool) ([]f
 func (c Whitening) Filters(point []float64) ([]float64, error) { return c.times(point, c.w.T()) }
 
 // Impose returns f as a function of the coordinates.
-func (c Whitening) Impose(f Surface) Surface {
+func (c Whitening) Impose(f Objective) Objective {
 	return func(points [][]float64) ([]float64, [][]float64, error) {
 		filters, err := c.Filters(slices.Concat(points...))
 		if err != nil {
