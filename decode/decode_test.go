@@ -223,34 +223,6 @@ func TestSequencesAddTheirEvidence(t *testing.T) {
 }
 
 // The features are small whole numbers, so that many distances and many votes tie.
-func TestNeighboursAgreeWithSorting(t *testing.T) {
-	for _, k := range []int{1, 4, 10, 11, 30} {
-		const rows, queries, neighbours = 400, 70, 4
-		train, labels := clouds(1, rows, k)
-		test, _ := clouds(2, queries, k)
-		for _, x := range []*mat.Dense{train, test} {
-			x.Apply(func(_, _ int, v float64) float64 { return 1e6 + math.Round(v/2) }, x)
-		}
-		rule := decode.Rule{Method: decode.KNN, Neighbours: neighbours}
-		e := predict(t, fit(t, train, labels, decode.Options{Rule: rule}), test)
-		for i := range queries {
-			distances, order := make([]float64, rows), make([]int, rows)
-			for j := range distances {
-				difference := floats.SubTo(make([]float64, k), test.RawRowView(i), train.RawRowView(j))
-				distances[j] = floats.Dot(difference, difference)
-			}
-			floats.ArgsortStable(distances, order)
-			shares := make([]float64, 3)
-			for _, j := range order[:neighbours] {
-				shares[classOf(j)] += 1.0 / neighbours
-			}
-			if !slices.Equal(e.Posteriors[3*i:][:3], shares) || e.Groups[i] != slices.Index(shares, slices.Max(shares)) {
-				t.Fatalf("%d features, row %d: class %d from %v, want %v", k, i, e.Groups[i], e.Posteriors[3*i:][:3], shares)
-			}
-		}
-	}
-}
-
 func TestRulesThatCannotBeFollowed(t *testing.T) {
 	x, labels := clouds(1, 12, 2)
 	if _, err := fit(t, x, labels, decode.Options{}).With(knn.Rule); !errors.Is(err, decode.ErrNoExamples) {

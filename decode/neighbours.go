@@ -1,12 +1,12 @@
 package decode
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/lento/lento/backend"
 )
@@ -15,7 +15,8 @@ import (
 // features that are independent.
 const treeFeatures = 10
 
-// nearest holds the nearest examples so far, in order. Of two at the same distance the earlier example is nearer.
+// nearest holds the nearest examples so far, as a heap with the farthest first. Of two at the same distance the earlier
+// example is nearer.
 type nearest []neighbour
 
 type neighbour struct {
@@ -34,17 +35,36 @@ func (n nearest) reset() {
 }
 
 // reach returns the squared distance beyond which no example matters.
-func (n nearest) reach() float64 { return n[len(n)-1].distance }
+func (n nearest) reach() float64 { return n[0].distance }
 
+// offer puts the candidate in place of the farthest example, if it is nearer.
 func (n nearest) offer(candidate neighbour) {
-	i := len(n) - 1
-	if !candidate.before(n[i]) {
-		return
+	if candidate.before(n[0]) {
+		n.replaceFarthest(candidate)
 	}
-	for ; i > 0 && candidate.before(n[i-1]); i-- {
-		n[i] = n[i-1]
+}
+
+func (n nearest) replaceFarthest(candidate neighbour) {
+	i := 0
+	for child := 1; child < len(n); i, child = child, 2*child+1 {
+		if child+1 < len(n) && n[child].before(n[child+1]) {
+			child++
+		}
+		if !candidate.before(n[child]) {
+			break
+		}
+		n[i] = n[child]
 	}
 	n[i] = candidate
+}
+
+// sort orders the examples, the nearest first. They are then no longer a heap.
+func (n nearest) sort() {
+	for last := len(n) - 1; last > 0; last-- {
+		moved := n[last]
+		n[last] = n[0]
+		n[:last].replaceFarthest(moved)
+	}
 }
 
 func squaredDistance(a, b []float64) (sum float64) {
@@ -60,39 +80,110 @@ type searcher interface {
 	search(found []nearest, rows []float64) error
 }
 
-// knnVotes lets the neighbours of each row vote.
+// equalRows numbers the distinct rows that it is shown.
+type equalRows struct {
+	numbers map[string]int
+	key     []byte
+}
+
+func newEqualRows() *equalRows { return &equalRows{numbers: map[string]int{}} }
+
+// number returns that of the row, counted from 0, and whether no equal row came before.
+func (r *equalRows) number(row []float64) (number int, isNew bool) {
+	r.key = r.key[:0]
+	for _, v := range row {
+		r.key = binary.LittleEndian.AppendUint64(r.key, math.Float64bits(v))
+	}
+	number, seen := r.numbers[string(r.key)]
+	if !seen {
+		number = len(r.numbers)
+		r.numbers[string(r.key)] = number
+	}
+	return number, !seen
+}
+
+// eligible returns the examples that can be among k neighbours, and their targets. Of equal examples only the first k can.
+func eligible(examples *mat.Dense, targets []float64, k int) (*mat.Dense, []float64) {
+	distinct := newEqualRows()
+	var copies, kept []int
+	for i := range targets {
+		number, isNew := distinct.number(examples.RawRowView(i))
+		if isNew {
+			copies = append(copies, 0)
+		}
+		if copies[number] < k {
+			copies[number]++
+			kept = append(kept, i)
+		}
+	}
+	if len(kept) == len(targets) {
+		return examples, targets
+	}
+	keptExamples, keptTargets := mat.NewDense(len(kept), examples.RawMatrix().Cols, nil), make([]float64, len(kept))
+	for i, from := range kept {
+		keptExamples.SetRow(i, examples.RawRowView(from))
+		keptTargets[i] = targets[from]
+	}
+	return keptExamples, keptTargets
+}
+
+// knnVotes lets the neighbours of each row vote. Equal rows of a piece share one search and one vote.
 type knnVotes struct {
 	*Decoder
 	searcher
-	found []nearest
-	rows  []float64
+	targets []float64 // of the searcher's examples
+	groups  []int     // that those targets fall in
+	found   []nearest
+	queries *equalRows
+	rows    []float64 // the distinct rows of a piece
+	first   []int     // for each of them, where it first comes in the piece
+	numbers []int     // for each row of the piece, which of them it is
 }
 
 func newKNNVotes(s *backend.Scope, d *Decoder) *knnVotes {
 	const mostRows, mostEntries = 1024, 1 << 20
-	v := &knnVotes{Decoder: d, found: make([]nearest, max(1, min(mostRows, mostEntries/(d.neighbours()+d.Groups.Len()))))}
+	piece := max(1, min(mostRows, mostEntries/(d.neighbours()+d.Groups.Len())))
+	examples, targets := eligible(d.Examples, d.Targets, d.neighbours())
+	v := &knnVotes{Decoder: d, targets: targets, groups: make([]int, len(targets)), found: make([]nearest, piece), queries: newEqualRows()}
+	for i, target := range targets {
+		v.groups[i] = int(target)
+		if d.Groups.Quantity {
+			v.groups[i] = d.Groups.bin(target)
+		}
+	}
 	for i := range v.found {
 		v.found[i] = make(nearest, d.neighbours())
 	}
 	if d.Features() <= treeFeatures {
-		v.searcher = newTree(d.Examples)
+		v.searcher = newTree(examples)
 	} else {
-		v.searcher = newSweep(s, d.Examples, len(v.found))
+		v.searcher = newSweep(s, examples, piece)
 	}
 	return v
 }
 
 func (v *knnVotes) piece() int { return len(v.found) }
 
-func (v *knnVotes) weigh(e *Estimates) error {
+// collect sets the distinct rows of a piece. One so far out that its squares would overflow is drawn in.
+func (v *knnVotes) collect(data []float64) {
 	const farthest = 1e150 // whose square is finite
-	v.rows = append(v.rows[:0], e.Data...)
-	for row := range slices.Chunk(v.rows, v.Features()) {
-		if largest := floats.Norm(row, math.Inf(1)); largest > farthest {
-			floats.Scale(farthest/largest, row)
+	clear(v.queries.numbers)
+	v.rows, v.first, v.numbers = v.rows[:0], v.first[:0], v.numbers[:0]
+	for row := range slices.Chunk(data, v.Features()) {
+		number, isNew := v.queries.number(row)
+		if isNew {
+			v.rows, v.first = append(v.rows, row...), append(v.first, len(v.numbers))
+			if largest := floats.Norm(row, math.Inf(1)); largest > farthest {
+				floats.Scale(farthest/largest, v.rows[number*len(row):])
+			}
 		}
+		v.numbers = append(v.numbers, number)
 	}
-	found := v.found[:e.Rows]
+}
+
+func (v *knnVotes) weigh(e *Estimates) error {
+	v.collect(e.Data)
+	found := v.found[:len(v.first)]
 	for _, n := range found {
 		n.reset()
 	}
@@ -101,78 +192,20 @@ func (v *knnVotes) weigh(e *Estimates) error {
 	}
 	clear(e.evidence)
 	clear(e.nearby)
-	for i, neighbours := range found {
-		for _, n := range neighbours {
-			target := v.Targets[n.example]
-			group := int(target)
-			if v.Groups.Quantity {
-				group = v.Groups.bin(target)
-			}
-			e.evidence[i*v.Groups.Len()+group]++
-			e.nearby[i] += target
+	q := v.Groups.Len()
+	for i, number := range v.numbers {
+		votes := e.evidence[i*q:][:q]
+		if first := v.first[number]; first < i {
+			copy(votes, e.evidence[first*q:])
+			e.nearby[i] = e.nearby[first]
+			continue
 		}
-	}
-	return nil
-}
-
-// sweep searches by brute force. A product on the backend gives every squared distance but for rounding, and the few
-// examples that this leaves in reach are measured again.
-type sweep struct {
-	b        backend.Backend
-	examples *mat.Dense
-	centre   []float64
-	radius   float64 // squared: how far from the centre an example may lie
-	// A row of table is an example e, less the centre, as (-2 e, |e|^2, 1). A row of queries is (z, 1, |z|^2).
-	table, queries, distances backend.Matrix
-	staged, fetched           []float64
-}
-
-func newSweep(s *backend.Scope, examples *mat.Dense, piece int) *sweep {
-	const tileEntries = 1 << 21 // bounds what comes to the host at once
-	n, k := examples.Dims()
-	w := &sweep{b: s, examples: examples, queries: s.New(piece, k+2)}
-	for j := range k {
-		w.centre = append(w.centre, stat.Mean(mat.Col(nil, j, examples), nil))
-	}
-	table := make([]float64, n*(k+2))
-	for i := range n {
-		row := table[i*(k+2) : (i+1)*(k+2)]
-		e := floats.SubTo(row[:k], examples.RawRowView(i), w.centre)
-		row[k], row[k+1] = floats.Dot(e, e), 1
-		floats.Scale(-2, e)
-		w.radius = max(w.radius, row[k])
-	}
-	w.table, w.distances = s.Put(n, k+2, table), s.New(piece, min(n, max(64, min(s.Info().Block, tileEntries)/piece)))
-	w.fetched = make([]float64, w.distances.Len())
-	return w
-}
-
-func (w *sweep) search(found []nearest, rows []float64) error {
-	k := len(w.centre)
-	w.staged = resized(w.staged, len(found)*(k+2))
-	for i := range found {
-		query := w.staged[i*(k+2) : (i+1)*(k+2)]
-		z := floats.SubTo(query[:k], rows[i*k:(i+1)*k], w.centre)
-		query[k], query[k+1] = 1, floats.Dot(z, z)
-	}
-	queries := w.queries.RowRange(0, len(found))
-	w.b.Upload(queries, w.staged)
-	for from := 0; from < w.table.Rows; from += w.distances.Cols {
-		tile := w.table.RowRange(from, min(w.table.Rows, from+w.distances.Cols))
-		distances := w.distances.Reshape(len(found), tile.Rows)
-		w.b.Gemm(1, queries, tile.T(), 0, distances)
-		if err := w.b.Download(w.fetched[:distances.Len()], distances); err != nil {
-			return err
+		if v.Groups.Quantity {
+			found[number].sort() // so that the rounding of the sum does not depend on the searcher
 		}
-		for i, n := range found {
-			rounding := 0x1p-49 * float64(k+2) * (w.radius + w.staged[i*(k+2)+k+1])
-			reach := n.reach() + rounding
-			for j, distance := range w.fetched[i*tile.Rows : (i+1)*tile.Rows] {
-				if !(distance > reach) {
-					n.offer(neighbour{squaredDistance(rows[i*k:(i+1)*k], w.examples.RawRowView(from+j)), from + j})
-					reach = n.reach() + rounding
-				}
-			}
+		for _, n := range found[number] {
+			votes[v.groups[n.example]]++
+			e.nearby[i] += v.targets[n.example]
 		}
 	}
 	return nil
