@@ -14,6 +14,7 @@ import (
 
 	"github.com/lento/lento/dataset/internal/store"
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/base/parallel"
 )
 
 // Magic begins and ends a Parquet file.
@@ -64,15 +65,8 @@ func New(ctx context.Context, name string, blob store.Blob, partitions []Partiti
 	if err := f.checkPages(ctx); err != nil {
 		return nil, err
 	}
-	pandas := readFrame(f.file)
-	for i, leaf := range f.leaves {
-		add := t.addFlat
-		if leaf.MaxRepetitionLevel() > 0 {
-			add = t.addList
-		}
-		if err := add(leaf, origin{leaf: i, decoder: newDecoder(leaf, &pandas)}, &pandas); err != nil {
-			return nil, err
-		}
+	if err := t.addStored(f); err != nil {
+		return nil, err
 	}
 	for _, p := range partitions {
 		if !slices.ContainsFunc(t.Columns, func(c table.Column) bool { return c.Name == p.Name }) {
@@ -94,18 +88,50 @@ func (t *Table) add(c table.Column, from origin) {
 // sampleRows is how many rows decide what a column holds.
 const sampleRows = 2000
 
+// addStored adds the columns that the file holds. Their samples are read side by side, since each costs a whole page
+// and often a dictionary.
+func (t *Table) addStored(f *openFile) error {
+	const atOnce = 32 // bounds the memory of the samples
+	pandas := readFrame(f.file)
+	for first := 0; first < len(f.leaves); first += atOnce {
+		leaves := f.leaves[first:min(first+atOnce, len(f.leaves))]
+		origins, samples, errs := make([]origin, len(leaves)), make([][]float64, len(leaves)), make([]error, len(leaves))
+		parallel.Each(len(leaves), func(i int) {
+			defer guard(&errs[i])
+			origins[i] = origin{leaf: first + i, decoder: newDecoder(leaves[i], &pandas)}
+			samples[i], errs[i] = t.sample(leaves[i], origins[i].decoder)
+		})
+		for i, leaf := range leaves {
+			if errs[i] != nil {
+				return errs[i]
+			}
+			if leaf.MaxRepetitionLevel() == 0 {
+				t.addFlat(leaf, origins[i], samples[i], &pandas)
+			} else if err := t.addList(leaf, origins[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sample returns the first values of a column with one number a row, and nil for any other.
+func (t *Table) sample(leaf *pq.Column, d decoder) ([]float64, error) {
+	if d.kind != table.Number || leaf.MaxRepetitionLevel() > 0 {
+		return nil, nil
+	}
+	c := newColumn(leaf, d, 0)
+	defer c.close()
+	values := make([]float64, min(sampleRows, t.Rows))
+	return values, c.numbers(values)
+}
+
 // addFlat adds a column with one value a row. Its first values tell whether it is a counter, or perhaps empty.
-func (t *Table) addFlat(leaf *pq.Column, from origin, pandas *frame) error {
+func (t *Table) addFlat(leaf *pq.Column, from origin, values []float64, pandas *frame) {
 	name, j := strings.Join(leaf.Path(), "."), t.Width
 	t.add(table.Column{Name: name, Kind: from.kind}, from)
 	if from.kind != table.Number {
-		return nil
-	}
-	c := newColumn(leaf, from.decoder, 0)
-	defer c.close()
-	values := make([]float64, min(sampleRows, t.Rows))
-	if err := c.numbers(values, 1, len(values)); err != nil {
-		return err
+		return
 	}
 	values = slices.DeleteFunc(values, math.IsNaN)
 	switch {
@@ -116,11 +142,10 @@ func (t *Table) addFlat(leaf *pq.Column, from origin, pandas *frame) error {
 	case len(values) > 2:
 		t.Classify(j, values)
 	}
-	return nil
 }
 
 // addList adds a column for each element of a list, or else one that cannot be read.
-func (t *Table) addList(leaf *pq.Column, from origin, _ *frame) (err error) {
+func (t *Table) addList(leaf *pq.Column, from origin) (err error) {
 	name := listName(leaf)
 	if from.kind == table.Number && !isMap(leaf) {
 		c := newColumn(leaf, from.decoder, 0)

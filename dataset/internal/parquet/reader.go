@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/lento/lento/dataset/internal/table"
+	"github.com/lento/lento/internal/base/parallel"
 	"github.com/lento/lento/option"
 )
 
@@ -20,9 +21,14 @@ type reader struct {
 	widest  int // the most values that a row takes to read
 	columns []*column
 	fills   []fill
+
+	// Each flat column of numbers is decoded into a run of its own in decoded, so that no two threads write to the same
+	// rows. places holds where each belongs among the requested numbers.
+	decoded []float64
+	places  []int
 }
 
-// fill puts the values of one stored column into a chunk.
+// fill reads the values of one stored column for a chunk. Several run at once.
 type fill struct {
 	title string
 	into  func(c *table.Chunk) error
@@ -83,7 +89,9 @@ func (r *reader) listUse(known map[int]*listUse, from origin) *listUse {
 func (r *reader) fillNumbers(from origin, k int) func(*table.Chunk) error {
 	if from.leaf >= 0 {
 		column := r.column(from)
-		return func(c *table.Chunk) error { return column.numbers(c.Data[k:], len(r.req.Numbers), c.Rows) }
+		run := len(r.places)
+		r.places = append(r.places, k)
+		return func(c *table.Chunk) error { return column.numbers(r.decoded[run*c.Rows:][:c.Rows]) }
 	}
 	value, err := strconv.ParseFloat(from.constant, 64)
 	if from.constant == "" {
@@ -127,12 +135,50 @@ func (r *reader) Read(c *table.Chunk) error {
 		return io.EOF
 	}
 	c.Reset(min(table.ChunkRows(r.widest), r.Rows-r.next), &r.req)
-	for _, f := range r.fills {
-		if err := f.into(c); err != nil {
-			return fmt.Errorf("%s, %s: %w", r.Name, f.title, err)
+	r.decoded = table.Resize(r.decoded, len(r.places)*c.Rows)
+	errs := make([]error, len(r.fills))
+	parallel.Ranges(len(r.fills), max(valuesPerTask/c.Rows, 1), func(from, to int) {
+		for i := from; i < to; i++ {
+			errs[i] = r.fills[i].into(c)
 		}
+	})
+	for i, err := range errs {
+		if err != nil {
+			return fmt.Errorf("%s, %s: %w", r.Name, r.fills[i].title, err)
+		}
+	}
+	if len(r.places) > 0 {
+		parallel.Ranges(c.Rows, max(valuesPerTask/len(r.places), 8), func(from, to int) { r.transpose(c, from, to) })
 	}
 	r.next += c.Rows
 	c.Done = float64(r.next) / float64(r.Rows)
 	return nil
+}
+
+// valuesPerTask is enough work to be worth handing to a thread, and fits in a processor's first cache.
+const valuesPerTask = 2048
+
+// transpose moves some rows from the decoded columns into c. It takes four columns at a time, which saves most of the
+// work of stepping through the rows.
+func (r *reader) transpose(c *table.Chunk, from, to int) {
+	width := len(r.req.Numbers)
+	rows := c.Data[from*width : to*width]
+	column := func(run int) []float64 { return r.decoded[run*c.Rows:][from:to] }
+	for run := 0; run < len(r.places); {
+		at := r.places[run]
+		if run+3 >= len(r.places) || r.places[run+3] != at+3 {
+			for i, v := range column(run) {
+				rows[i*width+at] = v
+			}
+			run++
+			continue
+		}
+		first, second, third, fourth := column(run), column(run+1), column(run+2), column(run+3)
+		for i := range first {
+			cells := rows[at : at+4 : at+4]
+			cells[0], cells[1], cells[2], cells[3] = first[i], second[i], third[i], fourth[i]
+			at += width
+		}
+		run += 4
+	}
 }
