@@ -7,6 +7,7 @@ dependencies:
   - numpy
   - scipy
   - pytorch-cpu
+  - pyarrow
   - future
   - matplotlib-base
   - scikit-learn

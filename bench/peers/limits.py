@@ -6,6 +6,7 @@ The files take up to 4.5 GB under TMPDIR. The exit status is 1 if a limit is mis
 """
 
 import argparse
+import importlib.util
 import os
 import sys
 import tempfile
@@ -32,6 +33,15 @@ def write_frames(path: Path, shape: tuple[int, ...], dtype: str) -> None:
             x[rows - first, rows % 10] *= 2
             (np.clip(128 + 20 * x, 0, 255) if dtype == "|u1" else x).astype(dtype).tofile(file)
     np.save(path.with_suffix(".labels.npy"), (np.arange(shape[0]) % 10).astype("u1"))
+
+
+def write_parquet(source: Path, path: Path) -> None:
+    """Save the columns of a .npy file with pyarrow's defaults, which are those of pandas too."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    pq.write_table(pa.table({f"x{j}": column for j, column in enumerate(np.load(source).T)}), path)
 
 
 class Limits:
@@ -96,6 +106,20 @@ class Limits:
         self.judge(f"{what}: MB", host.megabytes, 150)
         self.judge(f"{what}: share of one core's fit", host.median() / one_core.median(), 0.25)
 
+    def parquet(self) -> None:
+        if importlib.util.find_spec("pyarrow") is None:
+            print("a fit from Parquet is not timed: pyarrow is not installed")
+            return
+        rows = 10_000 if self.small else 1_000_000
+        npy = self.data(rows, 20)
+        parquet = npy.with_suffix(".parquet")
+        with ProcessPoolExecutor(1) as elsewhere:
+            elsewhere.submit(write_parquet, npy, parquet).result()
+        os.sync()
+        from_npy, from_parquet = self.time(["sfa", "fit", str(npy)], ["sfa", "fit", str(parquet)])
+        what = f"sfa on {rows} x 20 in Parquet ({from_parquet.median():.3g} s): times as long as in .npy"
+        self.judge(what, from_parquet.median() / from_npy.median(), 3)
+
     def auto(self) -> None:
         if not FASHION.exists():
             print(f"sqfa fit --auto is not timed: Fashion-MNIST is not in {FASHION}")
@@ -110,6 +134,7 @@ class Limits:
 CHECKS: dict[str, Callable[[Limits], None]] = {
     "hsfa-135": Limits.network,
     "gpu-host": Limits.host_share,
+    "parquet": Limits.parquet,
     "sqfa-auto": Limits.auto,
     "sfa-large": lambda limits: limits.stream("sfa", 1_000_000),
     "sqfa-large": lambda limits: limits.stream("sqfa", 500_000),
