@@ -57,7 +57,12 @@ func (r *reader) readKeys(c *table.Chunk) error {
 	}
 	for k, keys := range c.Keys {
 		for i := range keys {
-			r.text = t.AppendText(r.text[:0], r.raw[i*t.Size:(i+1)*t.Size])
+			element := r.raw[i*t.Size : (i+1)*t.Size]
+			if i > 0 && string(element) == string(r.raw[(i-1)*t.Size:i*t.Size]) { // keys tend to come in runs
+				keys[i] = keys[i-1]
+				continue
+			}
+			r.text = t.AppendText(r.text[:0], element)
 			keys[i] = r.interners[k].String(r.text)
 		}
 	}

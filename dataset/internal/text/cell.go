@@ -61,8 +61,19 @@ func cutCell(line []byte, at int, delimiter byte) (c cell, next int) {
 
 // skipCell returns only the start of the next cell, which is quicker to find.
 func skipCell(line []byte, at int, delimiter byte) (next int) {
-	if delimiter == blank || at == len(line) || line[at] <= '"' { // padding or a quote
+	at = skipBlanks(line, at, delimiter)
+	if at < len(line) && line[at] == '"' {
 		_, next = cutCell(line, at, delimiter)
+		return next
+	}
+	if delimiter == blank {
+		for _, c := range line[at:] {
+			if c == ' ' || c == '\t' {
+				break
+			}
+			at++
+		}
+		next, _ = endCell(line, at, blank)
 		return next
 	}
 	if end := bytes.IndexByte(line[at:], delimiter); end >= 0 {

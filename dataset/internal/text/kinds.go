@@ -20,6 +20,8 @@ func stampKind(word []byte) table.Kind {
 	return table.Text
 }
 
+func isTime(cell []byte) bool { return stampKind(cell) != table.Text && !isAnyNumber(cell) }
+
 // survey finds what each column holds, and drops the unnamed empty ones at the end.
 func (t *Table) survey(records []record) {
 	records = slices.DeleteFunc(slices.Clone(records), func(r record) bool { return t.isBreak(r.text) })
@@ -46,6 +48,10 @@ func (t *Table) survey(records []record) {
 // classify sets the kind of column j from its cells. A column of numbers with some words in it stays one of numbers,
 // so that the words are reported and not dropped with it.
 func (t *Table) classify(j int, cells [][]byte) {
+	if n := len(cells); n > 1 && isTime(cells[0]) && isTime(cells[n-1]) && !bytes.Equal(cells[0], cells[n-1]) {
+		t.Columns[j].Kind = stampKind(cells[0]) // spares the tests below, which are slow for cells that are no numbers
+		return
+	}
 	const fewWords = 3
 	var (
 		c      = &t.Columns[j]
@@ -53,14 +59,12 @@ func (t *Table) classify(j int, cells [][]byte) {
 		words  [][]byte // a few that differ
 		shaped int      // cells that would be numbers in another spelling, or without a unit
 	)
-	areTimes := len(cells) > 0 && stampKind(cells[0]) != table.Text && stampKind(cells[len(cells)-1]) != table.Text &&
-		!isAnyNumber(cells[0])
 	for _, text := range cells {
 		if v, ok := t.parse(text); ok {
 			values = append(values, v)
 			continue
 		}
-		if !areTimes && (isAnyNumber(text) || isAmount(text)) {
+		if isAnyNumber(text) || isAmount(text) {
 			shaped++
 		}
 		if len(words) <= fewWords && !slices.ContainsFunc(words, func(w []byte) bool { return bytes.Equal(w, text) }) {

@@ -150,11 +150,12 @@ func (r *reader) Read(c *table.Chunk) error {
 	n := 0
 	for ; n < c.Rows && !r.stretch.isDone(); n, r.row = n+1, r.row+1 {
 		line, err := r.nextRow()
-		if errors.Is(err, io.EOF) && r.totals == 1 && r.totalRow == r.row-1 && r.isWanted(r.totalRow) {
+		isEnd := err != nil && errors.Is(err, io.EOF)
+		if isEnd && r.totals == 1 && r.totalRow == r.row-1 && r.isWanted(r.totalRow) {
 			return option.Errorf("%s, line %d: the last row looks like a total; leave it out with {rows} 1-%d",
 				r.Name, r.heldLine, r.totalRow)
 		}
-		if errors.Is(err, io.EOF) {
+		if isEnd {
 			break
 		}
 		if err != nil {
@@ -211,7 +212,7 @@ func (r *reader) nextRow() ([]byte, error) {
 		if r.lines.number < r.firstLine {
 			continue
 		}
-		if len(line) == 0 || line[0]-'0' > 9 {
+		if !beginsWithNumber(line) {
 			if empty, cells := isEmpty(line, r.delimiter); empty {
 				if cells || r.Width == 1 {
 					r.emptyRows++
@@ -244,6 +245,11 @@ func (r *reader) nextRow() ([]byte, error) {
 	line := r.held
 	r.held = nil
 	return line, nil
+}
+
+// beginsWithNumber spares most lines the tests for comments, breaks and empty rows.
+func beginsWithNumber(line []byte) bool {
+	return len(line) > 0 && line[0]-'0' <= 9 || len(line) > 1 && line[0] == '-' && line[1]-'0' <= 9
 }
 
 func (r *reader) clear(c *table.Chunk, i int) {

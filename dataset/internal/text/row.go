@@ -14,7 +14,7 @@ import (
 func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 	row, delimiter, at := c.Data[i*len(r.req.Numbers):], r.delimiter, 0
 	for j := 0; j < len(r.uses); j++ {
-		if u := r.uses[j]; u.run > 0 && at >= 0 {
+		if u := &r.uses[j]; u.run > 0 && at >= 0 {
 			var n int
 			n, at = scanRun(row[u.number:u.number+u.run], line, at, delimiter, r.plainDecimal())
 			if j += n; n == u.run {
@@ -22,7 +22,7 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 				continue
 			}
 		}
-		u, text := r.uses[j], cell{}
+		u, text := &r.uses[j], cell{}
 		if at >= 0 && u.number < 0 && !u.watched && (!u.key || u.sampled && !table.IsSampled(r.row)) {
 			at = skipCell(line, at, delimiter)
 			continue
