@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lento/lento/dataset/internal/table"
 	"github.com/lento/lento/internal/base/plural"
@@ -116,18 +117,22 @@ func (s *Set) matchColumns(p *part, like *Layout, whose string) ([]int, error) {
 		widths += fmt.Sprintf(", of which it uses %d", like.Selected())
 	}
 	if p.Named && len(like.Names) > 0 && !hasOtherHeader(p, like) {
-		columns := like.indices()
+		columns, taken := like.indices(), make([]bool, p.Width)
+		names := sync.OnceValue(func() nameIndex { return newNameIndex(p.Info) }) // most files need none
 		for i, name := range like.Names {
 			if j := columns[i]; j < p.Width && p.Column(j).Name == name {
+				taken[j] = true
 				continue
 			}
-			if columns[i] = namedColumn(p.Info, name); columns[i] < 0 || slices.Contains(columns[:i], columns[i]) {
+			columns[i] = names().column(name)
+			if columns[i] < 0 || taken[columns[i]] {
 				if p.Width == like.Width {
 					widths = fmt.Sprintf("%s has one", whose)
 				}
 				return nil, option.Errorf("%s: it has no single column named %s (%s); %s; see {columns}", p.Name,
 					table.Quote(name), widths, listColumns(p.Info))
 			}
+			taken[columns[i]] = true
 		}
 		return columns, nil
 	}

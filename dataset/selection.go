@@ -256,6 +256,36 @@ func namedColumn(info *table.Info, name string) int {
 	return onlyColumn(info, func(c table.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
+// nameIndex answers as namedColumn does, without a search of all columns for each name. A name that repeats maps to -1.
+type nameIndex struct{ exact, folded map[string]int }
+
+func newNameIndex(info *table.Info) nameIndex {
+	index := nameIndex{map[string]int{}, map[string]int{}}
+	add := func(columns map[string]int, name string, j int) {
+		if _, repeats := columns[name]; repeats || name == "" {
+			j = -1
+		}
+		columns[name] = j
+	}
+	for j, c := range info.Columns {
+		add(index.exact, c.Name, j)
+		add(index.folded, foldCase(c.Name), j)
+	}
+	return index
+}
+
+func (index nameIndex) column(name string) int {
+	if j, found := index.exact[name]; found {
+		return j
+	}
+	if j, found := index.folded[foldCase(name)]; found {
+		return j
+	}
+	return -1
+}
+
+func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
 // onlyColumn returns the column that matches, or -1 unless there is exactly one.
 func onlyColumn(info *table.Info, matches func(table.Column) bool) int {
 	if j := slices.IndexFunc(info.Columns, matches); j >= 0 && !slices.ContainsFunc(info.Columns[j+1:], matches) {
