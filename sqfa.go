@@ -10,6 +10,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/inspect"
+	"github.com/lento/lento/internal/fitting/rowspan"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa"
@@ -59,9 +60,13 @@ func (o SQFA) fit(j *job, in *input) (Model, error) {
 		in.ifUndivided = foldsSplit
 	}
 	in.mentionAxes()
+	order := in.columns()
+	if rows := int(in.size()); rows > 0 && rowspan.Suits(rows, order) {
+		order = rows
+	}
 	estimate := Estimate{
-		Operations: effort * float64(in.columns()) * in.entries(), Entries: float64(opt.Rounds()) * in.entries(),
-		Order: in.columns(), Spreads: true,
+		Operations: effort * float64(order) * in.entries(), Entries: float64(opt.Rounds()) * in.entries(),
+		Order: order, Spreads: true,
 	}
 	m := new(SQFAModel)
 	err = j.withBackend(estimate, func(b backend.Backend, extra []backend.Backend) (err error) {

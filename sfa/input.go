@@ -23,27 +23,29 @@ func (o Options) Rounds() int {
 }
 
 // fitInput sets the steps before the expansion, which may take a round.
-func (m *Model) fitInput(ctx context.Context, b backend.Backend, extra []backend.Backend, src dataset.Source) error {
+func (m *Model) fitInput(ctx context.Context, b backend.Backend, extra []backend.Backend, src dataset.Source, span *rowSpan) error {
 	if m.Options.Rounds() == 1 {
 		m.Mean = make([]float64, src.Columns())
 		return nil
 	}
 	s := backend.NewScope(b)
 	defer s.Release()
-	round, err := spread.Plain(ctx, s, extra, src)
+	round, err := spread.Plain(ctx, s, extra, span.project(s, src))
 	if err != nil {
 		return err
 	}
-	return m.solveInput(ctx, s, round)
+	return m.solveInput(ctx, s, round, span)
 }
 
-func (m *Model) solveInput(ctx context.Context, s *backend.Scope, round moments.Round) error {
+func (m *Model) solveInput(ctx context.Context, s *backend.Scope, round moments.Round, span *rowSpan) error {
 	opt := m.Options
 	c, err := slowness.CovarianceOf(s, round.Batches[0].Moments)
 	if err != nil {
 		return err
 	}
-	m.Mean = c.Columns.Mean
+	if m.Mean, err = span.mean(s, c.Columns.Mean); err != nil {
+		return err
+	}
 	c.SetPrecision(m.precision())
 	switch {
 	case opt.PCA == 0 && opt.Expansion.IsPolynomial():
@@ -52,17 +54,18 @@ func (m *Model) solveInput(ctx context.Context, s *backend.Scope, round moments.
 			err = m.warnOfDrift(s, c, m.Projection)
 		}
 	case opt.PCA > 0 || opt.Input == Whitened:
-		m.Projection, err = m.components(ctx, s, c)
+		_, err = m.setComponents(ctx, s, c, span)
 	default:
 		m.Scale = c.Columns.Standardizer()
 	}
 	return err
 }
 
-// components returns the map to the principal components that the options ask for, less those without variance.
-func (m *Model) components(ctx context.Context, b backend.Backend, c slowness.Covariance) (*mat.Dense, error) {
+// setComponents sets the projection to the principal components that the options ask for, less those without variance. c is
+// the covariance of the coordinates in span, and the result is the same projection from those.
+func (m *Model) setComponents(ctx context.Context, b backend.Backend, c slowness.Covariance, span *rowSpan) (*mat.Dense, error) {
 	opt := m.Options
-	projection, lost, err := c.Components(ctx, b, slowness.PCA{
+	projection, inside, lost, err := span.components(ctx, b, c, slowness.PCA{
 		Components:   cmp.Or(opt.PCA, len(c.Columns.Mean)),
 		Standardized: opt.PCAStandardized || opt.PCA == 0,
 		Whitened:     opt.Input != Raw || opt.Expansion.IsPolynomial(),
@@ -77,5 +80,6 @@ func (m *Model) components(ctx context.Context, b backend.Backend, c slowness.Co
 	} else if k < opt.PCA {
 		m.warn("the data has %s, not the %d asked for", plural.Count(k, "principal component"), opt.PCA)
 	}
-	return projection, nil
+	m.Projection = projection
+	return inside, nil
 }

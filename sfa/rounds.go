@@ -58,7 +58,7 @@ func SolveRound(ctx context.Context, b backend.Backend, f *stats.File) (*stats.F
 	return rounds.Resume(f, stats.Advancing, method, func(s *backend.Scope) (*stats.File, error) {
 		round, err := f.Put(s, 1, opt.stacked(f.Columns), false)
 		if err == nil {
-			err = m.solveInput(ctx, s, round)
+			err = m.solveInput(ctx, s, round, nil)
 		}
 		return f.Next(map[string]*mat.Dense{"mean": stats.Row(m.Mean), "scale": stats.Row(m.Scale), "projection": m.Projection},
 			m.Warnings), err
@@ -80,7 +80,7 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 		}
 		round, err := f.Put(s, 1, opt.Expansion.Dim(width), true)
 		if err == nil {
-			err = m.finish(ctx, s, round)
+			err = m.finish(ctx, s, round, nil)
 		}
 		if err != nil || opt.Labels == nil {
 			return m, err

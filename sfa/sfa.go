@@ -7,6 +7,7 @@
 // pairs instead, and [FitTimescales] solves it at many lags at once.
 //
 // Linear SFA reads the data once. An expansion takes two readings, since its input is standardised or whitened first.
+// With PCA, few rows of many columns take one more reading, and are solved in their own span.
 // Labels take two more: one to sort them into groups, and one for the decoder.
 //
 // Each reading for moments is a round, which can also run on shares of the data: see [GatherRound].
@@ -98,21 +99,40 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return backends.Run(opt.setup(src.Columns()), func(s *backend.Scope) (*Model, error) {
+	few, err := opt.fewRows(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	setup := opt.setup(src.Columns())
+	if few != nil {
+		setup = opt.setupInSpan(few)
+	}
+	return backends.Run(setup, func(s *backend.Scope) (*Model, error) {
 		m.Data = dataset.LayoutOf(src)
 		stacked := dataset.Delay(src, opt.Delays)
 		groups, graph, err := opt.Labels.Survey(ctx, stacked)
 		if err != nil {
 			return nil, err
 		}
-		if err := m.fitInput(ctx, s, opt.Extra, stacked); err != nil {
-			return nil, err
-		}
-		round, err := m.gather(ctx, s, opt.Extra, stacked, graph)
+		span, err := m.spanOf(ctx, s, few)
 		if err != nil {
 			return nil, err
 		}
-		if err := m.finish(ctx, s, round); err != nil {
+		extra := opt.Extra
+		if span != nil {
+			extra = nil // the coordinates come from the first backend, which cannot gather at the same time
+		}
+		if err := m.fitInput(ctx, s, extra, stacked, span); err != nil {
+			return nil, err
+		}
+		if m.Expansion.IsIdentity() {
+			stacked = span.project(s, stacked)
+		}
+		round, err := m.gather(ctx, s, extra, stacked, graph)
+		if err != nil {
+			return nil, err
+		}
+		if err := m.finish(ctx, s, round, span); err != nil {
 			return nil, err
 		}
 		s.Release()
@@ -175,9 +195,9 @@ func (m *Model) gather(ctx context.Context, s *backend.Scope, extra []backend.Ba
 	})
 }
 
-// finish solves the last round.
-func (m *Model) finish(ctx context.Context, s *backend.Scope, round moments.Round) error {
-	if err := m.solveMoments(ctx, s, round.Batches[0], round.Rows); err != nil {
+// finish solves the last round. Without an expansion, its moments are those of the coordinates in span, if that is set.
+func (m *Model) finish(ctx context.Context, s *backend.Scope, round moments.Round, span *rowSpan) error {
+	if err := m.solveMoments(ctx, s, round.Batches[0], round.Rows, span); err != nil {
 		return err
 	}
 	m.scaleKinetically()
@@ -186,7 +206,7 @@ func (m *Model) finish(ctx context.Context, s *backend.Scope, round moments.Roun
 	return nil
 }
 
-func (m *Model) solveMoments(ctx context.Context, b backend.Backend, t *moments.Temporal, rows int) (err error) {
+func (m *Model) solveMoments(ctx context.Context, b backend.Backend, t *moments.Temporal, rows int, span *rowSpan) (err error) {
 	s := backend.NewScope(b)
 	defer s.Release()
 	if err := cmp.Or(ctx.Err(), m.countPairs(t, rows)); err != nil {
@@ -202,7 +222,7 @@ func (m *Model) solveMoments(ctx context.Context, b backend.Backend, t *moments.
 	case err != nil:
 		return err
 	case m.Expansion.IsIdentity():
-		return m.solveLinear(ctx, s, p)
+		return m.solveLinear(ctx, s, p, span)
 	}
 	m.Center = p.Columns.Mean
 	m.setExpandedRounding(&p.Covariance)
@@ -210,14 +230,17 @@ func (m *Model) solveMoments(ctx context.Context, b backend.Backend, t *moments.
 }
 
 // solveLinear projects the moments on the principal components, and so needs no second reading.
-func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Problem) (err error) {
-	m.Mean = p.Columns.Mean
+func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Problem, span *rowSpan) (err error) {
+	if m.Mean, err = span.mean(s, p.Columns.Mean); err != nil {
+		return err
+	}
 	p.SetPrecision(m.precision())
 	if m.Options.PCA > 0 {
-		if m.Projection, err = m.components(ctx, s, p.Covariance); err != nil {
+		inside, err := m.setComponents(ctx, s, p.Covariance, span)
+		if err != nil {
 			return err
 		}
-		return m.solve(ctx, s, p.Project(s, m.Projection))
+		return m.solve(ctx, s, p.Project(s, inside))
 	}
 	if err := m.solve(ctx, s, p); err != nil {
 		return err

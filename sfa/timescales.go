@@ -54,7 +54,7 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 	stacked := dataset.Delay(src, opt.Delays)
 	var features moments.Features
 	if !opt.Expansion.IsIdentity() {
-		if err := shared.fitInput(ctx, s, nil, stacked); err != nil {
+		if err := shared.fitInput(ctx, s, nil, stacked, nil); err != nil {
 			return nil, err
 		}
 		features = shared.Expander(s)
@@ -68,7 +68,7 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 		fits[i] = shared
 		fits[i].Options.Lag, fits[i].Warnings = rising[i], slices.Clone(shared.Warnings)
 		// Only the shortest lag must succeed. The pairs of a longer one may be none, or lie where nothing varies.
-		err := fits[i].solveMoments(ctx, s, ends.Temporal, ends.Rows)
+		err := fits[i].solveMoments(ctx, s, ends.Temporal, ends.Rows, nil)
 		if err != nil && (i == 0 || ends.Pairs > 0 && !errors.Is(err, moments.ErrConstant)) {
 			return nil, err
 		}

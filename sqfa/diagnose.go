@@ -22,10 +22,10 @@ func (m *Model) warn(format string, args ...any) {
 func (m *Model) diagnose(ctx context.Context, data *Statistics) error {
 	m.warnOfNoConvergence()
 	shrunk := m.Options.OAS || m.Options.Shrinkage > 0
-	if fewest := slices.Min(data.Counts); data.counted() && fewest <= data.Columns() && !shrunk {
+	if fewest := slices.Min(data.Counts); data.counted() && fewest <= data.inputs() && !shrunk {
 		m.warn("the class %q has only %s for %d columns, so its moments are singular and the filters overfit; "+
 			"use --shrinkage oas, a larger --noise or more rows",
-			data.Labels[slices.Index(data.Counts, fewest)], plural.Count(fewest, "row"), data.Columns())
+			data.Labels[slices.Index(data.Counts, fewest)], plural.Count(fewest, "row"), data.inputs())
 	}
 	if m.Distance == AffineInvariant || m.Distance == LogEuclidean {
 		m.warnOfOffset(data)
@@ -114,7 +114,8 @@ func (m *Model) warnOfQuietDifferences(ctx context.Context, data *Statistics) (e
 	}
 	// The measure is the mean squared log ratio of a feature's variance in two classes.
 	alike := objective/float64(m.Classes*(m.Classes-1)/2*m.Options.Filters) < 2
-	if m.Noise == 0 || !alike && !data.cheap() {
+	// With fewer rows than columns no difference is beyond chance.
+	if m.Noise == 0 || data.span != nil || !alike && !data.cheap() {
 		return nil
 	}
 	s := backend.NewScope(data.s)

@@ -1,6 +1,7 @@
 package sqfa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -198,7 +199,7 @@ func shrink(b backend.Backend, c backend.Matrix, count int, opt Options) error {
 	s := backend.NewScope(b)
 	defer s.Release()
 	diagonal, err := backend.Values(s, c.Diagonal())
-	n, trace, share := float64(c.Rows), floats.Sum(diagonal), opt.Shrinkage
+	n, trace, share := float64(cmp.Or(opt.inputs, c.Rows)), floats.Sum(diagonal), opt.Shrinkage
 	if err != nil || trace <= 0 {
 		return err
 	}

@@ -84,7 +84,19 @@ func (p problem) standardise(rows *mat.Dense) error {
 	if err != nil {
 		return err
 	}
-	return p.rule.Standardise(rows, second, p.metric.spanOnly())
+	whole, err := p.data.span.expand(rows) // since the rule looks at the filters' entries
+	if err != nil {
+		return err
+	}
+	if err := p.rule.Standardise(whole, second, p.metric.spanOnly()); err != nil {
+		return err
+	}
+	standard, err := p.data.span.coordinates(whole)
+	if err != nil {
+		return err
+	}
+	rows.Copy(standard)
+	return nil
 }
 
 // objective returns the function that the solutions climb, of any point. It lasts until release and the end of the scope.

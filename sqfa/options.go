@@ -96,7 +96,8 @@ type Options struct {
 	// Progress, if set, is told the share of the search that is done.
 	Progress func(done float64) `json:"-"`
 
-	rough bool // for a trial, which only explores, and not for long
+	inputs int  // if the rows are coordinates in a span, the width of the rows that they stand for
+	rough  bool // for a trial, which only explores, and not for long
 }
 
 // Validate returns an error if the options are wrong for any data.

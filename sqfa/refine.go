@@ -36,8 +36,12 @@ func (d *Statistics) descent(s *backend.Scope, rows ama.Rows, m *Model) (*ama.De
 	if err != nil {
 		return nil, err
 	}
+	start, err := d.span.coordinates(m.Filters.T())
+	if err != nil {
+		return nil, err
+	}
 	rule := filters.Constraint{Frozen: m.Options.LDA, Orthogonal: m.Options.Orthogonal}
-	return ama.NewDescent(s, rows, space, m.Filters,
+	return ama.NewDescent(s, rows, space, start.T(),
 		ama.Options{Noise: m.Noise, Priors: m.Options.Priors, Constraint: rule, Tolerance: 1e-6})
 }
 

@@ -84,8 +84,12 @@ func (d *Statistics) prescribed(noise float64, opt Options) (lda, start [][]floa
 				len(d.Labels), plural.Count(len(lda), "direction"))
 		}
 	}
-	if err == nil && opt.Start != nil {
-		start, err = unitRows(opt.Start, "{start}")
+	if err != nil || opt.Start == nil {
+		return lda, nil, err
+	}
+	given, err := d.span.coordinates(opt.Start.T())
+	if err == nil {
+		start, err = unitRows(given.T(), "{start}")
 	}
 	return lda, start, err
 }

@@ -13,7 +13,7 @@
 // The objective sees only FF', so the search asks only that the filters' squared lengths have a mean of 1. A fixed rotation
 // then gives each the length 1, and makes them the same from every start that reaches the same maximum. They are ordered
 // by the mean square of their output, and the largest entry of each is positive. A plain fit reads the data once, into
-// [Statistics].
+// [Statistics]. Few rows of many columns are read twice, and solved in their own span.
 package sqfa
 
 import (
@@ -58,7 +58,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 
 // fitAsGiven is Fit for options that leave nothing to choose, and that have a backend.
 func fitAsGiven(ctx context.Context, src dataset.Source, opt Options) (m *Model, err error) {
-	data, err := Gather(ctx, opt.Backend, src, opt)
+	data, err := gatherForFit(ctx, opt.Backend, src, opt)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func fitAsGiven(ctx context.Context, src dataset.Source, opt Options) (m *Model,
 		err = m.diagnose(ctx, data)
 	}
 	if err == nil && opt.Refine {
-		err = data.refine(ctx, m, data.Preprocessing().Prepared(opt.Backend, src), opt.during(share, 1))
+		err = data.refine(ctx, m, data.span.project(data.Preprocessing().Prepared(opt.Backend, src)), opt.during(share, 1))
 	}
 	if err != nil {
 		return nil, err
@@ -142,7 +142,7 @@ func (d *Statistics) newModel(opt Options) (m *Model, c metric, err error) {
 	if err := opt.Validate(); err != nil {
 		return nil, c, err
 	}
-	if opt.Filters, err = opt.filters(d.Columns()); err != nil {
+	if opt.Filters, err = opt.filters(d.inputs()); err != nil {
 		return nil, c, err
 	}
 	m = &Model{Mean: d.shift, Scale: d.scale}
@@ -196,9 +196,15 @@ func (m *Model) setFilters(ctx context.Context, d *Statistics, c metric, rows *m
 func (m *Model) describe(d *Statistics, rows *mat.Dense) (err error) {
 	s := backend.NewScope(d.s)
 	defer s.Release()
+	if rows, err = d.span.expand(rows); err != nil {
+		return err
+	}
 	m.Filters = mat.DenseCopyOf(rows.T())
 	linalg.FixSigns(m.Filters, m.Filters)
-	f := s.PutDense(m.Filters)
+	if rows, err = d.span.coordinates(m.Filters.T()); err != nil {
+		return err
+	}
+	f := s.PutDense(rows.T())
 	if m.ClassMeans, err = backend.Fetch(s, s.Product(s.PutDense(d.Means), f)); err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (found *candidates) basis(further [][]float64) *mat.Dense {
 func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat.Dense, error) {
 	principal := max(fewestComponents, min(rows/rowsPerComponent, mostComponents), 3*opt.Filters)
 	n, others := d.Columns(), max(minDifferences, opt.Filters)
-	if n <= principal+3*others {
+	if d.inputs() <= principal+3*others || n <= principal {
 		return mat.DenseCopyOf(mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))), nil
 	}
 	usual := d.Noise(Options{})

@@ -33,11 +33,15 @@ type Statistics struct {
 	made         Options         // says how the rows were prepared
 	shift, scale []float64       // the preprocessing, or nil
 	variance     []float64       // of each column, over all rows; compressing leaves it alone
+	span         *span           // if it is set, the moments and the means are those of coordinates
 }
 
 // Release frees the backend's memory.
 func (d *Statistics) Release() {
 	d.s.Release()
+	if d.span != nil {
+		d.span.s.Release()
+	}
 	if d.closeBackend != nil {
 		d.closeBackend(new(error)) // the CPU backend has nothing left that could fail
 		d.closeBackend = nil
@@ -58,6 +62,14 @@ func onBackend(b backend.Backend, build func(backend.Backend) (*Statistics, erro
 
 // Columns returns the width of a row.
 func (d *Statistics) Columns() int { return d.Second.Cols }
+
+// inputs returns the width of a filter, which exceeds Columns for statistics in a span.
+func (d *Statistics) inputs() int {
+	if d.span != nil {
+		return d.span.basis.Cols
+	}
+	return d.Columns()
+}
 
 // Preprocessing returns the map, still without weights, from a row as given to one that the statistics describe.
 //
@@ -116,7 +128,7 @@ func (d *Statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matr
 func (d *Statistics) compressed(basis *mat.Dense) (*Statistics, error) {
 	small, temp := *d, backend.NewScope(d.s)
 	defer temp.Release()
-	small.closeBackend = nil
+	small.closeBackend, small.span = nil, nil
 	small.s, small.made, small.shift, small.scale = backend.NewScope(d.s), Options{}, nil, nil
 	columns := temp.PutDense(basis.T())
 	small.Second, small.Pooled = d.within(small.s, columns), small.s.Product(columns.T(), temp.Product(d.Pooled, columns))
@@ -159,7 +171,7 @@ func (d *Statistics) checkDefinite(c metric) error {
 		}
 		if rank < n {
 			return option.Errorf("the class %q is singular (rank %d of %d), so at {noise} %g the objective is unbounded; "+
-				"raise {noise}, leave it out for the default, or use {shrinkage}", label, rank, n, noise)
+				"raise {noise}, leave it out for the default, or use {shrinkage}", label, rank, d.inputs(), noise)
 		}
 	}
 	return nil

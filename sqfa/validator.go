@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/fitting/folds"
+	"github.com/lento/lento/internal/fitting/rowspan"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/ama"
@@ -94,13 +95,19 @@ func (v *validator) scalings() []string {
 	return []string{Unscaled, Centered, Standardized}
 }
 
+// sharesMoments reports whether one set of the classes' moments serves every scaling. Contrast normalisation depends on the
+// scaling, and so does the span of few rows.
+func (v *validator) sharesMoments() bool {
+	return v.opt.Contrast == 0 && !rowspan.Suits(v.rows.Rows(), v.rows.Columns())
+}
+
 // statistics returns those of src, from its classes' moments where they serve.
 func (v *validator) statistics(ctx context.Context, src dataset.Source, classes []moments.Class, scaling string) (
 	*Statistics, error,
 ) {
 	opt := Setting{Scaling: scaling}.apply(v.opt)
-	if opt.Contrast > 0 {
-		return Gather(ctx, v.s, src, opt)
+	if !v.sharesMoments() {
+		return gatherForFit(ctx, v.s, src, opt)
 	}
 	return fromClasses(v.s, classes, opt, func(backend.Matrix) {})
 }
@@ -114,7 +121,7 @@ func (v *validator) addFolds(ctx context.Context, split folds.Split, last bool) 
 		owner = v.s
 	}
 	var classes []moments.Class
-	if v.opt.Contrast == 0 {
+	if v.sharesMoments() {
 		if classes, err = moments.GatherClasses(ctx, owner, split.Train); err != nil {
 			return err
 		}
@@ -166,8 +173,12 @@ func (v *validator) compress(ctx context.Context, d *Statistics) (
 	if basis, err = d.promising(ctx, v.rows.Rows(), v.opt); err != nil {
 		return nil, nil, nil, err
 	}
+	directions, err := d.span.expand(basis)
+	if err != nil {
+		return nil, nil, nil, err
+	}
 	steps := d.Preprocessing()
-	steps.Weights = mat.DenseCopyOf(basis.T())
+	steps.Weights = mat.DenseCopyOf(directions.T())
 	small, err = d.compressed(basis)
 	return small, basis, func(src dataset.Source) dataset.Source { return decode.Features(steps, v.s, src) }, err
 }

@@ -51,6 +51,9 @@ func (c Covariance) Whitening(b backend.Backend) (*mat.Dense, error) {
 	return span.Spread(s, span.Whitener(s), c.scatter.Rows)
 }
 
+// leastVariance is the share of the largest eigenvalue below which one is no variance. They are good to about 1e-16 of it.
+const leastVariance = 1e-14
+
 // PCA says which principal components to take.
 type PCA struct {
 	Components   int
@@ -80,8 +83,7 @@ func (c Covariance) Components(ctx context.Context, b backend.Backend, opt PCA) 
 	if err != nil {
 		return nil, false, err
 	}
-	// The eigenvalues are good to about 1e-16 of the largest, so much smaller ones are not variances.
-	k := floats.Count(func(v float64) bool { return v > 1e-14*pairs.Values[0] }, pairs.Values)
+	k := floats.Count(func(v float64) bool { return v > leastVariance*pairs.Values[0] }, pairs.Values)
 	if projection, err = backend.Fetch(s, pairs.Vectors.ColRange(0, k)); err != nil {
 		return nil, false, err
 	}
