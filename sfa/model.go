@@ -21,6 +21,9 @@ type Model struct {
 	model.Map
 	Results
 	Options Options
+	// Patterns, inputs x features, maps features back: Mean + Patterns y is the best linear estimate of the row that has the
+	// features y. It is nil with an expansion, and for a file that lacks it.
+	Patterns *mat.Dense
 	// Decoder is set if the fit had labels.
 	Decoder *decode.Decoder
 	// Data, if set, records how the training data was read from files.
@@ -50,7 +53,7 @@ func (m *Model) contents() model.Contents {
 	return model.Contents{
 		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data, Decoder: &m.Decoder,
 		Vectors:  map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale, "center": &m.Center},
-		Matrices: map[string]**mat.Dense{"projection": &m.Projection, "weights": &m.Weights},
+		Matrices: map[string]**mat.Dense{"projection": &m.Projection, "weights": &m.Weights, "patterns": &m.Patterns},
 	}
 }
 
@@ -82,7 +85,7 @@ func (m *Model) restore() error {
 	if err := cmp.Or(opt.Validate(), m.Check()); err != nil {
 		return err
 	}
-	if !m.hasInput() || (m.Center == nil) != opt.Expansion.IsIdentity() {
+	if !m.hasInput() || !m.patternsFit() || (m.Center == nil) != opt.Expansion.IsIdentity() {
 		return errors.New("its arrays do not match its options")
 	}
 	if len(m.Delta) != m.Outputs() {

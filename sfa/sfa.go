@@ -240,9 +240,15 @@ func (m *Model) solveLinear(ctx context.Context, s *backend.Scope, p slowness.Pr
 		if err != nil {
 			return err
 		}
-		return m.solve(ctx, s, p.Project(s, inside))
+		if err := m.solve(ctx, s, p.Project(s, inside)); err != nil {
+			return err
+		}
+		return m.setPatterns(s, p.Covariance, s.Product(s.PutDense(inside), s.PutDense(m.Weights)), span)
 	}
 	if err := m.solve(ctx, s, p); err != nil {
+		return err
+	}
+	if err := m.setPatterns(s, p.Covariance, s.PutDense(m.Weights), nil); err != nil {
 		return err
 	}
 	return m.warnOfDrift(s, p.Covariance, m.Weights)

@@ -64,5 +64,8 @@ func (m *Model) scaleKinetically() {
 	if t := m.Options.TICA; t != nil && t.KineticMap {
 		values := m.Eigenvalues()
 		m.Weights.Apply(func(_, j int, w float64) float64 { return w * math.Abs(values[j]) }, m.Weights)
+		if m.Patterns != nil {
+			m.Patterns.Apply(func(_, j int, p float64) float64 { return p / cmp.Or(math.Abs(values[j]), 1) }, m.Patterns)
+		}
 	}
 }

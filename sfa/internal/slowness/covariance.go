@@ -40,6 +40,14 @@ func (c Covariance) span(s *backend.Scope) (span linalg.Span, err error) {
 	return span, err
 }
 
+// Times returns C w.
+func (c Covariance) Times(s *backend.Scope, w backend.Matrix) (*mat.Dense, error) {
+	product := s.New(w.Rows, w.Cols)
+	defer s.Free(product)
+	s.Gemm(c.weight, c.scatter, w, 0, product)
+	return backend.Fetch(s, product)
+}
+
 // Whitening returns a map to uncorrelated columns of unit variance, as many as the rank.
 func (c Covariance) Whitening(b backend.Backend) (*mat.Dense, error) {
 	s := backend.NewScope(b)
