@@ -79,6 +79,9 @@ func IsData(ctx context.Context, path string) bool {
 }
 
 func (s *Set) load(ctx context.Context, f *file, path string) error {
+	if virtual := s.opt.virtualFile(path); virtual != nil {
+		return s.recognise(ctx, f, store.ReaderAt(virtual, virtual.Size()))
+	}
 	blob, isDrained := s.drained[path]
 	if isDrained {
 		return s.recognise(ctx, f, blob)
@@ -163,6 +166,9 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob) error {
 	switch {
 	case len(head) == 0:
 		return errors.New("it is empty")
+	case npy.HoldsRecords(head):
+		f.table, err = numpy.NewRecords(ctx, f.name, blob)
+		return err
 	case starts(npy.Magic):
 		return single("NumPy", func(ctx context.Context, blob store.Blob) (array.Array, error) {
 			return numpy.Array(ctx, blob, head)

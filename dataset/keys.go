@@ -127,7 +127,7 @@ func (s *Set) findKey(ctx context.Context, p *part, r role, name string) (keySou
 	if k, err := s.memberKey(ctx, p, name); err != nil || k.exists() {
 		return k, err
 	}
-	if _, _, exists := splitName(name); exists {
+	if _, _, exists := splitName(name); exists || s.opt.virtualFile(name) != nil {
 		v, err := s.openVector(ctx, name)
 		return keySource{vector: v}, err
 	}

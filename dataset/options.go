@@ -82,6 +82,8 @@ type Options struct {
 	Like *Layout
 	// Stdin is what the name "-" reads. The default is standard input.
 	Stdin io.Reader
+	// Virtual, if set, is asked for each named file before the disk is.
+	Virtual VirtualFiles
 	// Live, with Like, has text from standard input or a pipe read as it arrives: Scan yields each row as soon as its
 	// line is whole, and can be called only once. A line that cannot be read is then a missing row, with a fault in
 	// [Block.Faults]. Other formats, and transposed text, are still read to their end first.

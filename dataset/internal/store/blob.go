@@ -99,8 +99,11 @@ func seekable(size int64, open func() (io.ReaderAt, *os.File, error)) Blob {
 }
 
 // Memory returns the blob of data.
-func Memory(data []byte) Blob {
-	return seekable(int64(len(data)), func() (io.ReaderAt, *os.File, error) { return bytes.NewReader(data), nil, nil })
+func Memory(data []byte) Blob { return ReaderAt(bytes.NewReader(data), int64(len(data))) }
+
+// ReaderAt returns the blob of the first size bytes of r.
+func ReaderAt(r io.ReaderAt, size int64) Blob {
+	return seekable(size, func() (io.ReaderAt, *os.File, error) { return r, nil, nil })
 }
 
 // derive returns a blob of the given size whose streams are b's, changed.

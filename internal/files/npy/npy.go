@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/lento/lento/internal/files/ndarray"
 )
 
@@ -36,36 +38,49 @@ func (e *TypeError) Error() string { return "the array holds " + e.What + "; " +
 
 // ReadHeader reads a header, leaves r at the first element, and returns the number of bytes read.
 func ReadHeader(r io.Reader) (h ndarray.Header, size int64, err error) {
+	dict, size, err := readDict(r, maxHeader)
+	if err != nil {
+		return h, 0, err
+	}
+	h, err = parseDict(dict)
+	return h, size, err
+}
+
+// readDict returns the text of a header that is at most so long, and the number of bytes read.
+func readDict(r io.Reader, longest int64) (dict string, size int64, err error) {
 	var start [12]byte
 	size = 10
 	if _, err := io.ReadFull(r, start[:size]); err != nil || string(start[:len(Magic)]) != Magic {
-		return h, 0, errDamaged
+		return "", 0, errDamaged
 	}
-	switch version := start[len(Magic)]; version {
+	version := start[len(Magic)]
+	switch version {
 	case 1:
 	case 2, 3:
 		size = 12
 	default:
-		return h, 0, fmt.Errorf("version %d of the .npy format is unknown", version)
+		return "", 0, fmt.Errorf("version %d of the .npy format is unknown", version)
 	}
 	_, err = io.ReadFull(r, start[10:size])
-	length := binary.LittleEndian.Uint32(start[8:])
-	if err != nil || length > maxHeader {
-		return h, 0, errDamaged
+	length := int64(binary.LittleEndian.Uint32(start[8:]))
+	if err != nil || length > longest {
+		return "", 0, errDamaged
 	}
-	dict := make([]byte, length)
-	if _, err := io.ReadFull(r, dict); err != nil {
-		return h, 0, errDamaged
+	text, err := io.ReadAll(io.LimitReader(r, length))
+	if err != nil || int64(len(text)) < length {
+		return "", 0, errDamaged
 	}
-	h, err = parseDict(string(dict))
-	return h, size + int64(length), err
+	if version < 3 {
+		text, err = charmap.ISO8859_1.NewDecoder().Bytes(text)
+	}
+	return string(text), size + length, err
 }
 
 // parseDict reads a Python literal such as {'descr': '<f8', 'fortran_order': False, 'shape': (3, 5), }.
 func parseDict(dict string) (h ndarray.Header, err error) {
 	dict = strings.ReplaceAll(strings.Join(strings.Fields(dict), ""), `"`, "'")
 	if strings.Contains(dict, "'descr':[") {
-		return h, &TypeError{"records", "save a plain array, or the table as CSV or Parquet"}
+		return h, &TypeError{"records", "save a plain array, or the table in a .npy file of its own, or as CSV or Parquet"}
 	}
 	descr, hasDescr := between(dict, "'descr':'", "'")
 	shape, hasShape := between(dict, "'shape':(", ")")
