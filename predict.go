@@ -18,6 +18,8 @@ type PredictOptions struct {
 	Posteriors bool
 	// BySequence gives one estimate for each trial or sequence, from the evidence of all its rows.
 	BySequence bool
+	// Indices gives each class as its position among the model's labels, from 0, in place of its label.
+	Indices bool
 }
 
 // Predicted is the result of [Predict]. If the estimates went to an output file, it holds only their size and the groups.
@@ -54,6 +56,7 @@ func Predict(ctx context.Context, m Model, data Data, opt PredictOptions, s Sett
 		var sink estimateSink
 		err = j.writeRows(in, columns, applying(m, decoder, in), func(b backend.Backend, out *dataset.Writer) error {
 			sink = estimateSink{out: out, groups: decoder.Groups, withPosteriors: opt.Posteriors, size: Size{Columns: len(columns)}}
+			sink.withIndices = opt.Indices
 			return predict(ctx, b, decode.Features(m, b, in.rows), sink.add)
 		})
 		return &Predicted{
@@ -81,6 +84,7 @@ type estimateSink struct {
 	out            *dataset.Writer
 	groups         *decode.Groups
 	withPosteriors bool
+	withIndices    bool
 
 	size               Size
 	labels             []string
@@ -97,6 +101,8 @@ func (s *estimateSink) add(e decode.Estimates) error {
 		labels[i] = s.groups.Labels[group]
 		if s.groups.Quantity {
 			labels[i] = strconv.FormatFloat(e.Values[i], 'g', -1, 64)
+		} else if s.withIndices {
+			labels[i] = strconv.Itoa(group)
 		}
 	}
 	if !s.withPosteriors {

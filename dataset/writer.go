@@ -29,7 +29,7 @@ type Writer struct {
 }
 
 // Create begins an output with the named columns. The ending of path chooses the format: .npy or .csv. The device
-// /dev/stdout receives CSV.
+// /dev/stdout receives CSV, and under the name /dev/stdout.npy an array.
 func Create(path string, names []string) (*Writer, error) {
 	ending := strings.ToLower(filepath.Ext(path))
 	if ending != ".npy" && ending != ".csv" && path != "/dev/stdout" && path != "/dev/null" {

@@ -64,6 +64,7 @@ func withDataFlags(flags ...cli.Flag) []cli.Flag {
 // data returns the named data, to be read as the flags say.
 func (r *run) data(names []string) lento.Data {
 	data := lento.Files(names...)
+	data.Virtual = virtualFiles(r.ctx)
 	for _, o := range dataOptions {
 		*o.field(&data.Options) = r.String(o.name)
 	}

@@ -106,7 +106,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			reportCommand(),
 			transformCommand(), predictCommand(), evaluateCommand(),
 			infoCommand(), generateCommand(), devicesCommand(), selftestCommand(), withReport(benchCommand()),
-			completionCommand(),
+			completionCommand(), serveCommand(),
 		},
 		Writer: stdout, ErrWriter: stderr,
 		OnUsageError:   onUsageError,

@@ -47,7 +47,7 @@ func runMonitorRun(r *run) (result, error) {
 		return result{}, err
 	}
 	opt := lento.RunMonitorOptions{Onset: r.Int("onset"), Top: r.Int("top"), Alarms: r.String("alarms")}
-	rowsOnStdout := r.settings.Output == "/dev/stdout" || opt.Alarms == "/dev/stdout"
+	rowsOnStdout := isStdout(r.settings.Output) || isStdout(opt.Alarms)
 	ctx, stop := context.WithCancel(r.ctx)
 	defer stop()
 	answers := &liveWriter{stop: stop}

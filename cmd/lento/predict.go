@@ -19,6 +19,7 @@ func predictCommand() *cli.Command {
 		Flags: withDataFlags(append(decoderFlags(),
 			outputFlag("write the estimates to `OUT`, a .npy or .csv file"),
 			switchFlag("", "posteriors", "add a column with the probability of each class or bin"),
+			switchFlag("", "indices", "write each class as its position among the model's labels, from 0"),
 			switchFlag("", "by-sequence", "write one row for each trial or sequence, from the evidence of all its rows"),
 		)...),
 		Action: action(runPredict),
@@ -35,6 +36,7 @@ func runPredict(r *run) (result, error) {
 		return result{}, err
 	}
 	opt := lento.PredictOptions{Decoding: decoding, Posteriors: r.Bool("posteriors"), BySequence: r.Bool("by-sequence")}
+	opt.Indices = r.Bool("indices")
 	p, err := lento.Predict(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
 	if err != nil {
 		return result{}, err

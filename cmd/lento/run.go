@@ -77,6 +77,9 @@ func action(command func(*run) (result, error)) cli.ActionFunc {
 		}
 		runtime.GOMAXPROCS(min(c.Int("threads"), maxThreads))
 		r.progress = startProgress(c.App.ErrWriter, c.Bool("quiet"))
+		if p := parentOf(r.ctx); p != nil {
+			r.progress.shown.Go(func() { p.follow(r.progress) })
+		}
 		res, err := r.withPictures(command)
 		r.progress.stop()
 		if res.value == nil { // a failed self-test has a result as well
@@ -130,3 +133,6 @@ func deviceNames(h lento.Hardware) string {
 	}
 	return cmp.Or(strings.Join(names, ", "), h.Device)
 }
+
+// isStdout reports whether an output goes to standard output, which then has no room for a summary.
+func isStdout(path string) bool { return path == "/dev/stdout" || path == "/dev/stdout.npy" }

@@ -41,7 +41,7 @@ func runTransform(r *run) (result, error) {
 // written is the result of a command that writes rows.
 func (r *run) written(size lento.Size, outcome lento.Outcome) result {
 	return result{value: size, outcome: outcome, table: func(w io.Writer) {
-		if path := r.settings.Output; path != "/dev/stdout" {
+		if path := r.settings.Output; !isStdout(path) {
 			line(w, "Wrote %s of %s to %s", plural.Count(size.Rows, "row"), plural.Count(size.Columns, "column"), path)
 			if size.WithoutResult > 0 {
 				line(w, "No result for %s, because of a missing value or a delay", plural.Count(size.WithoutResult, "row"))

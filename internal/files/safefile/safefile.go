@@ -62,7 +62,7 @@ func create(path string, unnamed func(dir string) *os.File) (*File, error) {
 // standardStream returns the open file that path stands for. Opening it again would disregard a shell's ">>".
 func standardStream(path string) *os.File {
 	switch path {
-	case "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1":
+	case "/dev/stdout", "/dev/stdout.npy", "/dev/fd/1", "/proc/self/fd/1": // an ending chooses the format
 		return os.Stdout
 	case "/dev/stderr", "/dev/fd/2", "/proc/self/fd/2":
 		return os.Stderr
