@@ -26,12 +26,13 @@ type Slowness struct {
 	DeltaTrain []float64 `json:"delta_train"`
 	Variance   []Number  `json:"variance"`
 	Pairs      int       `json:"pairs"`
+	Score      Number    `json:"score"`
 	// NetworkSlowness is nil unless the model is a network.
 	*NetworkSlowness
 }
 
 func newSlowness(e sfa.Evaluation, training []float64) *Slowness {
-	return &Slowness{Delta: numbers(e.Delta), DeltaTrain: training, Variance: numbers(e.Variance), Pairs: e.Pairs}
+	return &Slowness{Delta: numbers(e.Delta), DeltaTrain: training, Variance: numbers(e.Variance), Pairs: e.Pairs, Score: Number(e.Score)}
 }
 
 // LabelSummary says what slow features learnt from labels. It is zero if they had none.

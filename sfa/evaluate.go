@@ -17,6 +17,9 @@ type Evaluation struct {
 	// Variance is each feature's over the rows, and was 1 in training. A feature that only shrinks has a small Delta too.
 	Variance []float64
 	Pairs    int
+	// Score is the sum of the squares of the positive eigenvalues of TICA among the features, on this data and at the
+	// model's lag. Higher is better. Features that shrink, explode or repeat each other gain nothing by it.
+	Score float64
 	// Metrics is set if the model has a decoder and the data has labels.
 	Metrics  *decode.Metrics
 	Warnings []string

@@ -21,7 +21,8 @@ func evaluateCommand() *cli.Command {
 		Usage:     "measure a model on data: how well it estimates labels, and how slow its features are",
 		ArgsUsage: "MODEL DATA... [--labels L]",
 		Description: "The labels are by default found as the model's were. Where each trial or sequence has one label, those\n" +
-			"are scored as wholes too. Slow features get their deltas, with labels or without.\n\n" +
+			"are scored as wholes too. Slow features get their deltas, with labels or without, and one score: the sum of the\n" +
+			"squared positive eigenvalues of TICA among them on this data. Higher is better.\n\n" +
 			"Example:\n  lento evaluate filters.npz speed.npz:X_test --labels y_test",
 		Flags:  withDataFlags(append(decoderFlags(), switchFlag("", "confusion", "add the confusion matrix"))...),
 		Action: action(runEvaluate),
@@ -75,6 +76,7 @@ func slownessTable(w io.Writer, s *lento.Slowness) {
 		line(w, "%d\t%s\t%s\t%s\t%s", i+1, significant(delta, 6), significant(s.DeltaTrain[i], 6),
 			significant(s.Variance[i], 4), significant(delta/s.Variance[i], 4))
 	}
+	line(w, "\nscore\t%s", significant(s.Score, 7))
 }
 
 // scoreRows lists the rows of evaluate's table. One whose score does not apply is left out, unless it is always shown.

@@ -135,7 +135,7 @@ func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Sou
 			"feature look slow: check that the data is scaled as the training data was", math.Sqrt(change)))
 	}
 	if lost > 0 {
-		e.Delta = slices.Repeat([]float64{math.Inf(1)}, len(e.Delta))
+		e.Delta, e.Score = slices.Repeat([]float64{math.Inf(1)}, len(e.Delta)), math.NaN()
 		e.Warnings = append(e.Warnings, fmt.Sprintf("the features of %s overflow, and give no estimate",
 			plural.Count(lost, "frame")))
 	}

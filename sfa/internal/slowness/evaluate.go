@@ -16,6 +16,7 @@ type Evaluation struct {
 	Delta    []float64
 	Variance []float64
 	Pairs    int
+	Score    float64
 	Metrics  *decode.Metrics
 	Warnings []string
 }
@@ -54,18 +55,22 @@ func (t Test) Run(ctx context.Context, b backend.Backend, src source.Source, pro
 		}
 	}
 	meter, spread := NewMeter(t.Features, max(t.Lag, 1), graph), newSpread(t.Features)
-	features := probed{t.Features, func(visit func(source.Block) error) error {
-		return probe(graph, func(b source.Block) error {
-			spread.add(b)
-			return cmp.Or(meter.Add(b), visit(b))
-		})
-	}}
-	if labelled && t.Decoder != nil {
+	// One reading serves the deltas, the score and the decoder.
+	scored := probed{t.Features, func(score func(source.Block) error) (err error) {
+		features := probed{t.Features, func(visit func(source.Block) error) error {
+			return probe(graph, func(b source.Block) error {
+				spread.add(b)
+				return cmp.Or(meter.Add(b), score(b), visit(b))
+			})
+		}}
+		if !labelled || t.Decoder == nil {
+			return features.Scan(ctx, func(source.Block) error { return nil })
+		}
 		e.Metrics = new(decode.Metrics)
 		*e.Metrics, err = t.Decoder.Evaluate(ctx, b, features)
-	} else {
-		err = features.Scan(ctx, func(source.Block) error { return nil })
-	}
+		return err
+	}}
+	e.Score, err = Score(ctx, scored, max(t.Lag, 1), graph)
 	e.Delta, e.Variance, e.Pairs = meter.Deltas(), spread.variances(), meter.Pairs()
 	if err == nil && e.Pairs == 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("the data has no pair of rows at lag %d, so it has no deltas", t.Lag))
