@@ -74,6 +74,7 @@ func (j *job) openLike(train *input, names []string, opt CompareOptions) (*input
 	test := Data{Names: names, Options: train.data.Options}
 	test.Like, test.Labels = &like, opt.TestLabels
 	test.Columns, test.Shape, test.Sequence, test.Time, test.Target, test.ClassValues = "", "", "", "", "", "" // the layout has them
+	test.GroupBy = ""
 	test.Rows, test.Where = cmp.Or(opt.TestRows, test.Rows), cmp.Or(opt.TestWhere, test.Where)
 
 	trained, array := cmp.Or(sharedArray(train.data.Names), "X"), cmp.Or(sharedArray(names), "X")

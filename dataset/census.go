@@ -150,8 +150,8 @@ func (s *Set) Warnings() []string {
 		add("%s left out for lack of a label (empty, NA, NaN or the value of --missing)", plural.Count(c.unlabelled, "row"))
 	}
 	if c.recurring != "" && (s.opt.Like == nil || s.opt.Paired) {
-		add("the value %s of --sequence comes back after others; only adjacent rows are one sequence, and stay in one fold; "+
-			"sort the rows by it, or select one value with --where", table.Quote(c.recurring))
+		add("the value %s of --sequence comes back after others; only adjacent rows are one sequence; "+
+			"sort the rows by it, select one value with --where, or give --group-by if it only names people or runs", table.Quote(c.recurring))
 	}
 	for _, warning := range slices.Concat(s.auditWarnings(c.audit), s.timeWarnings(&c.timing, rows), c.spellings.warnings()) {
 		add("%s", warning)

@@ -19,12 +19,13 @@ const (
 	timeRole
 	clockRole // the time of day, where timeRole has only the date
 	whereRole
+	groupRole
 	roles
 )
 
 // option returns the name of the option that gives a key this role.
 func (r role) option() string {
-	return [roles]string{"labels", "sequence", "time", "time", "where"}[r]
+	return [roles]string{"labels", "sequence", "time", "time", "where", "group-by"}[r]
 }
 
 // marked returns that name as the format of an [option.Error] holds it.
@@ -40,7 +41,7 @@ type keySource struct {
 func (k keySource) exists() bool { return k != keySource{} }
 
 func (l *Layout) key(r role) *Key {
-	return [roles]*Key{&l.Labels, &l.Sequence, &l.Time, &l.Clock, {}}[r]
+	return [roles]*Key{&l.Labels, &l.Sequence, &l.Time, &l.Clock, {}, {}}[r]
 }
 
 func (p *part) columnKey(j int) keySource {
@@ -58,6 +59,7 @@ func (p *part) isKey(j int, in ...role) bool {
 // keyNames returns the flag's value for each role.
 func (s *Set) keyNames(p *part) [roles]string {
 	names := [roles]string{labelRole: s.opt.Labels, sequenceRole: s.opt.Sequence, timeRole: s.opt.Time}
+	names[groupRole] = s.opt.GroupBy
 	if date, clock, two := strings.Cut(s.opt.Time, ","); two && findColumn(p.Info, date) >= 0 {
 		names[timeRole], names[clockRole] = date, clock
 	}

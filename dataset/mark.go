@@ -72,6 +72,16 @@ func (sc *scanner) markSequences(b *batch) error {
 	return nil
 }
 
+// checkGroups refuses a complete row that has no group, since no fold could be sure to hold out all of its group.
+func (sc *scanner) checkGroups(b *batch) error {
+	for i, key := range b.keys[groupRole] {
+		if key == "" && sc.states[i]&^begins == 0 {
+			return sc.refuse(b, i, ": {group-by} has no value there; fill it in, or leave such rows out with {where}")
+		}
+	}
+	return nil
+}
+
 // noteSequence looks out for a value of --sequence that comes back within a file.
 func (sc *scanner) noteSequence(key string) {
 	const remembered = 1 << 12

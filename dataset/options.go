@@ -31,6 +31,8 @@ type Options struct {
 	Target string
 	// Sequence is named like Labels. Rows belong to one sequence while it stays the same.
 	Sequence string
+	// GroupBy is named like Labels. Cross-validation keeps the rows that share a value in one fold, adjacent or not.
+	GroupBy string
 	// Time is named like Labels, or is two columns: "Date,Time". A jump in it ends a sequence.
 	Time string
 	// Columns selects columns by number or name: "1-22,42-52".

@@ -200,6 +200,7 @@ func (sc *scanner) prepare(b *batch) error {
 	sc.own = span{max(sc.part.own.from-sc.row, b.Before), min(sc.part.own.to-sc.row, b.Rows-b.After)}
 	for _, step := range []func(*batch) error{
 		sc.gatherKeys, sc.markSelection, sc.markOtherUnits, sc.markUnlabelled, sc.markSequences, sc.markTimes, sc.markValues, sc.watchTimes,
+		sc.checkGroups,
 	} {
 		if err := step(b); err != nil {
 			return err
@@ -209,8 +210,12 @@ func (sc *scanner) prepare(b *batch) error {
 	sc.auditRows(b)
 	all := Block{Rows: b.Rows, Data: b.Data, Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
 	all.Offset, all.Faults = sc.row, b.Faults
+	all.GroupBy = b.keys[groupRole]
 	sc.census.seen += b.Rows
 	return sc.cutter.blocks(all, sc.states, func(block Block) error {
+		if keys := b.keys[sequenceRole]; keys != nil {
+			block.Sequence = keys[block.Offset-sc.row]
+		}
 		sc.census.add(block)
 		b.blocks = append(b.blocks, block)
 		return nil

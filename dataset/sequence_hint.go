@@ -19,7 +19,7 @@ var sequenceNames = regexp.MustCompile(`(?i)^(train_?|test_?)?` +
 // It lies beside the first data in its archive, is named like seq or trial_id, and has a value for each row, in runs.
 func (s *Set) UnusedSequence(ctx context.Context) string {
 	p := s.parts[0]
-	if p.keys[sequenceRole].exists() || p.keys[timeRole].exists() || p.Steps > 0 {
+	if p.keys[sequenceRole].exists() || p.keys[timeRole].exists() || p.keys[groupRole].exists() || p.Steps > 0 {
 		return ""
 	}
 	for _, sibling := range p.siblings {

@@ -49,7 +49,7 @@ func (s *Set) findUnusedTime(p *part) {
 	}
 	best := -1
 	for j, c := range p.Columns {
-		if p.isKey(j, labelRole, sequenceRole, whereRole) {
+		if p.isKey(j, labelRole, sequenceRole, whereRole, groupRole) {
 			continue
 		}
 		if c.Kind == table.Date || c.Kind == table.Clock || c.Kind == table.Counter && table.IsTimeName(c.Name) {
@@ -65,7 +65,7 @@ func (s *Set) findUnusedTime(p *part) {
 	}
 	p.unusedTime = []int{best}
 	if next := best + 1; next < p.Width && p.Column(best).Kind == table.Date && p.Column(next).Kind == table.Clock &&
-		!p.isKey(next, labelRole, sequenceRole, whereRole) {
+		!p.isKey(next, labelRole, sequenceRole, whereRole, groupRole) {
 		p.unusedTime = append(p.unusedTime, next)
 	}
 }

@@ -25,6 +25,10 @@ type Block struct {
 	Labels []string
 	// Times holds each row's time as it was given, if the source has a time column.
 	Times []string
+	// GroupBy holds each row's group, such as a person or a run, if the source has groups. No fold splits one.
+	GroupBy []string
+	// Sequence is the value that names the rows' sequence, if there is one. It may come back in later sequences.
+	Sequence string
 	// Start is set if the first row does not follow the last row of the block before: it begins a file or a sequence,
 	// or comes after a gap.
 	Start bool
@@ -77,6 +81,9 @@ func (b Block) Slice(from, to int) Block {
 	}
 	if b.Times != nil {
 		b.Times = b.Times[from:to:to]
+	}
+	if b.GroupBy != nil {
+		b.GroupBy = b.GroupBy[from:to:to]
 	}
 	if b.Faults != nil {
 		b.Faults = b.Faults[from:to:to]

@@ -23,6 +23,8 @@ var dataOptions = []struct {
 		func(o *dataset.Options) *string { return &o.Target }, []string{"class", "value"}},
 	{"sequence", "keep rows in one sequence while `L`, named like labels, stays the same",
 		func(o *dataset.Options) *string { return &o.Sequence }, nil},
+	{"group-by", "when cross-validating, keep all rows with one value of `L`, such as a person or a run, in one fold",
+		func(o *dataset.Options) *string { return &o.GroupBy }, nil},
 	{"time", "take time from `L`: a jump ends a sequence, and a CSV output gets the column",
 		func(o *dataset.Options) *string { return &o.Time }, nil},
 	{"columns", "use the columns in `LIST`, by number or name: 1-22,42-52",

@@ -144,7 +144,9 @@ func runSQFAFit(r *run) (result, error) {
 	case r.NArg() > 0:
 		return result{}, usagef("class statistics take the place of the data, so %q is too much", r.Args().First())
 	}
-	for _, name := range []string{"sequence", "time", "columns", "rows", "where", "missing", "max-gap", "shape", "transpose", "colour"} {
+	for _, name := range []string{
+		"sequence", "group-by", "time", "columns", "rows", "where", "missing", "max-gap", "shape", "transpose", "colour",
+	} {
 		if r.IsSet(name) {
 			return result{}, usagef("--%s needs the rows, which class statistics do not hold", name)
 		}

@@ -3,13 +3,15 @@
 // A split is stratified, seeded, and keeps every sequence or trial on one side, since neighbouring rows resemble each
 // other whatever their label. In detail:
 //
+//   - Rows that have groups, such as people, are held out group by group, whatever their sequences.
+//   - Sequences that have the same name stay together, unless the names only repeat the classes.
 //   - Data that is one sequence, such as a plain table, is taken as independent rows.
 //   - Rows that are missing or not selected do not divide a sequence.
 //   - With fewer sequences than folds, there are as many folds as sequences.
 //   - A class that lies within one sequence cannot be on both sides, so that sequence is only trained on. Where that
 //     holds for half of the classes, as with a file for each class, their rows are cut into consecutive stretches.
 //
-// The last two come with a warning.
+// The last two come with a warning. [OfGroups] splits rows that have no labels, and does not hold them.
 package folds
 
 import (
@@ -35,6 +37,8 @@ type Rows struct {
 	classes []string // in the order of their first rows
 	class   []int    // of each row
 	starts  []int    // the first row of each sequence
+	names   []string // of each sequence, which may be empty
+	groups  []string // of each row, spelled like the first of each. It is nil if there are none
 }
 
 // Load reads src once. It refuses rows that would take more than a third of the available memory, which leaves room for
@@ -70,6 +74,9 @@ type loader struct {
 	data   []float64
 	index  labels.Index
 	begun  bool // whether a sequence has begun since the last complete row
+
+	groupIndex labels.Index
+	groupNames []string
 }
 
 func (l *loader) reserve(rows int) error {
@@ -96,6 +103,17 @@ func (l *loader) add(b source.Block) error {
 	}
 	if first == 0 || l.begun {
 		l.starts, l.begun = append(l.starts, first), false
+		l.names = append(l.names, strings.Clone(b.Sequence))
+	}
+	for _, name := range b.GroupBy {
+		group, isNew := l.groupIndex.Add(name)
+		if isNew {
+			l.groupNames = append(l.groupNames, strings.Clone(name))
+		}
+		l.groups = append(l.groups, l.groupNames[group])
+	}
+	if l.groups != nil && len(l.groups) != first+b.Rows {
+		return errors.New("only some of the rows have a group")
 	}
 	l.data = append(l.data, b.Data...)
 	for _, label := range b.Labels {
@@ -148,6 +166,10 @@ func (r *Rows) scan(ctx context.Context, wanted func(row int) bool, visit func(s
 				return err
 			}
 			b := source.Block{Rows: to - from, Data: data[from*width : to*width], Labels: r.Labels[from:to], Start: start}
+			b.Sequence = r.names[i]
+			if r.groups != nil {
+				b.GroupBy = r.groups[from:to]
+			}
 			if err := visit(b); err != nil {
 				return err
 			}
@@ -160,7 +182,7 @@ func (r *Rows) scan(ctx context.Context, wanted func(row int) bool, visit func(s
 // Stratified returns the same rows, to be split by groups of labels instead of by the labels themselves.
 func (r *Rows) Stratified(group func(label string) int) *Rows {
 	index, of := map[int]int{}, make([]int, len(r.classes))
-	other := &Rows{X: r.X, Labels: r.Labels, starts: r.starts, class: make([]int, len(r.class))}
+	other := &Rows{X: r.X, Labels: r.Labels, starts: r.starts, names: r.names, groups: r.groups, class: make([]int, len(r.class))}
 	for class, label := range r.classes {
 		g := group(label)
 		if _, known := index[g]; !known {

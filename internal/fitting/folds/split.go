@@ -15,7 +15,22 @@ import (
 )
 
 // Split is the two sides of one fold.
-type Split struct{ Train, Test *Side }
+type Split struct {
+	Train, Test *Side
+	unitOf      []int // for each of all rows
+}
+
+// Units numbers, for each test row, the group, sequence or single row that was held out as a whole. Different units count
+// as independent. The numbers hold across the splits of one call of [Rows.Folds].
+func (s Split) Units() []int {
+	units := make([]int, 0, s.Test.rows)
+	for row, unit := range s.unitOf {
+		if s.Test.wanted(row) {
+			units = append(units, unit)
+		}
+	}
+	return units
+}
 
 // Side is a source of some of the rows, in their order. It holds no copy of them.
 type Side struct {
@@ -35,22 +50,39 @@ func (s *Side) Scan(ctx context.Context, visit func(source.Block) error) error {
 	return s.all.scan(ctx, s.wanted, visit)
 }
 
-// Folds returns k splits, or fewer with a warning, whose test sides do not overlap.
+// Folds returns k splits whose test sides do not overlap. With fewer groups there is one for each group. Otherwise fewer
+// come with a warning.
 func (r *Rows) Folds(k int, seed uint64) (splits []Split, warnings []string, err error) {
 	if k < 2 {
 		return nil, nil, fmt.Errorf("cross-validation needs at least 2 folds, not %d", k)
 	}
-	units, warnings := r.units(min(k, r.Rows()))
+	units, warnings, err := r.groupUnits()
+	if err != nil {
+		return nil, nil, err
+	}
+	grouped := units != nil
+	if !grouped {
+		var more []string
+		units, more = r.units(min(k, r.Rows()))
+		warnings = append(warnings, more...)
+	}
 	if len(units) < 2 {
 		return nil, nil, errTooFew
 	}
 	fold := r.deal(units, min(k, len(units)), seed)
+	unitOf := make([]int, r.Rows())
+	for i, unit := range units {
+		for _, row := range unit {
+			unitOf[row] = i
+		}
+	}
 	for i := range min(k, len(units)) {
 		if split := r.split(fold, i); split.Test.rows > 0 {
+			split.unitOf = unitOf
 			splits = append(splits, split)
 		}
 	}
-	if len(splits) < k {
+	if len(splits) < k && !grouped {
 		warnings = append(warnings, fmt.Sprintf("the rows make %s and not %d, since no fold splits a sequence or a row",
 			plural.Count(len(splits), "fold"), k))
 	}
@@ -82,14 +114,14 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 		totals := r.totals()
 		return slices.Collect(slices.Chunk(slices.DeleteFunc(rows, func(row int) bool { return totals[r.class[row]] == 1 }), 1)), nil
 	}
-	homes := make([]int, len(r.classes)) // the number of sequences that hold each class
 	for i := range r.starts {
 		from, to := r.sequence(i)
 		units = append(units, rows[from:to])
-		for _, part := range r.countParts(units[i]) {
-			homes[part.class]++
-		}
 	}
+	if named := r.joinNamesakes(units); 2*confinedClasses(r.homes(named)) < len(r.classes) {
+		units = named
+	}
+	homes := r.homes(units)
 	confined := func(row int) bool { return homes[r.class[row]] == 1 }
 	first := slices.IndexFunc(rows, confined)
 	if first < 0 {
@@ -116,6 +148,22 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 	}
 	return slices.DeleteFunc(units, func(unit []int) bool { return len(unit) == 0 }),
 		[]string{cause + ", so their rows are held out in consecutive stretches; another recording would be a harder test"}
+}
+
+// homes returns the number of units that hold each class.
+func (r *Rows) homes(units [][]int) []int {
+	homes := make([]int, len(r.classes))
+	for _, unit := range units {
+		for _, part := range r.countParts(unit) {
+			homes[part.class]++
+		}
+	}
+	return homes
+}
+
+// confinedClasses counts the classes that lie within one unit.
+func confinedClasses(homes []int) int {
+	return len(slices.DeleteFunc(slices.Clone(homes), func(n int) bool { return n > 1 }))
 }
 
 // totals returns the number of rows of each class.
