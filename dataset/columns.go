@@ -215,7 +215,7 @@ func (s *Set) guardUnused(p *part) {
 func (s *Set) setLayout(p *part) error {
 	columns := p.request.Numbers
 	l := Layout{Width: p.Width, Table: p.Columns != nil, Target: s.opt.Target, Colour: s.opt.Colour}
-	l.Precision = p.PrecisionOf(columns)
+	l.Precision, l.Axes = p.PrecisionOf(columns), s.opt.axes
 	if values := s.opt.missing; values != nil {
 		l.Missing, l.MoreMissing = values[0], append(l.MoreMissing, values[1:]...)
 	}

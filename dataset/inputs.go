@@ -125,7 +125,7 @@ func (s *Set) addParts(ctx context.Context, in input) error {
 			} else if s.isOneSample(a.Shape) {
 				a.Shape = slices.Concat([]int{1}, a.Shape)
 			}
-			if t, err = a.Table(f.name, s.opt.axes, s.opt.Transpose, &s.spool); err != nil {
+			if t, err = a.Table(f.name, s.opt.axesFor(a.Shape), s.opt.Transpose, &s.spool); err != nil {
 				return err
 			}
 			t.Describe().Format = f.format
@@ -145,7 +145,7 @@ func (s *Set) addParts(ctx context.Context, in input) error {
 // isOneSample reports whether an array has the shape of one row of the model's data, so that it lacks the axis of samples.
 func (s *Set) isOneSample(shape []int) bool {
 	like := s.opt.Like
-	if like == nil || like.Selected() == 1 || s.opt.axes != nil {
+	if like == nil || like.Selected() == 1 || s.opt.axesFor(shape) != nil {
 		return false
 	}
 	if len(shape) == 1 {

@@ -26,6 +26,11 @@ type Layout struct {
 	Precision int `json:"precision,omitempty"`
 	// Shape is the shape of a row that is a picture, with the last axis varying fastest.
 	Shape []int `json:"shape,omitempty"`
+	// Axes names the axes of the array, if [Options.Axes] did. The rows run along "trial" and "time".
+	Axes []string `json:"axes,omitempty"`
+	// Channels holds the names that another array of the archive, such as channels or ch_names, gives the selected columns.
+	// They serve pictures. Unlike Names, they are not looked for in new data.
+	Channels []string `json:"channels,omitempty"`
 	// Colour is set if PNG and JPEG pictures are read in colour.
 	Colour bool `json:"colour,omitempty"`
 	// Table is set for a text or Parquet table, whose columns, unlike an array's, tend to have different units.
@@ -103,7 +108,7 @@ func (l *Layout) Validate() error {
 		fault = "its width is impossible"
 	case len(sorted) != len(l.Columns) || len(sorted) > 0 && (sorted[0] < 1 || sorted[len(sorted)-1] > l.Width):
 		fault = "its columns repeat or lie outside its width"
-	case len(l.Names) != 0 && len(l.Names) != l.Selected():
+	case len(l.Names) != 0 && len(l.Names) != l.Selected(), len(l.Channels) != 0 && len(l.Channels) != l.Selected():
 		fault = "its names are not as many as its columns"
 	case len(l.Shape) != 0 && shapeSize(l.Shape) != l.Selected():
 		fault = "its shape does not fit its columns"

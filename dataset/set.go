@@ -107,6 +107,7 @@ func (s *Set) open(ctx context.Context, names []string) error {
 		s.warnings = append(s.warnings, p.Warnings...)
 	}
 	s.layout.Step = s.parts[0].pace.step
+	s.findChannels(ctx)
 	if err := s.alignVectors(); err != nil {
 		return err
 	}
