@@ -10,6 +10,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
 )
 
 // Size counts the rows and the columns that a job gave.
@@ -38,6 +39,15 @@ type Transformed struct {
 // Transform gives each row of the data its features. A row that a delay or a missing value leaves without a result is NaN.
 // If the settings name an output, a .npy or .csv file, the features stream there in bounded memory.
 func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
+	return transform(ctx, m, data, false, s)
+}
+
+// TransformSequences is [Transform] with one row for each trial or sequence: the logarithm of each feature's mean square.
+func TransformSequences(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
+	return transform(ctx, m, data, true, s)
+}
+
+func transform(ctx context.Context, m Model, data Data, bySequence bool, s Settings) (*Transformed, error) {
 	return runJob(ctx, s, func(j *job) (*Transformed, error) {
 		j.warnOfUse(m)
 		in, err := j.openFor(m, data)
@@ -52,7 +62,11 @@ func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transforme
 		var values []float64
 		err = j.writeRows(in, names, applying(m, nil, in), func(b backend.Backend, out *dataset.Writer) error {
 			size, values = Size{Columns: len(names)}, nil
-			return m.Transform(ctx, b, in.rows, func(block dataset.Block) error {
+			features := decode.Features(m, b, in.rows)
+			if bySequence {
+				features = decode.LogPowers(features)
+			}
+			return features.Scan(ctx, func(block dataset.Block) error {
 				size.add(block)
 				switch {
 				case out != nil:
@@ -65,6 +79,9 @@ func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transforme
 				return nil
 			})
 		})
+		if bySequence && size.Rows == 1 && err == nil {
+			j.note("the data is one sequence; --sequence or --axes divides it into trials")
+		}
 		return &Transformed{Features: matrixOf(values, len(names)), Size: size}, err
 	})
 }

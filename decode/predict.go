@@ -10,7 +10,6 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/internal/base/labels"
 	"github.com/lento/lento/internal/fitting/backends"
 )
 
@@ -165,13 +164,12 @@ func (s *sequences) add(e Estimates) error {
 		if err := s.end(); err != nil {
 			return err
 		}
-		s.sum.Block = dataset.Block{Rows: 1, Start: true, Missing: true, Name: e.Name, Times: first(e.Times)}
+		s.sum.Block = blockOfSequence(e.Block)
 	}
 	if e.Missing {
 		return nil
 	}
 	if s.sum.Missing {
-		s.sum.Missing, s.sum.Labels = false, first(e.Labels)
 		s.sum.resize(s.Groups)
 		clear(s.sum.evidence)
 		clear(s.sum.nearby)
@@ -180,9 +178,7 @@ func (s *sequences) add(e Estimates) error {
 		floats.Add(s.sum.evidence, evidence)
 	}
 	s.sum.nearby[0] += floats.Sum(e.nearby)
-	if s.sum.Labels != nil && slices.ContainsFunc(e.Labels, func(label string) bool { return !labels.Same(label, s.sum.Labels[0]) }) {
-		s.sum.Labels = nil
-	}
+	includeInSequence(&s.sum.Block, e.Block)
 	return nil
 }
 

@@ -20,6 +20,9 @@ const Kind = "sqfa"
 type Model struct {
 	// Filters is columns x filters, and each filter has length 1.
 	Filters *mat.Dense
+	// Patterns is shaped like Filters: C F (F'CF)^-1, with C the covariance of all preprocessed rows. A pattern says how its
+	// filter's feature shows in the inputs, whereas a filter also weighs inputs to cancel their noise. Early files lack it.
+	Patterns *mat.Dense
 	// Mean and Scale are nil unless the options asked for that preprocessing.
 	Mean, Scale []float64
 	// ClassMeans has a row for each class: the mean of its features. ClassMoments holds each class's second moments of
@@ -97,7 +100,7 @@ func (m *Model) contents() model.Contents {
 		Vectors: map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale, "decoder_targets": &m.Targets},
 		Matrices: map[string]**mat.Dense{
 			"filters": &m.Filters, "class_means": &m.ClassMeans, "class_moments": &m.ClassMoments, "class_distances": &m.Distances,
-			"decoder_examples": &m.Examples,
+			"decoder_examples": &m.Examples, "patterns": &m.Patterns,
 		},
 	}
 }
@@ -129,6 +132,9 @@ func (m *Model) check() error {
 	if len(m.History) != len(m.HistorySteps) || m.Priors != nil && (len(m.Priors) != q || slices.Min(m.Priors) < 0) ||
 		m.Distances != nil && (m.Distances.RawMatrix().Rows != q || m.Distances.RawMatrix().Cols != q) {
 		return errors.New("its priors, its distances or its history have the wrong size")
+	}
+	if p := m.Patterns; p != nil && (p.RawMatrix().Rows != m.Filters.RawMatrix().Rows || p.RawMatrix().Cols != k) {
+		return errors.New("its patterns do not fit its filters")
 	}
 	return m.Map().Check()
 }

@@ -185,7 +185,11 @@ func (m *Model) setFilters(ctx context.Context, d *Statistics, c metric, rows *m
 	if err != nil {
 		return err
 	}
-	if m.Objective, m.Distances, err = c.measure(ctx, d.s, m); math.IsNaN(m.Objective) {
+	if m.Patterns, err = d.patterns(m.Filters); err != nil {
+		return err
+	}
+	m.Objective, m.Distances, err = c.measure(ctx, d.s, m)
+	if math.IsNaN(m.Objective) {
 		m.Objective, m.Distances = 0, nil
 		m.warn("the features of a class are singular, so the distances are undefined; raise --noise")
 	}

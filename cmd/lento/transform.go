@@ -18,7 +18,8 @@ func transformCommand() *cli.Command {
 		Description: "The model remembers its columns and preprocessing. OUT has a row for each row of the data: NaN or empty\n" +
 			"where a delay or a missing value leaves no result.\n\n" +
 			"Example:\n  lento transform slow.npz cosines.npz -o features.csv",
-		Flags:  withDataFlags(outputFlag("write the features to `OUT`, a .npy or .csv file")),
+		Flags: withDataFlags(outputFlag("write the features to `OUT`, a .npy or .csv file"),
+			switchFlag("", "by-sequence", "write one row for each trial or sequence: the logarithm of each feature's mean square")),
 		Action: action(runTransform),
 	}
 }
@@ -31,7 +32,11 @@ func runTransform(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	t, err := lento.Transform(r.ctx, m, r.data(r.Args().Tail()), r.settings)
+	transform := lento.Transform
+	if r.Bool("by-sequence") {
+		transform = lento.TransformSequences
+	}
+	t, err := transform(r.ctx, m, r.data(r.Args().Tail()), r.settings)
 	if err != nil {
 		return result{}, err
 	}
