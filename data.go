@@ -93,7 +93,7 @@ func (j *job) open(data Data) (*input, error) {
 	in := &input{job: j, data: data, rows: data.Source}
 	if data.Source != nil {
 		if len(data.Names) > 0 || cmp.Or(data.Labels, data.Sequence, data.Time, data.Columns, data.Rows, data.Where, data.Shard) != "" ||
-			data.GroupBy != "" {
+			cmp.Or(data.GroupBy, data.Angles) != "" {
 			return nil, option.Invalidf("the data has a source, so it takes no names of files and no options that select from them")
 		}
 		in.rows = model.Align(data.Source, data.Like)

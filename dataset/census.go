@@ -19,6 +19,7 @@ type census struct {
 	sequences               int
 	recurring               string // a value of Sequence that came back after another
 	columns                 []columnCensus
+	largestAngle            float64
 	timing                  timing
 	spellings               spellings
 	audit                   *audit.Audit // nil after the first scan, whose findings are kept
@@ -93,7 +94,10 @@ func (s *Set) checkNotEmpty(c *census) error {
 // Summary says in one line what was read and what was left out. The counts of rows come with the first full scan.
 func (s *Set) Summary() string {
 	first, c := s.parts[0], s.census.Load()
-	size := plural.Count(s.Columns(), "column")
+	size := plural.Count(s.layout.Selected(), "column")
+	if n := len(s.layout.Angles); n > 0 {
+		size += " (" + plural.Count(n, "angle") + ", as sine and cosine)"
+	}
 	if s.layout.Shape != nil {
 		size += " (" + ndarray.FormatShape(s.layout.Shape) + ")"
 	}
@@ -131,8 +135,8 @@ func (s *Set) Warnings() []string {
 	c, rows := s.census.Load(), s.Rows()
 	if shape := s.layout.Shape; rows > 0 && s.opt.Like == nil && s.opt.shards == 1 &&
 		!s.opt.Transpose && s.opt.axes == nil && s.opt.rows == nil && s.opt.where == nil {
-		if shape == nil && rows < s.Columns() {
-			add("there are more columns (%d) than rows (%d); if each column is a sample, give --transpose", s.Columns(), rows)
+		if shape == nil && rows < s.layout.Selected() {
+			add("there are more columns (%d) than rows (%d); if each column is a sample, give --transpose", s.layout.Selected(), rows)
 		} else if last := len(shape) - 1; last > 0 && s.opt.shape == nil && shape[last] > 2*max(rows, slices.Max(shape[:last])) {
 			add("the first axis is taken for the samples (%d), but the last is far longer (%d); if that is time, give --axes, "+
 				"as in h,w,time or trial,channel,time", rows, shape[last])

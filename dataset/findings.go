@@ -16,11 +16,11 @@ import (
 // or where they are pixels.
 func (s *Set) newAudit() *audit.Audit {
 	const widest = 1 << 14
-	a, p := audit.New(s.Columns()), s.parts[0]
-	if s.opt.Like != nil || s.layout.Shape != nil || s.Columns() > widest {
+	a, p := audit.New(s.layout.Selected()), s.parts[0]
+	if s.opt.Like != nil || s.layout.Shape != nil || s.layout.Selected() > widest {
 		return a
 	}
-	columns := make([]audit.Column, s.Columns())
+	columns := make([]audit.Column, s.layout.Selected())
 	for k, j := range p.request.Numbers {
 		c := p.Column(j)
 		columns[k] = audit.Column{Periodic: c.Periodic, NamesRuns: c.Name != "" && sequenceNames.MatchString(c.Name)}
@@ -72,22 +72,19 @@ func (s *Set) auditWarnings(a *audit.Audit) (warnings []string) {
 				value, s.rowTitle(o.At), s.title(o.Column))
 		}
 	}
-	if angles := a.Angles(); angles != nil && s.opt.Paired {
-		add("%s: an angle that wraps around, and each jump by a whole turn looks like a fast change; "+
-			"use its sine and cosine in its place, or leave it out with --columns", s.titles(angles))
-	}
+	warnings = append(warnings, s.angleWarnings(a.Angles())...)
 	if s.opt.Columns != "" {
 		return warnings // the user has chosen
 	}
 	lines := a.Lines()
-	if len(lines) == s.Columns() && len(lines) > 1 {
+	if len(lines) == s.layout.Selected() && len(lines) > 1 {
 		add("all the columns are nearly straight lines in the row number, so a drift that they share hides their signals; " +
 			"subtract it from them")
-	} else if lines != nil && s.Columns() > 1 {
+	} else if lines != nil && s.layout.Selected() > 1 {
 		add("%s: nearly a straight line in the row number; if that is a clock or an index, leave it out with --columns %s",
 			s.titles(lines), s.columnsWithout(lines...))
 	}
-	if runs := a.RunNumbers(); runs != nil && s.opt.Paired && s.opt.Sequence == "" && s.Columns() > 1 {
+	if runs := a.RunNumbers(); runs != nil && s.opt.Paired && s.opt.Sequence == "" && s.layout.Selected() > 1 {
 		add("%s seems to number the runs; without --sequence %s it is an input, and pairs of rows cross the runs' ends",
 			s.title(runs[0]), s.columnFlag(s.parts[0].request.Numbers[runs[0]]))
 	}

@@ -17,6 +17,10 @@ type Layout struct {
 	Columns []int `json:"columns,omitempty"`
 	// Names holds the names of the selected columns, if they have any.
 	Names []string `json:"names,omitempty"`
+	// Angles lists, in rising order, the places among the selected columns, from 1, of those that become a sine and a cosine.
+	// Degrees is set if they are in degrees.
+	Angles  []int `json:"angles,omitempty"`
+	Degrees bool  `json:"degrees,omitempty"`
 	// Missing is the value that stands for a missing one.
 	Missing string `json:"missing,omitempty"`
 	// MoreMissing holds further such values.
@@ -59,7 +63,7 @@ type Key struct {
 	Name   string `json:"name,omitempty"`
 }
 
-// Selected returns the width of the rows that were read.
+// Selected returns the number of columns that were read. With angles, the rows are wider: see [Layout.Inputs].
 func (l *Layout) Selected() int {
 	if l.Columns == nil {
 		return l.Width
@@ -88,8 +92,13 @@ func (l *Layout) HasOtherStep(other *Layout) bool {
 
 // FormatVersion returns the least version that a model or statistics file with this layout, which may be nil, must have.
 // A lento that knows only version 1 would ignore further missing values and a longest gap, and so misread new data.
+// One that knows only version 2 would ignore angles.
 func (l *Layout) FormatVersion() int {
-	if l != nil && (len(l.MoreMissing) > 0 || l.MaxGap != 0) {
+	switch {
+	case l == nil:
+	case len(l.Angles) > 0:
+		return 3
+	case len(l.MoreMissing) > 0 || l.MaxGap != 0:
 		return 2
 	}
 	return 1
@@ -112,6 +121,8 @@ func (l *Layout) Validate() error {
 		fault = "its names are not as many as its columns"
 	case len(l.Shape) != 0 && shapeSize(l.Shape) != l.Selected():
 		fault = "its shape does not fit its columns"
+	case !l.hasValidAngles():
+		fault = "its angles do not fit its columns"
 	case slices.ContainsFunc([]Key{l.Labels, l.Sequence, l.Time, l.Clock}, outside):
 		fault = "its label, sequence or time column lies outside its width"
 	case l.Target != "" && l.Target != "class" && l.Target != "value":

@@ -136,7 +136,7 @@ func (sc *scanner) markTimes(b *batch) error {
 
 // markValues marks the rows that lack a value, and refuses infinities.
 func (sc *scanner) markValues(b *batch) error {
-	codes, width := sc.part.codes, sc.Columns()
+	codes, width := sc.part.codes, sc.layout.Selected()
 	allFinite := audit.AllFinite
 	if sc.census.audit != nil {
 		allFinite = sc.census.audit.Screen

@@ -37,6 +37,10 @@ type Options struct {
 	Time string
 	// Columns selects columns by number or name: "1-22,42-52".
 	Columns string
+	// Angles is named like Columns, or is "all". Each of these columns becomes its sine and its cosine.
+	Angles string
+	// Degrees is set if the angles are in degrees, and not in radians.
+	Degrees bool
 	// Rows selects rows of each file: "161-".
 	Rows string
 	// Where selects rows by a column's value: "is_train=1". It also takes !=, <, <=, > and >=.
@@ -158,6 +162,7 @@ func parseOptions(opt Options) (*settings, error) {
 		{"encoding", s.Encoding, s.parseEncoding, "the name of an encoding, such as utf-8, shift_jis or windows-1251"},
 		{"rows", s.Rows, s.parseRows, "rising numbers from 1, such as 161- or 1-100,201-300"},
 		{"columns", s.Columns, validColumns, "names or numbers from 1, such as 1-22,42-52"},
+		{"angles", s.Angles, validColumns, "names or numbers from 1, such as phi,psi or 1-4, or all"},
 		{"where", s.Where, s.parseWhere, "a column and a value, such as is_train=1, or a number after < or >"},
 		{"shard", s.Shard, s.parseShard, "a share from 1 and the number of shares, such as 3/8"},
 		{"shape", s.Shape, s.parseShape, "sizes joined by x, such as 15x30"},

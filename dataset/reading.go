@@ -20,7 +20,7 @@ type reading struct {
 func (s *Set) startReading(ctx context.Context, batches int) *reading {
 	r := &reading{
 		free: make(chan *batch, batches), full: make(chan *batch, batches), surplus: batches - batchesInTurn,
-		census: newCensus(s.Columns()),
+		census: newCensus(s.layout.Selected()),
 	}
 	for range batches {
 		r.free <- new(batch)

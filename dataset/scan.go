@@ -18,6 +18,7 @@ type batch struct {
 	table.Chunk
 	keys     [roles][]string // nil for a role that is not in use
 	buffers  [roles][]string // for keys that are not in the chunk
+	inputs   []float64       // the rows, if angles make them differ from the chunk's
 	blocks   []Block
 	progress float64
 }
@@ -208,7 +209,7 @@ func (sc *scanner) prepare(b *batch) error {
 	}
 	sc.markContext()
 	sc.auditRows(b)
-	all := Block{Rows: b.Rows, Data: b.Data, Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
+	all := Block{Rows: b.Rows, Data: sc.inputsOf(b), Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
 	all.Offset, all.Faults = sc.row, b.Faults
 	all.GroupBy = b.keys[groupRole]
 	sc.census.seen += b.Rows

@@ -157,16 +157,21 @@ func validColumns(value string) bool {
 
 // selectColumns returns the columns that the value of --columns names, in its order.
 func selectColumns(info *table.Info, value string) ([]int, error) {
+	return selectColumnsFor("{columns}", info, value)
+}
+
+// selectColumnsFor is selectColumns for any option, which is given as an error marks it.
+func selectColumnsFor(marked string, info *table.Info, value string) ([]int, error) {
 	var columns []int
 	taken := make([]bool, info.Width)
 	for fields := strings.Split(value, ","); len(fields) > 0; {
 		r, used := firstSpan(info, fields)
 		if used == 0 {
-			return nil, option.Errorf("%s: {columns} names %s, but %s", info.Name, table.Quote(fields[0]), listColumns(info))
+			return nil, option.Errorf("%s: "+marked+" names %s, but %s", info.Name, table.Quote(fields[0]), listColumns(info))
 		}
 		for j := r.from; j < r.to; j++ {
 			if taken[j] {
-				return nil, option.Errorf("%s: {columns} names %s twice", info.Name, info.Title(j))
+				return nil, option.Errorf("%s: "+marked+" names %s twice", info.Name, info.Title(j))
 			}
 			taken[j], columns = true, append(columns, j)
 		}

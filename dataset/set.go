@@ -108,6 +108,9 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	}
 	s.layout.Step = s.parts[0].pace.step
 	s.findChannels(ctx)
+	if err := s.findAngles(); err != nil {
+		return err
+	}
 	if err := s.alignVectors(); err != nil {
 		return err
 	}
@@ -117,8 +120,8 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	return s.readClassValues(ctx)
 }
 
-// Columns returns the width of a row.
-func (s *Set) Columns() int { return s.layout.Selected() }
+// Columns returns the width of a row, in which an angle counts twice.
+func (s *Set) Columns() int { return s.layout.Inputs() }
 
 // Layout returns how the data is read.
 func (s *Set) Layout() Layout { return s.layout }

@@ -117,7 +117,7 @@ func (sc *scanner) censusOf(i int) *census {
 		return sc.census
 	}
 	if sc.others == nil {
-		sc.others = newCensus(sc.Columns())
+		sc.others = newCensus(sc.layout.Selected())
 	}
 	return sc.others
 }

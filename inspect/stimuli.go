@@ -62,7 +62,7 @@ func (n *Node) stimuli(ctx context.Context, m *sfa.Model, shape []int) (*Stimuli
 
 // isTable reports whether the model was fitted to a table whose rows are no pictures. shape may be nil.
 func isTable(m *sfa.Model, shape []int) bool {
-	if m.Data == nil || !m.Data.Table || m.Data.Selected() != m.Inputs() {
+	if m.Data == nil || !m.Data.Table || m.Data.Inputs() != m.Inputs() {
 		return false
 	}
 	if shape == nil {

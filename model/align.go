@@ -9,8 +9,19 @@ import (
 
 // Align returns src with its columns in the order in which a model was trained on them. It returns src itself unless both
 // name their columns, and have the same names in different orders. trained may be nil.
+//
+// If the model has angles, and src has one column for each of them, the result has their sines and cosines.
 func Align(src dataset.Source, trained *dataset.Layout) dataset.Source {
 	given := dataset.LayoutOf(src)
+	hasAngles := func(l *dataset.Layout) bool { return l != nil && len(l.Angles) > 0 }
+	if hasAngles(trained) && !hasAngles(given) && src.Columns() == trained.Selected() {
+		return dataset.ExpandAngles(reorder(src, given, trained), trained)
+	}
+	return reorder(src, given.OfInputs(), trained.OfInputs())
+}
+
+// reorder matches the columns of src by name. Either layout may be nil.
+func reorder(src dataset.Source, given, trained *dataset.Layout) dataset.Source {
 	if given == nil || trained == nil || len(given.Names) != len(trained.Names) || slices.Equal(given.Names, trained.Names) {
 		return src
 	}

@@ -27,7 +27,7 @@ import (
 const FormatVersion = 1
 
 // latestVersion is the latest that this lento reads.
-const latestVersion = 2
+const latestVersion = 3
 
 var format = envelope.Format{Version: latestVersion, Indent: "  ", ErrOther: ErrNotModel, Damaged: damaged}
 
@@ -57,6 +57,8 @@ type Contents struct {
 	Matrices map[string]**mat.Dense
 	// Decoder, if set, points to the model's decoder, which may be nil.
 	Decoder **decode.Decoder
+	// Version, if set, is the least format version to save as, because an earlier lento would apply the model wrongly.
+	Version int
 }
 
 // withDecoder returns the contents with the arrays of d, which may be nil, among their own.
@@ -76,7 +78,7 @@ func (c Contents) withDecoder(d *decode.Decoder) Contents {
 
 // Save writes the file, whole or not at all. The same model gives the same bytes.
 func (c Contents) Save(path string) error {
-	meta := Meta{FormatVersion: (*c.Data).FormatVersion(), Kind: c.Kind, Lento: version.String(), Data: *c.Data}
+	meta := Meta{FormatVersion: max(c.Version, (*c.Data).FormatVersion()), Kind: c.Kind, Lento: version.String(), Data: *c.Data}
 	if c.Decoder != nil {
 		meta.Decoder, c = *c.Decoder, c.withDecoder(*c.Decoder)
 	}

@@ -81,7 +81,7 @@ func TestFilesThatDoNotFitAreRefused(t *testing.T) {
 		edit   func([]byte) []byte
 		want   string
 	}{
-		{"meta.json", replace(`"format_version": 1`, `"format_version": 3, "kind": [7]`), "format version 3, and this lento reads up to version 2"},
+		{"meta.json", replace(`"format_version": 1`, `"format_version": 4, "kind": [7]`), "format version 4, and this lento reads up to version 3"},
 		{"meta.json", replace(`"format_version": 1,`, ""), "no format version"},
 		{"meta.json", replace(`"sfa"`, `"sqfa"`), `kind "sqfa"`},
 		{"meta.json", replace(`"qexp"`, `"cexp"`), "do not fit the expansion cexp"},

@@ -35,6 +35,7 @@ type inputs struct {
 
 // newInputs takes a layout that may be nil.
 func newInputs(layout *dataset.Layout, columns, delays int, picture Picture) (*inputs, error) {
+	layout = layout.OfInputs()
 	if layout == nil || layout.Selected() != columns {
 		layout = &dataset.Layout{Width: columns}
 	}

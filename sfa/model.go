@@ -49,6 +49,10 @@ func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.So
 	return m.Map.Transform(ctx, b, model.Align(src, m.Data), visit)
 }
 
+// Apply returns the features of each row of x, computed on the CPU. A row without a result is NaN. Angles may be given as
+// they are, or as their sines and cosines.
+func (m *Model) Apply(x mat.Matrix) (*mat.Dense, error) { return model.Apply(m, x) }
+
 func (m *Model) contents() model.Contents {
 	return model.Contents{
 		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data, Decoder: &m.Decoder,

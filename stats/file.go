@@ -23,7 +23,7 @@ import (
 const FormatVersion = 1
 
 // latestVersion is the latest that this lento reads.
-const latestVersion = 2
+const latestVersion = 3
 
 var format = envelope.Format{
 	Version: latestVersion, Indent: " ", ErrOther: ErrNotStatistics, Advice: "; 'lento stats' makes one from data",

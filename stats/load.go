@@ -66,7 +66,7 @@ func (m Meta) check() error {
 		return errors.New("its round is impossible")
 	case isMap != (len(m.Shares) == 0) || isMap && m.Samples > 0 || slices.ContainsFunc(m.Shares, Share.impossible):
 		return errors.New("its shares are impossible")
-	case m.Columns < 1 || m.Columns > math.MaxInt32 || m.Data != nil && (m.Data.Validate() != nil || m.Data.Selected() != m.Columns):
+	case m.Columns < 1 || m.Columns > math.MaxInt32 || m.Data != nil && (m.Data.Validate() != nil || m.Data.Inputs() != m.Columns):
 		return errors.New("its record of the columns is impossible")
 	case min(m.Samples, m.Records, m.Dim) < 0 || m.Samples > mostRows,
 		(m.Samples > 0) != (m.Records > 0) || (m.Dim > 0) != (m.Records > 0):

@@ -210,6 +210,8 @@ func mismatch(a, b *dataset.Layout) error {
 	case !a.HasMissingValues(b.MissingValues()):
 		return option.Errorf("different options: {missing} is %q in one and %q in the other",
 			strings.Join(a.MissingValues(), " and "), strings.Join(b.MissingValues(), " and "))
+	case !slices.Equal(a.Angles, b.Angles) || a.Degrees != b.Degrees:
+		return option.Errorf("different options: their {angles} or {degrees}")
 	case a.MaxGap != b.MaxGap:
 		return option.Errorf("different options: their {max-gap}")
 	case a.Target != b.Target || !slices.Equal(a.ClassValues, b.ClassValues):

@@ -29,6 +29,8 @@ var dataOptions = []struct {
 		func(o *dataset.Options) *string { return &o.Time }, nil},
 	{"columns", "use the columns in `LIST`, by number or name: 1-22,42-52",
 		func(o *dataset.Options) *string { return &o.Columns }, nil},
+	{"angles", "replace each column in `LIST`, or all, by its sine and cosine: phi,psi",
+		func(o *dataset.Options) *string { return &o.Angles }, nil},
 	{"rows", "use the rows in `LIST` of each file: 161-",
 		func(o *dataset.Options) *string { return &o.Rows }, nil},
 	{"where", "use the rows that pass `TEST`: is_train=1",
@@ -58,6 +60,7 @@ func withDataFlags(flags ...cli.Flag) []cli.Flag {
 			Usage: "read `V` as a missing value, like an empty cell, NA and NaN; may be repeated"},
 		&cli.Float64Flag{Category: group, Name: "max-gap", DefaultText: "1.5",
 			Usage: "with --time, let a step of up to `G` usual steps be no gap"},
+		switchFlag(group, "degrees", "read the --angles as degrees, and not as radians"),
 		switchFlag(group, "transpose", "read one sample from each column"),
 		&cli.BoolFlag{Category: group, Name: "colour", Aliases: []string{"color"}, DisableDefaultText: true,
 			Usage: "read PNG and JPEG pictures as red, green and blue, and not as grey"})
@@ -70,7 +73,7 @@ func (r *run) data(names []string) lento.Data {
 	for _, o := range dataOptions {
 		*o.field(&data.Options) = r.String(o.name)
 	}
-	data.Transpose, data.Colour = r.Bool("transpose"), r.Bool("colour")
+	data.Transpose, data.Colour, data.Degrees = r.Bool("transpose"), r.Bool("colour"), r.Bool("degrees")
 	data.Missing, data.MaxGap = strings.Join(r.texts("missing"), "\n"), r.Float64("max-gap")
 	return data
 }

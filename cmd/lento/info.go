@@ -78,7 +78,10 @@ func optionsText(object []byte) string {
 }
 
 func columnNames(w io.Writer, layout *dataset.Layout) {
-	if layout != nil && len(layout.Names) > 0 {
-		line(w, "names\t%q", layout.Names)
+	if inputs := layout.OfInputs(); inputs != nil && len(inputs.Names) > 0 {
+		line(w, "names\t%q", inputs.Names)
+	}
+	if layout != nil && layout.Degrees {
+		line(w, "angles\tin degrees")
 	}
 }

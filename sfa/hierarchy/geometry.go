@@ -69,7 +69,7 @@ func ShapeOf(axes []int, channels Channels) (Shape, error) {
 func ShapeOfLayout(frames dataset.Layout, channels Channels) (Shape, error) {
 	axes := frames.Shape
 	if len(axes) == 0 {
-		axes = []int{frames.Selected()}
+		axes = []int{frames.Inputs()}
 	}
 	if channels == "" && frames.Colour && len(axes) == 3 && axes[2] == 3 {
 		channels = ChannelsLast // even if the pictures are under three pixels high

@@ -78,14 +78,14 @@ func (r *Results) Calibrated() bool { return r.CalibrationRows > 0 }
 
 // Names returns the name of each input: that of its column in the training data, or else the column's number there.
 func (m *Model) Names() []string {
-	names := make([]string, m.Inputs())
+	names, data := make([]string, m.Inputs()), m.Data.OfInputs()
 	for j := range names {
 		number := j + 1
-		if m.Data != nil && m.Data.Columns != nil {
-			number = m.Data.Columns[j]
+		if data != nil && data.Columns != nil {
+			number = data.Columns[j]
 		}
-		if m.Data != nil && len(m.Data.Names) > 0 {
-			names[j] = m.Data.Names[j]
+		if data != nil && len(data.Names) > 0 {
+			names[j] = data.Names[j]
 		}
 		names[j] = cmp.Or(names[j], fmt.Sprintf("column %d", number))
 	}
@@ -105,6 +105,10 @@ func (m *Model) features(s Statistic) (from, to int) {
 func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
 	return m.Map.Transform(ctx, b, model.Align(src, m.Data), visit)
 }
+
+// Apply returns the features of each row of x, computed on the CPU. A row without a result is NaN. Angles may be given as
+// they are, or as their sines and cosines.
+func (m *Model) Apply(x mat.Matrix) (*mat.Dense, error) { return model.Apply(m, x) }
 
 func (m *Model) contents() model.Contents {
 	return model.Contents{
@@ -144,7 +148,7 @@ func (m *Model) restore() error {
 	case m.Slow < 1, m.Slow > m.Rank, m.Samples < m.Rank+2, slices.Min(m.Limits[:]) < 0,
 		m.Options.Confidence == 0, m.Options.Digits == 0:
 		return errors.New("its limits, or what they rest on, are impossible")
-	case m.Data != nil && m.Data.Selected() != m.Inputs():
+	case m.Data != nil && m.Data.Inputs() != m.Inputs():
 		return errors.New("its record of its data does not match its arrays")
 	}
 	return nil

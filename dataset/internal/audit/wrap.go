@@ -50,11 +50,11 @@ func (a *Audit) addToWraps(r Rows) {
 	}
 }
 
-// Angles returns the columns that jump by one turn between the two ends of their range.
+// Angles returns the columns that jump by one turn between the two ends of their range, or are said to be angles.
 func (a *Audit) Angles() (columns []int) {
 	for j, w := range a.wraps {
 		isEvident := w.steps >= leastRows && w.jumps >= leastJumps && w.middle <= w.jumps && 2*w.jumps < w.steps
-		if a.turn(j) > 0 && (isEvident || a.columns[j].Periodic && w.jumps > 0) {
+		if a.turn(j) > 0 && (isEvident || a.columns[j].Periodic) {
 			columns = append(columns, j)
 		}
 	}
