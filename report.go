@@ -11,6 +11,7 @@ import (
 	"github.com/lento/lento/inspect"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/report"
+	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/monitor"
 )
 
@@ -20,6 +21,8 @@ type ReportOptions struct {
 	report.Picture
 	// Onset is the row at which a known fault begins. It is for a monitor with data.
 	Onset int
+	// Stimuli is the number of quadratic slow features whose optimal stimuli are shown. The default is 5.
+	Stimuli int
 	// Files says where the page goes. Its default Path is the output of the settings.
 	Files PageFiles
 	// DataName stands for the data at the head of the page. The default is the names of its files.
@@ -45,7 +48,7 @@ func Report(ctx context.Context, m Model, data Data, opt ReportOptions, s Settin
 		if err := cmp.Or(opt.Files.Check(), opt.check(m, data)); err != nil {
 			return nil, err
 		}
-		picture, inspecting := opt.Picture, inspect.Options{Onset: opt.Onset}
+		picture, inspecting := opt.Picture, inspect.Options{Onset: opt.Onset, Stimuli: opt.Stimuli}
 		var estimate Estimate
 		if !data.isEmpty() {
 			in, decoder, err := j.openScored(m, data, Decoding{})
@@ -82,6 +85,9 @@ func Report(ctx context.Context, m Model, data Data, opt ReportOptions, s Settin
 func (o ReportOptions) check(m Model, data Data) error {
 	if o.Onset != 0 && (m.Kind() != monitor.Kind || data.isEmpty()) {
 		return option.Invalidf("{onset} is for a monitor with DATA")
+	}
+	if o.Stimuli < 0 || o.Stimuli > 0 && m.Kind() != sfa.Kind {
+		return option.Invalidf("{stimuli} takes a positive number, and is for a model of 'sfa fit' with a quadratic expansion")
 	}
 	size, extents := 1.0, []string{}
 	for _, extent := range o.Shape {

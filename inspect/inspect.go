@@ -30,6 +30,8 @@ type Options struct {
 	Shape []int
 	// Onset is the row of the Data at which a fault is known to begin. It serves a monitor.
 	Onset int
+	// Stimuli is the number of slowest features whose optimal stimuli are found. The default is DefaultStimuli.
+	Stimuli int
 	// Backend computes the features. The default is the CPU.
 	Backend backend.Backend
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -30,6 +32,12 @@ const (
 type Slow struct {
 	Decoding
 	Evaluation *sfa.Evaluation
+	// IsTraining is set if the data has the pairs and the deltas of training, and so is the training data.
+	IsTraining bool
+	// ByClass is like [Filters.Features]. It is nil unless the decoder has classes, and the data has rows of them.
+	ByClass *Sample
+	// Unordered is set with ByClass if the order of the rows means nothing: a graph paired them, or their class keeps changing.
+	Unordered bool
 	// Traces covers the slowest features over all rows, and CloseUp over the first ones.
 	Traces, CloseUp *Envelope
 	// Inputs holds complete rows, each with its delayed rows beside it.
@@ -43,6 +51,7 @@ type Slow struct {
 // slowModel is what an inspection needs of any model of slow features.
 type slowModel struct {
 	columns, delays int
+	labels          *sfa.Labels // may be nil
 	// features takes rows, and stacked takes rows with their delayed rows beside them.
 	features, stacked decode.Transformer
 }
@@ -60,7 +69,14 @@ func (s *Slow) read(ctx context.Context, b backend.Backend, m slowModel, data da
 			}
 		})
 	}}
+	var classes *classOrder
+	if s.Metrics != nil && !s.Decoder.Groups.Quantity {
+		classes = &classOrder{classSampler: newClassSampler(s.Decoder)}
+	}
 	err := m.stacked.Transform(ctx, b, sampled, func(block dataset.Block) error {
+		if classes != nil {
+			classes.observe(block)
+		}
 		eachRow(block, func(_ int, row []float64) {
 			s.Traces.add(row)
 			if s.CloseUp.Rows < CloseUpRows {
@@ -74,10 +90,24 @@ func (s *Slow) read(ctx context.Context, b backend.Backend, m slowModel, data da
 	} else if s.Inputs.Seen == 0 {
 		return errNoRows
 	}
+	if classes != nil && classes.Seen > 0 {
+		s.ByClass, s.Unordered = classes.Sample, m.labels != nil && m.labels.Graph != "" || classes.keepsChanging()
+	}
 	if err := s.correlate(ctx, b, m); err != nil {
 		return err
 	}
 	return s.sampleEstimates(ctx, b, decode.Features(m.features, b, data))
+}
+
+// isTraining reports whether an evaluation repeats the pairs and the deltas of training. Noise in training leaves a variance
+// under 1, which the deltas of training are divided by.
+func isTraining(e sfa.Evaluation, pairs int, delta []float64) bool {
+	rescaled := floats.DivTo(make([]float64, len(e.Delta)), e.Delta, e.Variance)
+	return e.Pairs == pairs && (sameDeltas(e.Delta, delta) || sameDeltas(rescaled, delta))
+}
+
+func sameDeltas(a, b []float64) bool {
+	return floats.EqualFunc(a, b, func(x, y float64) bool { return scalar.EqualWithinAbsOrRel(x, y, 1e-12, 1e-5) })
 }
 
 // correlate sets the correlations. That of a constant column or feature is 0.
@@ -128,10 +158,14 @@ func Network(ctx context.Context, m *hierarchy.Model, opt Options) (*Layered, er
 			return nil, err
 		}
 		l.Evaluation, l.Metrics, l.Layers = &e.Evaluation, e.Metrics, e.Layers
+		l.IsTraining = isTraining(e.Evaluation, m.Pairs, m.Delta)
+		for i, layer := range e.Layers { // whose deltas, like those of training, are taken before clipping
+			l.IsTraining = l.IsTraining || e.Pairs == m.Pairs && sameDeltas(layer.Delta, m.Layers[i].Delta)
+		}
 		if e.Exploded > 0 && slices.ContainsFunc(e.Delta, func(v float64) bool { return !finite(v) }) {
 			return l, nil
 		}
-		return l, l.read(ctx, s, slowModel{columns: m.Inputs(), features: m, stacked: m}, opt.Data)
+		return l, l.read(ctx, s, slowModel{columns: m.Inputs(), labels: m.Options.Labels, features: m, stacked: m}, opt.Data)
 	})
 }
 
@@ -168,7 +202,7 @@ func SFA(ctx context.Context, m *sfa.Model, opt Options) (*Node, error) {
 		if n.Sensitivity, err = n.sensitivity(ctx, s, m); err != nil {
 			return nil, err
 		}
-		n.Stimuli, err = n.stimuli(ctx, m, opt.Shape)
+		n.Stimuli, err = n.stimuli(ctx, m, opt)
 		return n, err
 	})
 }
@@ -180,10 +214,10 @@ func (n *Node) readData(ctx context.Context, b backend.Backend, m *sfa.Model, da
 	if err != nil {
 		return err
 	}
-	n.Evaluation, n.Metrics = &e, e.Metrics
+	n.Evaluation, n.Metrics, n.IsTraining = &e, e.Metrics, isTraining(e, m.Pairs, m.Delta)
 	undelayed := m.Map
 	undelayed.Delays = 0
-	if err := n.read(ctx, b, slowModel{m.Inputs(), m.Delays, m, &undelayed}, data); err != nil || m.Options.TICA == nil {
+	if err := n.read(ctx, b, slowModel{m.Inputs(), m.Delays, m.Options.Labels, m, &undelayed}, data); err != nil || m.Options.TICA == nil {
 		return err
 	}
 	n.Kinetics = &Kinetics{Histogram: newHistogram(n.Traces, n.Inputs.Seen)}

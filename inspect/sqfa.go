@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -68,19 +67,9 @@ func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Filters, error) {
 
 // evaluate sets the metrics, and samples the features in the same reading.
 func (f *Filters) evaluate(ctx context.Context, b backend.Backend, features dataset.Source) error {
-	d := f.Decoder
-	shown, _ := ShownGroups(d.Groups)
-	f.Features = newSample(MaxSampleRows / min(2, (d.Features()+1)/2))
-	metrics, err := d.Evaluate(ctx, b, observed{features, func(b dataset.Block) {
-		eachRow(b, func(i int, row []float64) {
-			if row == nil {
-				return
-			}
-			if place, ok := slices.BinarySearch(shown, d.Groups.Index(b.Labels[i])); ok {
-				f.Features.add(row[:min(len(row), MaxSampledFeatures)], float64(place))
-			}
-		})
-	}})
+	sampler := newClassSampler(f.Decoder)
+	f.Features = sampler.Sample
+	metrics, err := f.Decoder.Evaluate(ctx, b, observed{features, sampler.observe})
 	f.Metrics = &metrics
 	return err
 }

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,9 @@ import (
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 )
+
+// DefaultStimuli is the default of [Options.Stimuli].
+const DefaultStimuli = 5
 
 // Stimuli holds the rows that excite and inhibit the slowest quadratic features most.
 type Stimuli struct {
@@ -24,12 +28,11 @@ type Stimuli struct {
 	MixedUnits, Standardized bool
 }
 
-func (n *Node) stimuli(ctx context.Context, m *sfa.Model, shape []int) (*Stimuli, error) {
-	const maxFeatures = 5
+func (n *Node) stimuli(ctx context.Context, m *sfa.Model, opt Options) (*Stimuli, error) {
 	if m.Expansion.IsIdentity() {
 		return nil, nil
 	}
-	s := &Stimuli{MixedUnits: isTable(m, shape)}
+	s := &Stimuli{MixedUnits: isTable(m, opt.Shape)}
 	if s.MixedUnits {
 		deviations := trainingDeviations(m) // first, so that the stimuli belong to the model whatever the data
 		if deviations == nil {
@@ -50,7 +53,7 @@ func (n *Node) stimuli(ctx context.Context, m *sfa.Model, shape []int) (*Stimuli
 	if s.Norm == 0 {
 		return s, nil
 	}
-	for i := range min(maxFeatures, m.Outputs()) {
+	for i := range min(cmp.Or(opt.Stimuli, DefaultStimuli), m.Outputs()) {
 		best, err := q.Stimuli(i, q.Norm)
 		if err != nil {
 			return nil, err

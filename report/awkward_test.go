@@ -46,8 +46,7 @@ func TestAnOutlierLeavesTheEllipsesReadable(t *testing.T) {
 func TestAKineticMapIsAsSlowOnItsOwnData(t *testing.T) {
 	src := dataset.FromMatrices(wandering(200, 3))
 	m := must(sfa.Fit(t.Context(), src, sfa.Options{TICA: &sfa.TICA{KineticMap: true}}))
-	dots := markOf[chart.Dots](t, must(SFA(t.Context(), m, Options{Data: src})), "test-deltas", 0)
-	if !floats.EqualApprox(dots.X, dots.Y, 1e-9) {
-		t.Errorf("the deltas are %v in training, and %v on the same data", dots.X, dots.Y)
+	if page := htmlOf(t, must(SFA(t.Context(), m, Options{Data: src}))); !strings.Contains(page, "This is the training data") {
+		t.Error("the deltas on the training data differ from those of training")
 	}
 }

@@ -42,7 +42,6 @@ func Example() {
 	}
 	// Output:
 	// deltas: Delta spectrum
-	// test-deltas: Training against test deltas
 	// traces: Traces
 	// inputs: Which inputs drive each feature
 	// correlations: Correlation with the inputs

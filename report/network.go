@@ -30,9 +30,10 @@ func DrawNetwork(m *hierarchy.Model, found *inspect.Layered, picture Picture) (*
 	if found.Evaluation != nil && found.Traces == nil {
 		p.note("Traces, correlations and estimates need features that do not overflow.")
 	}
-	p.layers(m, found.Layers)
+	p.layers(m, found.Layers, found.IsTraining)
 	p.receptiveFields(m)
 	s.deltas()
+	s.classes()
 	s.traces()
 	s.correlations()
 	s.decoding()
@@ -51,10 +52,13 @@ func layerTable(m *hierarchy.Model) Table {
 }
 
 // layers adds each layer's deltas and, if there is a test, how large its values grew.
-func (p *Page) layers(m *hierarchy.Model, test []hierarchy.LayerEvaluation) {
+func (p *Page) layers(m *hierarchy.Model, test []hierarchy.LayerEvaluation, isTraining bool) {
 	n := len(m.Layers)
 	least := each(m.Layers, func(l hierarchy.LayerResult) float64 { return slices.Min(l.Delta) })
 	leastTested := each(test, func(l hierarchy.LayerEvaluation) float64 { return slices.Min(l.Delta) })
+	if isTraining {
+		leastTested = nil
+	}
 	slowest := chart.Panel{
 		Title: "the slowest output", X: counting("layer", n), Y: chart.Axis{Label: "delta", Log: spansDecades(least, leastTested)},
 		Marks: []chart.Mark{spectrum(least, trained), spectrum(leastTested, tested)},
@@ -73,7 +77,7 @@ func (p *Page) layers(m *hierarchy.Model, test []hierarchy.LayerEvaluation) {
 		Title: "all outputs", X: chart.Axis{Label: "output", Min: 0.5, Max: float64(all.Columns) + 0.5, Whole: true},
 		Y: chart.Axis{Label: "layer (nodes)", Names: names}, Marks: []chart.Mark{all},
 	}}}
-	if test != nil {
+	if len(leastTested) > 0 {
 		f.Legend = bothKeys
 	}
 	p.add("layers", "Layers", "The deltas of each layer's outputs, as the mean over its nodes. They should fall from layer to "+

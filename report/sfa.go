@@ -36,6 +36,7 @@ func DrawSFA(m *sfa.Model, found *inspect.Node, picture Picture) (*Page, error) 
 	if m.Options.TICA != nil {
 		s.kinetics(m, found.Kinetics)
 	}
+	s.classes()
 	s.traces()
 	s.sensitivity(found.Sensitivity, m.Expansion.IsIdentity())
 	s.correlations()
@@ -62,14 +63,22 @@ func (s *slowPage) stimuli(found *inspect.Stimuli) {
 	} else if found.MixedUnits {
 		remark = " Distances are in the columns' own units; with data they are in standard deviations."
 	}
+	// Each row of excitatory stimuli has its inhibitory ones below it.
+	const mostColumns = 5
 	k := len(found.Features)
-	profiles := make([]profile, 2*k)
+	columns := min(k, mostColumns)
+	profiles := make([]profile, 2*columns*((k+columns-1)/columns))
 	for i, best := range found.Features {
-		profiles[i] = profile{fmt.Sprintf("feature %d: %s", i+1, chart.Format(best.Highest, 2)), best.Excitatory}
-		profiles[k+i] = profile{fmt.Sprintf("feature %d: %s", i+1, chart.Format(best.Lowest, 2)), best.Inhibitory}
+		at := i + i/columns*columns
+		profiles[at] = profile{fmt.Sprintf("feature %d: %s", i+1, chart.Format(best.Highest, 2)), best.Excitatory}
+		profiles[at+columns] = profile{fmt.Sprintf("feature %d: %s", i+1, chart.Format(best.Lowest, 2)), best.Inhibitory}
 	}
-	f, more := s.in.draw(profiles, quantity, k)
-	s.add("stimuli", "Optimal stimuli", fmt.Sprintf("Of all rows as far from the mean as a typical one (%s), those above "+
-		"excite each feature most and those below inhibit it most. They are drawn less the mean, and the titles give the response.",
-		number(found.Norm))+firstOf(k, len(s.delta), "feature")+remark+more, f)
+	shown := firstOf(k, len(s.delta), "feature")
+	if shown != "" {
+		shown += " --stimuli asks for more."
+	}
+	f, more := s.in.draw(profiles, quantity, columns)
+	s.add("stimuli", "Optimal stimuli", fmt.Sprintf("Of all rows as far from the mean as a typical one (%s), the upper of a pair "+
+		"excites its feature most and the lower inhibits it most. They are drawn less the mean, and the titles give the response.",
+		number(found.Norm))+shown+remark+more, f)
 }

@@ -53,15 +53,22 @@ func (s *slowPage) deltas() {
 		s.note("Traces, test deltas and correlations with the inputs need data.")
 		return
 	}
+	s.Warn(s.found.Evaluation.Warnings...)
+	if s.found.IsTraining {
+		s.Tables = slices.Insert(s.Tables, 0, table)
+		s.fact("Score", "%s, on the training data", number(s.found.Evaluation.Score))
+		s.note("This is the training data, so it says nothing of overfitting. Test deltas need other data.")
+		return
+	}
 	table.Header = append(table.Header, "on this data")
 	for i, delta := range s.found.Evaluation.Delta {
 		table.Rows[i] = append(table.Rows[i], chart.Format(delta, 6))
 	}
 	s.Tables = slices.Insert(s.Tables, 0, table)
-	s.Warn(s.found.Evaluation.Warnings...)
 	if s.found.Evaluation.Pairs == 0 {
 		return
 	}
+	s.fact("Score", "%s on this data; higher is better", number(s.found.Evaluation.Score))
 	low, high := extent(s.delta)
 	log, dots := spansDecades(s.delta, s.found.Evaluation.Delta), chart.Dots{X: s.delta, Y: s.found.Evaluation.Delta}
 	if k <= 20 {
@@ -77,6 +84,10 @@ func (s *slowPage) deltas() {
 // traces adds the slowest features against the row, with the first rows beside them if there are many.
 func (s *slowPage) traces() {
 	if s.found.Traces == nil {
+		return
+	}
+	if s.found.Unordered {
+		s.tracesByClass()
 		return
 	}
 	views, caption := []*inspect.Envelope{s.found.Traces}, "The slowest features, row by row through the data. A gap is a row without a result."

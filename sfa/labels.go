@@ -14,6 +14,7 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // Graph is a way to pair rows by their labels, in place of time order.
@@ -112,6 +113,16 @@ func (l *Labels) Warnings(groups *decode.Groups, delta []float64) []string {
 			"for a quantity use --graph serial", rows, n)}
 	}
 	return nil
+}
+
+// warnOfLabels says if the pairs or the features do not suit the labels that the decoder, if there is one, was fitted to.
+func (m *Model) warnOfLabels(watch *slowness.LabelWatch) {
+	if l := m.Options.Labels; m.Decoder != nil {
+		m.Warnings = append(m.Warnings, watch.Warnings(slowness.ClassFit{
+			Decoder: m.Decoder, InTime: l.Graph == "", Serial: l.Graph == Serial, Features: m.Outputs(), Available: m.Rank,
+			General: l.Warnings(m.Decoder.Groups, m.Delta),
+		})...)
+	}
 }
 
 // serial puts the groups in the order of their values.

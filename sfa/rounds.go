@@ -13,8 +13,10 @@ import (
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/fitting/rounds"
 	"github.com/lento/lento/internal/fitting/spread"
+	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
+	"github.com/lento/lento/sfa/internal/slowness"
 	"github.com/lento/lento/stats"
 )
 
@@ -86,7 +88,12 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 			return m, err
 		}
 		s.Release()
+		watch := &slowness.LabelWatch{Source: rows}
+		if rows != nil {
+			watch.Source, rows = model.Align(rows, m.Data), watch // which hides the names of the columns
+		}
 		m.Decoder, err = opt.Labels.DecoderFor(ctx, s, m, rows, opt.Delays)
+		m.warnOfLabels(watch)
 		return m, err
 	})
 }

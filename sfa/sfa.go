@@ -110,7 +110,8 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	return backends.Run(setup, func(s *backend.Scope) (*Model, error) {
 		m.Data = dataset.LayoutOf(src)
 		stacked := dataset.Delay(src, opt.Delays)
-		groups, graph, err := opt.Labels.Survey(ctx, stacked)
+		watch := &slowness.LabelWatch{Source: stacked}
+		groups, graph, err := opt.Labels.Survey(ctx, watch)
 		if err != nil {
 			return nil, err
 		}
@@ -136,8 +137,8 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 			return nil, err
 		}
 		s.Release()
-		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
+		m.warnOfLabels(watch)
 		return m, err
 	})
 }

@@ -24,6 +24,7 @@ func reportCommand() *cli.Command {
 			outputFlag("write the page to `FILE`, or one figure if it ends in .svg, .png or .pdf"),
 			&cli.StringFlag{Name: "shape-names", DefaultText: "row,column",
 				Usage: "label the axes of pictures `DOWN,ACROSS`: time,space"},
+			&cli.IntFlag{Name: "stimuli", DefaultText: "5", Usage: "show the optimal stimuli of the `K` slowest quadratic features"},
 			&cli.IntFlag{Name: "onset", DefaultText: "none", Usage: "mark a monitor's fault that begins at `ROW`"},
 		)...),
 		Action: action(runReport),
@@ -51,7 +52,7 @@ func runReport(r *run) (result, error) {
 }
 
 func reportOptions(r *run) (opt lento.ReportOptions, err error) {
-	if err := cmp.Or(r.needArgs(1, -1), r.atLeast(1, "onset")); err != nil {
+	if err := cmp.Or(r.needArgs(1, -1), r.atLeast(1, "onset", "stimuli")); err != nil {
 		return opt, err
 	}
 	if err := r.needOutput(); err != nil && !r.IsSet("figures") {
@@ -61,6 +62,7 @@ func reportOptions(r *run) (opt lento.ReportOptions, err error) {
 		return opt, err
 	}
 	opt.Onset, opt.DataName = r.Int("onset"), r.withFlags(r.Args().Tail(), withDataFlags())
+	take(r, "stimuli", &opt.Stimuli)
 	opt.Down, opt.Across, _ = strings.Cut(r.String("shape-names"), ",")
 	if r.IsSet("shape-names") && (opt.Down == "" || opt.Across == "") {
 		return opt, usagef("--shape-names takes two names, such as time,space, not %q", r.String("shape-names"))

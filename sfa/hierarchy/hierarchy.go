@@ -24,6 +24,7 @@ import (
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
+	"github.com/lento/lento/sfa/internal/slowness"
 )
 
 // DefaultCache is the default of [Options.Cache].
@@ -72,16 +73,17 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		return nil, err
 	}
 	return backends.Run(m.setup(opt), func(s *backend.Scope) (*Model, error) {
-		groups, graph, err := opt.Labels.Survey(ctx, src)
+		watch := &slowness.LabelWatch{Source: src}
+		groups, graph, err := opt.Labels.Survey(ctx, watch)
 		if err != nil {
 			return nil, err
 		}
 		if err := m.train(ctx, s, src, graph, opt); err != nil {
 			return nil, err
 		}
-		m.Warnings = append(m.Warnings, opt.Labels.Warnings(groups, m.Delta)...)
 		m.Data = dataset.LayoutOf(src)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
+		m.warnOfLabels(watch)
 		return m, err
 	})
 }
@@ -259,6 +261,17 @@ func (m *Model) learn(i int, step trainingStep, nodes []node) error {
 
 func (m *Model) warn(format string, args ...any) {
 	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
+}
+
+// warnOfLabels says if the pairs or the features do not suit the labels that the decoder, if there is one, was fitted to.
+func (m *Model) warnOfLabels(watch *slowness.LabelWatch) {
+	if l := m.Options.Labels; m.Decoder != nil {
+		top := m.Layers[len(m.Layers)-1]
+		m.Warnings = append(m.Warnings, watch.Warnings(slowness.ClassFit{
+			Decoder: m.Decoder, InTime: l.Graph == "", Serial: l.Graph == sfa.Serial, Features: top.Outputs, Available: top.Dim,
+			General: l.Warnings(m.Decoder.Groups, m.Delta),
+		})...)
+	}
 }
 
 // warnOfOverfitting adds up the layers' dimensions for each pair, since a layer goes on from the slowness that those below

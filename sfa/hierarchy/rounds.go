@@ -12,8 +12,10 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
 	"github.com/lento/lento/internal/fitting/rounds"
+	"github.com/lento/lento/model"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/sfa"
+	"github.com/lento/lento/sfa/internal/slowness"
 	"github.com/lento/lento/stats"
 )
 
@@ -104,7 +106,12 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 			return m, err
 		}
 		s.Release()
+		watch := &slowness.LabelWatch{Source: rows}
+		if rows != nil {
+			watch.Source, rows = model.Align(rows, m.Data), watch // which hides the names of the columns
+		}
 		m.Decoder, err = opt.Labels.DecoderFor(ctx, s, m, rows, 0)
+		m.warnOfLabels(watch)
 		return m, err
 	})
 }
