@@ -2,13 +2,14 @@ package dataset
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/frames"

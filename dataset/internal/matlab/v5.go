@@ -1,9 +1,10 @@
 package matlab
 
 import (
-	"compress/zlib"
 	"context"
 	"strings"
+
+	"github.com/klauspost/compress/zlib"
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/store"

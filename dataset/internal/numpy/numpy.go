@@ -4,12 +4,13 @@ package numpy
 import (
 	"archive/zip"
 	"bytes"
-	"compress/flate"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/lento/lento/dataset/internal/array"
 	"github.com/lento/lento/dataset/internal/store"

@@ -107,7 +107,7 @@ type lines struct {
 func (l *lines) offset() int64 { return l.read - int64(len(l.rest)) }
 
 func newLines(r io.Reader, size int64) *lines {
-	return &lines{r: r, buffer: make([]byte, min(size+1, 256<<10))}
+	return &lines{r: r, buffer: make([]byte, min(size+1, 1<<20))}
 }
 
 // next returns a line without its end, valid until the next call, or io.EOF.

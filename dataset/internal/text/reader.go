@@ -38,7 +38,8 @@ type reader struct {
 	heldLine  int
 	heldAt    int64 // its first byte
 
-	stretch *stretch // nil unless Request.Bytes is set
+	stretch *stretch   // nil unless Request.Bytes is set
+	ahead   *lookahead // nil if one thread does all
 
 	starts bool // a break in the file lies before the next row
 	least  int  // cells that a row must have
@@ -56,7 +57,8 @@ func (t *Table) Open(ctx context.Context, req table.Request) (table.Reader, erro
 		return nil, fmt.Errorf("%s: %w", t.Name, err)
 	}
 	r := t.newReader(req)
-	r.stream, r.lines = stream, newLines(t.encoding.decode(stream), t.file.Most)
+	r.stream, r.lines = stream, newLines(fullReader{t.encoding.decode(stream)}, t.file.Most)
+	r.ahead = newLookahead(r.uses)
 	if req.Bytes != nil {
 		err = r.seek(*req.Bytes)
 	} else if err = r.skip(req.From); errors.Is(err, io.EOF) {
@@ -167,6 +169,9 @@ func (r *reader) Read(c *table.Chunk) error {
 		c.Lines = append(c.Lines, r.heldLine)
 		r.noteTotal(line)
 		r.noteStart(c, n)
+		if line != nil && r.ahead != nil {
+			r.lookAhead(line)
+		}
 		if line == nil {
 			r.clear(c, n)
 		} else if err := r.parseRow(line, c, n); err != nil {
@@ -180,7 +185,8 @@ func (r *reader) Read(c *table.Chunk) error {
 		return io.EOF
 	}
 	c.Truncate(n)
-	if c.Done = r.stream.Done(); r.stretch != nil {
+	c.Done = r.stream.Done() * float64(r.lines.offset()) / float64(r.lines.read) // some of what was read is still buffered
+	if r.stretch != nil {
 		c.Done = float64(r.heldAt) / float64(r.file.Size)
 	}
 	return nil

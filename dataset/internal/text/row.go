@@ -16,7 +16,7 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 	for j := 0; j < len(r.uses); j++ {
 		if u := &r.uses[j]; u.run > 0 && at >= 0 {
 			var n int
-			n, at = scanRun(row[u.number:u.number+u.run], line, at, delimiter, r.plainDecimal())
+			n, at = r.scanRun(row[u.number:u.number+u.run], line, at)
 			if j += n; n == u.run {
 				j--
 				continue

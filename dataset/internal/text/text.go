@@ -230,7 +230,7 @@ func (t *Table) readSample(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer s.Close()
-	l := newLines(t.encoding.decode(s), t.file.Most)
+	l := newLines(t.encoding.decode(s), min(t.file.Most, sampleBytes))
 	sample := make([]byte, 0, min(t.file.Most+1, 2*sampleBytes))
 	for rows := 0; len(sample) < sampleBytes || rows < sampleLines && len(sample) < MaxLine/16 || rows < 2; {
 		line, err := l.next()
