@@ -64,9 +64,16 @@ func (l List) Indices() ([]int, error) {
 // OpenGPUs returns a backend on each of these GPUs, or none. The caller closes them. The methods take the first as their
 // Backend, and the others as their Extra.
 func OpenGPUs(indices ...int) (all []backend.Backend, err error) {
+	cards, err := gpu.Devices()
+	if err != nil {
+		return nil, err
+	}
 	for _, index := range indices {
 		b, err := gpu.Open(index)
 		if err != nil {
+			if index >= 0 && index < len(cards) {
+				err = Explain(err, backend.Info{Kind: backend.GPU, Name: cards[index].Name, Capacity: cards[index].Memory})
+			}
 			err = fmt.Errorf("device %d: %w", index, err)
 			for _, opened := range all {
 				err = errors.Join(err, opened.Close())

@@ -64,22 +64,22 @@ func (d Device) block() int {
 // uploadEntries returns the entries that one pinned buffer holds as float64.
 func (d Device) uploadEntries() int { return min(d.block()/32, 1<<18) }
 
-// way says how a backend forms its large products.
-type way int
+// arithmetic says how a backend forms its large products.
+type arithmetic int
 
 const (
-	inFloat64    way = iota
-	cheaperWay       // residues where plan.go expects them to be faster
-	fromResidues     // wherever they can serve
+	inFloat64        arithmetic = iota
+	residuesIfFaster            // residues where plan.go expects them to be faster
+	fromResidues                // wherever they can serve
 )
 
 const productsVariable = "LENTO_GPU_PRODUCTS"
 
-func (d Device) productWay() (way, error) {
+func (d Device) arithmetic() (arithmetic, error) {
 	const slowFloat64 = 16 // a ratio to float32
 	switch setting := os.Getenv(productsVariable); {
 	case setting == "" && d.int8TensorCores() && d.Float64Ratio >= slowFloat64:
-		return cheaperWay, nil
+		return residuesIfFaster, nil
 	case setting == "" || setting == "float64":
 		return inFloat64, nil
 	case setting != "int8":

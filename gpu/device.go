@@ -28,21 +28,21 @@ type device struct {
 	closed        bool
 }
 
-func newDevice(context *driver.Context, card Device, way way) *device {
-	products := "FMA"
+func newDevice(context *driver.Context, card Device, products arithmetic) *device {
+	units := "FMA"
 	if card.float64TensorCores() {
-		products = "tensor cores"
+		units = "tensor cores"
 	}
-	if way != inFloat64 {
-		products += " and int8 residues"
+	if products != inFloat64 {
+		units += " and int8 residues"
 	}
 	return &device{
-		planner: newPlanner(card, way), context: context, label: "GPU",
+		planner: newPlanner(card, products), context: context, label: "GPU",
 		uploadEntries: card.uploadEntries(), longestLaunch: longestLaunch,
 		pool: newPool(context, card.Emulated), terms: map[*backend.Terms]termTable{},
 		info: backend.Info{
 			Kind: backend.GPU, Name: card.Name, Capacity: card.Memory, Block: card.block(), Emulated: card.Emulated,
-			Detail: fmt.Sprintf("sm_%d, %s, %s", card.architecture(), products, Binding),
+			Detail: fmt.Sprintf("sm_%d, %s, %s", card.architecture(), units, Binding),
 		},
 	}
 }

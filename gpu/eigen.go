@@ -48,7 +48,7 @@ func (d *device) Eigen(a, vectors backend.Matrix) ([]float64, error) {
 		values[i] = math.Ldexp(value, int(band[2*n-1]))
 	}
 	d.Upload(rows, small)
-	d.launchInParts("reflect", blocks(k, warpsFor(ceilDiv(n, 4), eigenThreads), 1), slowCycles(2, n, n), reflections, rows)
+	d.launchInParts("reflect", blocks(k, warpsFor(ceilDiv(n, 4), eigenThreads), 1), float64CyclesAtWorst(2, n, n), reflections, rows)
 	backend.Copy(d, vectors, rows.T())
 	return values, d.err
 }

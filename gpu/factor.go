@@ -95,7 +95,7 @@ func (d *device) substitute(r backend.Matrix, transposed bool, b backend.Matrix)
 		lower, b = upsideDown(upsideDown(r).T()).T(), upsideDown(b)
 	}
 	shape := blocks(ceilDiv(b.Cols, solveCols), warpsFor(n, solveRows), 1)
-	d.launchInParts("solve", shape, slowCycles(n, n, solveCols), lower, b, n, b.Cols)
+	d.launchInParts("solve", shape, float64CyclesAtWorst(n, n, solveCols), lower, b, n, b.Cols)
 }
 
 // upsideDown reverses the order of the rows. Only a kernel may take the result, whose stride is negative.

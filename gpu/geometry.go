@@ -60,7 +60,7 @@ func (d *device) PairSums(measure backend.Measure, p backend.Pairs) {
 		if offsets > 0 {
 			shape := blocks(ceilDiv(offsets*matrices, pairsPerWarp), k.lanes, pairsPerWarp)
 			shape.Shared = pairsPerWarp * k.pairShared * entryBytes
-			d.launchInParts(k.name+"_terms", shape, slowCycles(pairsPerWarp, k.pairWork), tile)
+			d.launchInParts(k.name+"_terms", shape, float64CyclesAtWorst(pairsPerWarp, k.pairWork), tile)
 		}
 		shape := blocks(count+ceilDiv(matrices*termSize, blockThreads), blockThreads, 1)
 		d.launch("add_pair_terms", shape, tile, p.Sums, p.Grad, p.MeansGrad)
@@ -70,5 +70,5 @@ func (d *device) PairSums(measure backend.Measure, p backend.Pairs) {
 func (d *device) Logarithm(logs, vectors, slopes, a backend.Matrix, noise float64) {
 	shape := blocks(a.Count, warp, 1)
 	shape.Shared = (jacobiColumns(a.Rows) + 1) * entryBytes
-	d.launchInParts("logarithm", shape, slowCycles(jacobiWork(a.Rows)), a.Rows, logs, vectors, slopes, a, noise)
+	d.launchInParts("logarithm", shape, float64CyclesAtWorst(jacobiWork(a.Rows)), a.Rows, logs, vectors, slopes, a, noise)
 }

@@ -83,7 +83,7 @@ func open(index int) (*device, error) {
 		return nil, fmt.Errorf("%s is not supported: its compute capability is %d.%d, and 7.0, or 7.5 or later, is needed",
 			card.Name, card.Major, card.Minor)
 	}
-	way, err := card.productWay()
+	products, err := card.arithmetic()
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func open(index int) (*device, error) {
 	if err != nil {
 		return nil, markMemory(err)
 	}
-	d := newDevice(context, card, way)
+	d := newDevice(context, card, products)
 	if len(cards) > 1 {
 		d.label = fmt.Sprintf("GPU device %d", index)
 	}

@@ -44,8 +44,8 @@ func (d *device) launchInParts(kernel string, shape driver.Shape, cycles float64
 	}
 }
 
-// slowCycles returns the cycles for so many operations in float64, on the slowest cards and with half their units idle.
-func slowCycles(factors ...int) float64 {
+// float64CyclesAtWorst returns the cycles for so many operations in float64, on the slowest cards and with half their units idle.
+func float64CyclesAtWorst(factors ...int) float64 {
 	cycles := 0.5
 	for _, f := range factors {
 		cycles *= float64(f)

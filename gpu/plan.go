@@ -56,12 +56,12 @@ func (t tiling) sharedBytes() int { return t.stages * (t.rows + t.cols) * sliceP
 type planner struct {
 	multiprocessors, block int
 	tilings                []tiling
-	way                    way
+	products               arithmetic
 	stairs                 staircase // the current one
 }
 
-func newPlanner(card Device, way way) planner {
-	p := planner{multiprocessors: card.Multiprocessors, block: card.block(), tilings: tensorTilings, way: way}
+func newPlanner(card Device, products arithmetic) planner {
+	p := planner{multiprocessors: card.Multiprocessors, block: card.block(), tilings: tensorTilings, products: products}
 	if !card.float64TensorCores() {
 		p.tilings = slices.Clone(plainTilings)
 		for i := range p.tilings {
@@ -136,7 +136,7 @@ func (d *planner) countTiles(p product, t tiling) int {
 
 // takesResidues reports whether to form p from residues, where float64 would take the given cycles.
 func (d *planner) takesResidues(p product, float64Cycles float64) bool {
-	switch d.way {
+	switch d.products {
 	case inFloat64:
 		return false
 	case fromResidues:

@@ -49,8 +49,8 @@ func TestOnlyLargeProductsOnSlowCardsTakeResidues(t *testing.T) {
 	large := []product{productOf(1890, 1890, 10000, upper), productOf(500, 500, 2796, upper), productOf(1890, 1890, 1890, whole)}
 	small := []product{productOf(12, 12, 10000, upper), productOf(8, 18450, 450, whole), productOf(1890, 1890, 1, upper)}
 	for _, card := range []Device{h100, v100, rtx4090, rtx2060} {
-		way, _ := card.productWay()
-		d := newPlanner(card, way)
+		products, _ := card.arithmetic()
+		d := newPlanner(card, products)
 		for i, p := range slices.Concat(large, small) {
 			_, cycles := d.plan(p)
 			if got, want := d.takesResidues(p, cycles), card.Float64Ratio > 2 && i < len(large); got != want {

@@ -14,8 +14,8 @@ type Rates struct {
 func (d Device) Rates(order int) Rates {
 	const achieved = 0.8 // of what the plan promises
 	order = min(max(order, 1), 1<<14)
-	way, _ := d.productWay() // Open reports a bad setting
-	planner, depth := newPlanner(d, way), max(d.block()/order, 2048)
+	products, _ := d.arithmetic() // Open reports a bad setting
+	planner, depth := newPlanner(d, products), max(d.block()/order, 2048)
 	y := backend.Contiguous(nil, order, depth)
 	p := product{a: y, b: y, outputs: [2]output{{c: backend.Contiguous(nil, order, order)}}, region: upper, gram: true}
 	rate := func(cycles float64) float64 { return achieved * float64(y.Len()) * float64(order) / cycles * d.Clock }

@@ -75,7 +75,7 @@ func (d *device) multiplyResiduePart(p product) {
 		shape.Grid.Y = 8 // the rows of a thread
 		d.launch("residue_reconstruct", shape, args)
 	}
-	// Only the device knows which squares were rejected. As a rule there are none, and these blocks return at once.
+	// Only the device knows which squares were rejected. The blocks of all other squares return at once.
 	d.multiplyFloat64(p, d.squareTiling().split(depth, 1))
 }
 

@@ -35,7 +35,7 @@ func (d *device) verifyProducts() error {
 	for _, t := range d.tilings {
 		d.multiplyFloat64(next(t.kernel), t.split(depth, 1))
 	}
-	if d.way != inFloat64 {
+	if d.products != inFloat64 {
 		p := next("the int8 tensor cores")
 		p.gram = true // so that no entry is left to float64
 		d.multiplyResidues(p)

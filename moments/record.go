@@ -1,8 +1,6 @@
 package moments
 
 import (
-	"errors"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/backend"
@@ -20,10 +18,13 @@ type Record struct {
 // Records returns each member of the batch.
 func (t *Temporal) Records() ([]Record, error) {
 	var all [4][]float64
-	var errs [4]error
 	for i, m := range []backend.Matrix{t.origin, t.offset, t.Scatter, t.Change} {
-		if m.Len() > 0 {
-			all[i], errs[i] = backend.Values(t.b, m)
+		if m.Len() == 0 {
+			continue
+		}
+		var err error
+		if all[i], err = backend.Values(t.b, m); err != nil {
+			return nil, err
 		}
 	}
 	records := make([]Record, t.Scatter.Count)
@@ -31,7 +32,7 @@ func (t *Temporal) Records() ([]Record, error) {
 		part := func(j int) []float64 { n := len(all[j]) / len(records); return all[j][i*n : (i+1)*n] }
 		records[i] = Record{t.Count, t.Pairs, part(0), part(1), part(2), part(3)}
 	}
-	return records, errors.Join(errs[:]...)
+	return records, nil
 }
 
 // Put returns the moments on the backend of s.

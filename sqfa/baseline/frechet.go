@@ -62,7 +62,10 @@ func (o *spread) evaluate(point []float64) (float64, []float64, error) {
 		value, gradient, err := o.at(points[0])
 		return []float64{value}, [][]float64{gradient}, err
 	}, o.second.Cols)([][]float64{point})
-	return values[0], gradients[0], err
+	if err != nil {
+		return 0, nil, err
+	}
+	return values[0], gradients[0], nil
 }
 
 // at returns the sum and its gradient for filters as they are.

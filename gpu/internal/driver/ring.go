@@ -8,15 +8,15 @@ import (
 // ringBuffers is how far the host may run ahead of the device.
 const ringBuffers = 8
 
-// ring is the pinned buffers that all uploads pass through, in turn. Each has a twin of the same size on the device.
-// While kernels read one twin and a second stream copies to the next, the host fills a later buffer.
+// ring is the pinned buffers that all uploads pass through, in turn. Each has a copy of the same size on the device.
+// While kernels read one copy and a second stream writes the next, the host fills a later buffer.
 type ring struct {
 	pinned      []byte
-	twins       Pointer
+	onDevice    Pointer
 	bufferBytes int
 	stream      unsafe.Pointer
 	copied      unsafe.Pointer              // an event: the stream's latest copy has arrived
-	drained     [ringBuffers]unsafe.Pointer // events: the device is done with a buffer and its twin
+	drained     [ringBuffers]unsafe.Pointer // events: the device is done with a buffer and its copy
 
 	current, filled int
 	busy            [ringBuffers]bool // whether the host must wait for the event before it fills the buffer
@@ -33,7 +33,7 @@ func (c *Context) openRing(bufferBytes int) error {
 		return err
 	}
 	r.pinned, r.bufferBytes = unsafe.Slice((*byte)(pinned), size), bufferBytes
-	r.twins, err = acquire(c, "cuMemAlloc", func() (Pointer, result) { return c.api.alloc(int64(size)) }, "cuMemFree", c.api.free)
+	r.onDevice, err = acquire(c, "cuMemAlloc", func() (Pointer, result) { return c.api.alloc(int64(size)) }, "cuMemFree", c.api.free)
 	if err != nil {
 		return err
 	}
@@ -88,14 +88,14 @@ func (c *Context) nextBuffer() error {
 // kernel that reads it must be launched before any other call.
 func (c *Context) Prefetch(p Pinned) (Pointer, error) {
 	r := &c.ring
-	twin := r.twins + Pointer(p.offset)
-	if err := c.call("cuMemcpyHtoDAsync", func() result { return c.api.uploadAsync(twin, p.Bytes, r.stream) }); err != nil {
+	address := r.onDevice + Pointer(p.offset)
+	if err := c.call("cuMemcpyHtoDAsync", func() result { return c.api.uploadAsync(address, p.Bytes, r.stream) }); err != nil {
 		return 0, err
 	}
 	if err := c.call("cuEventRecord", func() result { return c.api.record(r.copied, r.stream) }); err != nil {
 		return 0, err
 	}
-	return twin, c.call("cuStreamWaitEvent", func() result { return c.api.waitOnDefaultStream(r.copied) })
+	return address, c.call("cuStreamWaitEvent", func() result { return c.api.waitOnDefaultStream(r.copied) })
 }
 
 // Upload copies src to the device, after the kernels that are queued. The caller may reuse src at once.

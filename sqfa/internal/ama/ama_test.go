@@ -1,6 +1,7 @@
 package ama_test
 
 import (
+	"context"
 	"cmp"
 	"errors"
 	"math"
@@ -143,6 +144,20 @@ func TestDescentGoesOnWhereItStopped(t *testing.T) {
 	rest, err := d.Run(t.Context(), 5, nil)
 	if tm.Must(t, err); part.Steps != 3 || part.Stopped || !mat.Equal(rest.Filters, whole.Filters) {
 		t.Errorf("three steps gave %+v, two more %+v, and five at once %+v", part, rest, whole)
+	}
+}
+
+func TestCancelledDescentIsAnError(t *testing.T) {
+	s := tm.Scope(t)
+	p := newProblem(t, s, 8, 50, 60)
+	space, err := p.rows.Whitening(s, 0)
+	tm.Must(t, err)
+	d, err := ama.NewDescent(s, p.rows, space, tm.Noise(5, 8, 2), ama.Options{})
+	tm.Must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := d.Run(ctx, 3, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got the error %v", err)
 	}
 }
 

@@ -48,10 +48,13 @@ func (c Constraint) Impose(f Objective, n int) Objective {
 			lengths[i] = c.Apply(filters[i], n)
 		}
 		values, gradients, err := f(filters)
+		if err != nil {
+			return nil, nil, err
+		}
 		for i, gradient := range gradients {
 			c.pullBack(gradient, points[i], filters[i], lengths[i])
 		}
-		return values, gradients, err
+		return values, gradients, nil
 	}
 }
 
