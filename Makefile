@@ -22,8 +22,9 @@ include gpu.mk dist.mk
 build/lento:
 	$(GO_ENV) $(GO) build -tags "$(GO_TAGS)" -o $@ ./cmd/lento
 
+# The first run also compiles the GPU emulator, which takes minutes on a slow machine.
 test:
-	$(GO) test ./...
+	$(GO) test -timeout 30m ./...
 
 # The GPU tests again, through gorgonia.org/cu.
 test-cuda:

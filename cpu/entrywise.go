@@ -1,7 +1,5 @@
 package cpu
 
-import "math"
-
 // span is the most entries of a row that an entrywise loop takes at once. A transposed operand is gathered in blocks of
 // that width, whose cache lines then serve the following rows.
 const span = 512
@@ -103,8 +101,10 @@ func (w *worker) Multiply(dst, a, b matrix) {
 func (w *worker) Clip(a matrix, limit float64) {
 	w.eachSpan(a, a, a, func(_ *worker, a, _, _ []float64) {
 		for j, v := range a {
-			if math.Abs(v) > limit {
-				a[j] = math.Copysign(limit, v)
+			if v > limit {
+				a[j] = limit
+			} else if v < -limit {
+				a[j] = -limit
 			}
 		}
 	})
@@ -127,22 +127,22 @@ func (w *worker) RowDots(dst, a, b matrix) {
 
 func (w *worker) Select(dst, src matrix, rows, cols []int) {
 	const shortRun = 16 // up to this, moves of single vectors beat a call of copy
+	const rowsAhead = 2
 	data, runs := entries(src), longRuns(cols, src.ColStride)
+	source := func(i int) []float64 {
+		if rows != nil {
+			i = rows[i]
+		}
+		return data[i*src.RowStride:]
+	}
 	w.shareRange(dst.Rows, 2, passCost(dst), func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
-			source := i
-			if rows != nil {
-				source = rows[i]
-			}
-			in, out := data[source*src.RowStride:], row(dst, i)
+			in, out := source(i), row(dst, i)
 			switch {
 			case cols == nil:
 				copy(out, w.adjacent(scratchLeft, in, src.ColStride, src.Cols))
 			case runs > 0 && runs%width == 0 && runs <= shortRun:
-				for j := 0; j < len(cols); j += width {
-					vector := lanes(in[cols[j]:]) // assigned directly, it would become a call as well
-					*(*lanes)(out[j:]) = vector
-				}
+				w.simd.Gather(out, in, cols, source(min(i+rowsAhead, dst.Rows-1)))
 			case runs > 0:
 				for j := 0; j < len(cols); j += runs {
 					copy(out[j:j+runs], in[cols[j]:])

@@ -44,10 +44,9 @@ func (w *worker) Damping(dst, x matrix, a, b, e float64) {
 	})
 }
 
-// leadingRuns lists the first runs for the kernel, as far as they have at most two common factors and leave it room. The
-// entry at one is 1. It also returns the number of their terms.
-func leadingRuns(terms *backend.Terms, one int) (runs []simd.Run, length int) {
-	room := terms.Len() - (width - 1)
+// leadingRuns lists the first runs for the kernel, as far as they have at most two common factors and room terms in all.
+// The entry at one is 1. It also returns the number of their terms.
+func leadingRuns(terms *backend.Terms, one, room int) (runs []simd.Run, length int) {
 	for _, run := range terms.Runs {
 		if len(run.Prefix) > 2 || length+run.To-run.From > room {
 			break
@@ -61,17 +60,26 @@ func leadingRuns(terms *backend.Terms, one int) (runs []simd.Run, length int) {
 
 func (w *worker) Monomials(dst, x matrix, terms *backend.Terms, weight matrix) {
 	const shortRun = 8 // below this a plain loop beats a call
-	leading, length := leadingRuns(terms, x.Cols)
+	// The kernel may write past its last term. That is harmless only where the next row follows, and is yet to be written.
+	safe, safeLength := leadingRuns(terms, x.Cols, terms.Len()-(width-1))
+	all, allLength := safe, safeLength
+	if dst.RowStride == dst.Cols && dst.Cols >= width {
+		all, allLength = leadingRuns(terms, x.Cols, terms.Len())
+	}
 	w.shareRange(x.Rows, 1, passCost(dst), func(w *worker, from, to int) {
 		// For short rows, row would cost as much as the products.
 		ins, outs, scales, step := entries(x), entries(dst), []float64{1}, 0
 		if weight.Count > 0 {
 			scales, step = entries(weight), weight.RowStride
 		}
-		in, rest := w.space(scratchLeft, x.Cols+width), terms.Runs[len(leading):]
+		in := w.space(scratchLeft, x.Cols+width)
 		copy(in[x.Cols:], ones[0])
 		for i := from; i < to; i++ {
-			out, scale := outs[i*dst.RowStride:][:dst.Cols], scales[i*step]
+			leading, length := all, allLength
+			if i == to-1 {
+				leading, length = safe, safeLength
+			}
+			out, scale, rest := outs[i*dst.RowStride:], scales[i*step], terms.Runs[len(leading):]
 			copy(in, ins[i*x.RowStride:][:x.Cols])
 			w.simd.Runs(out, in, leading, scale)
 			out = out[length:]

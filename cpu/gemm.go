@@ -156,7 +156,7 @@ func (w *worker) blocked(p product) {
 		left = &packed
 	}
 	m, n := p.c.Rows, p.c.Cols
-	cols := roundUp(divideUp(n, divideUp(n, blockCols)), 3*w.panel)
+	cols := roundUp(divideUp(n, divideUp(n, w.blockCols())), 3*w.panel)
 	across := divideUp(n, cols)
 	rows := m
 	if threads := w.threads(p.work()); threads > 1 {

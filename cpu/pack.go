@@ -8,11 +8,13 @@ const (
 	tile = 3 * width
 	// depth is the length of the sums in one pass of the kernel. A strip of that depth takes 8 or 16 kB of the first cache.
 	depth = 256
-	// blockCols is the width of the block of packed columns that stays in the second cache while strips pass over it.
-	blockCols = 10 * tile
-	// taskRows is the height of the part of such a block's product that makes one task.
+	// taskRows is the height of the part of a block's product that makes one task.
 	taskRows = 256
 )
+
+// blockCols returns the width of the block of packed columns that stays in the second cache while strips pass over it.
+// Processors with AVX-512 have the wider panels and the larger cache.
+func (w *worker) blockCols() int { return 30 * w.panel }
 
 // panels is a matrix of at most depth rows, packed so that the kernel reads it in order: its columns are cut into
 // panels, and each panel is stored row by row.
@@ -83,7 +85,7 @@ func (w *worker) pack(kind scratchKind, m matrix) panels {
 func (w *worker) stairs(left, right panels, n int, first func(i int) int, output func(s *simd.Strip, i, j int)) {
 	type task struct{ top, bottom, from, to int }
 	var tasks []task
-	work, tallest := 0, taskRows
+	work, tallest, blockCols := 0, taskRows, w.blockCols()
 	if threads := w.threads(n * n * right.rows / 2); threads > 1 {
 		tallest = min(taskRows, roundUp(divideUp(n*divideUp(n, blockCols), 6*threads), w.panel)) // a small table needs tasks too
 	}

@@ -13,7 +13,7 @@ func half(n int) int { return roundUp(n/2, tile) }
 
 // Solve halves the triangle, so that most of the work is one large product. Threads take columns if there are many.
 func (w *worker) Solve(r matrix, transposed bool, b matrix) {
-	const piece = 2 * blockCols
+	const piece = 20 * tile
 	if b.Cols < 2*piece {
 		w.solve(r, transposed, b)
 		return

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -51,6 +52,9 @@ func TestInterruptedMonitorWaitsForItsOutput(t *testing.T) {
 
 func TestLiveMonitorKeepsItsFilesWhenItsReaderGoes(t *testing.T) {
 	t.Parallel()
+	if signal.Ignored(unix.SIGHUP) { // under nohup, children would ignore it too, unless this process handles it
+		signal.Notify(make(chan os.Signal, 1), unix.SIGHUP)
+	}
 	_, model := fit(t, "monitor", []string{write(t, "normal.csv", "1,2\n3,1\n0,1\n2,2\n5,1\n1,7\n2,0\n")}, "--slow 1")
 	for _, c := range []struct {
 		name, prefix      string

@@ -29,6 +29,9 @@ func newGatherer(s *backend.Scope, st *stage, nodes, width int, graph *moments.G
 	members, pooled, capacity := nodes, 1, min(max(maxWaiting/((spans[0]+1)*st.Nodes()*width), shallowest), depth)
 	if st.shared {
 		members, pooled, capacity = 1, st.nodes, depth
+		if width <= depth { // small sums are cheap to update, and fewer windows stay in the cache
+			capacity = depth / 2
+		}
 	}
 	g := &gatherer{s: s, sums: moments.NewTemporal(s, members, width)}
 	if graph != nil {

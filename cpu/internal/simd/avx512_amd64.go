@@ -57,17 +57,18 @@ func (withoutAVX512) Name() string {
 // multipliesLikePortable runs every kind of tile of k once. The machine that tested this build may have lacked its
 // instructions. The entries are small integers, so the results must be equal.
 func multipliesLikePortable(k Kernels) bool {
-	const depth, widest = 3, 6 * widePanel
+	const widest = 6 * widePanel
+	const shallow, deep = 3, 100 // a deep tile has a loop of its own
 	entries := make([]float64, widePanel*widest)
 	for i := range entries {
 		entries[i] = float64(i*i%23 - 11)
 	}
-	results := func(k Kernels, rows, cols int, beta float64) []float64 {
+	results := func(k Kernels, rows, cols, depth int, beta float64) []float64 {
 		out := slices.Concat(entries, entries)
 		for top := 0; top < rows; top += k.Panel() {
 			k.Multiply(&Strip{
 				Rows: min(k.Panel(), rows-top), Cols: cols, Depth: depth,
-				A: entries[top*depth:], ARow: depth, AStep: 1, B: entries[1:], BStep: widest, BPanel: k.Panel(),
+				A: entries[top*shallow:], ARow: shallow, AStep: 1, B: entries[1:], BStep: 2, BPanel: k.Panel(),
 				C: out[top*widest:], CRow: widest, Alpha: 2, Beta: beta, C2: out[len(entries)+top*widest:], C2Row: widest, Alpha2: 3,
 			})
 		}
@@ -75,9 +76,11 @@ func multipliesLikePortable(k Kernels) bool {
 	}
 	for _, rows := range []int{Width, widePanel} {
 		for i, cols := range []int{27, 35, 43} {
-			beta := float64(i)
-			if !slices.Equal(results(k, rows, cols, beta), results(Portable{}, rows, cols, beta)) {
-				return false
+			for _, depth := range []int{shallow, deep} {
+				beta := float64(i)
+				if !slices.Equal(results(k, rows, cols, depth, beta), results(Portable{}, rows, cols, depth, beta)) {
+					return false
+				}
 			}
 		}
 	}

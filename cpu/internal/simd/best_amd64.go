@@ -77,6 +77,11 @@ func (avx2) Runs(dst, x []float64, runs []Run, scale float64) {
 	}
 }
 
+func (avx2) Gather(dst, src []float64, columns []int, later []float64) {
+	_ = dst[len(columns)-1]
+	gatherAVX2(&dst[0], &src[0], &columns[0], len(columns)/Width, &later[0])
+}
+
 func (avx2) Product(dst, a, b []float64) { productAVX2(dst, a[:len(dst)], b[:len(dst)]) }
 
 func (avx2) Dot(a, b []float64) float64 { return dotAVX2(a, b[:len(a)]) }

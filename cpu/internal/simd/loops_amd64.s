@@ -1397,7 +1397,7 @@ end66:
 
 // func multiply4AVX512(rows int, cols int, depth int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64, c2 *float64, c2Row int, alpha2 float64)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·multiply4AVX512(SB), $24-128
+TEXT ·multiply4AVX512(SB), $40-128
 	MOVQ    aStep+40(FP), AX
 	SHLQ    $0x03, AX
 	MOVQ    bStep+56(FP), DX
@@ -1425,72 +1425,6 @@ TEXT ·multiply4AVX512(SB), $24-128
 	JL      end68
 
 while67:
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows69
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows69
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows69
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows69
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows69:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows70
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows70
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows70
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows70
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows70:
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -1506,11 +1440,117 @@ rows70:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R9
 	MOVQ         depth+16(FP), R10
+	MOVQ         R10, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep69
+	MOVQ         c+72(FP), R10
+	TESTQ        R10, R10
+	JZ           rows71
+	ADDQ         16(SP), R10
+	MOVQ         cRow+80(FP), R11
+	SHLQ         $0x03, R11
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows71
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows71
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows71
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
 
-repeat71:
+rows71:
+	MOVQ       c2+104(FP), R10
+	TESTQ      R10, R10
+	JZ         rows72
+	ADDQ       16(SP), R10
+	MOVQ       c2Row+112(FP), R11
+	SHLQ       $0x03, R11
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows72
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows72
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows72
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+
+rows72:
+	JMP rest70
+
+deep69:
+	MOVQ $0x00000000, 32(SP)
+
+row73:
+	CMPQ       c+72(FP), $0x00
+	JE         absent74
+	MOVQ       cRow+80(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c+72(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+
+absent74:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent75
+	MOVQ       c2Row+112(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c2+104(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+
+absent75:
+	MOVQ $0x0000000c, R10
+
+repeat76:
 	VMOVUPD      (R9), Z12
+	PREFETCHT0   1024(R9)
 	VMOVUPD      (R9)(BX*1), Z13
+	PREFETCHT0   1024(R9)(BX*1)
 	VMOVUPD      (R9)(BX*2), Z14
+	PREFETCHT0   1024(R9)(BX*2)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -1530,11 +1570,48 @@ repeat71:
 	ADDQ         AX, CX
 	ADDQ         DX, R9
 	DECQ         R10
-	JNZ          repeat71
+	JNZ          repeat76
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R10
+	CMPQ         R10, 32(SP)
+	JG           row73
+
+rest70:
+	MOVQ 24(SP), R10
+
+repeat77:
+	VMOVUPD      (R9), Z12
+	PREFETCHT0   1024(R9)
+	VMOVUPD      (R9)(BX*1), Z13
+	PREFETCHT0   1024(R9)(BX*1)
+	VMOVUPD      (R9)(BX*2), Z14
+	PREFETCHT0   1024(R9)(BX*2)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(SI*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(DI*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (CX)(R8*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         AX, CX
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          repeat77
 	VBROADCASTSD alpha2+120(FP), Z12
 	MOVQ         c2+104(FP), CX
 	TESTQ        CX, CX
-	JZ           rows72
+	JZ           rows78
 	ADDQ         16(SP), CX
 	MOVQ         c2Row+112(FP), R9
 	SHLQ         $0x03, R9
@@ -1548,7 +1625,7 @@ repeat71:
 	VFMADD231PD  Z2, Z12, Z13
 	VMOVUPD      Z13, 128(CX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows72
+	JLE          rows78
 	ADDQ         R9, CX
 	VMOVUPD      (CX), Z13
 	VFMADD231PD  Z3, Z12, Z13
@@ -1560,7 +1637,7 @@ repeat71:
 	VFMADD231PD  Z5, Z12, Z13
 	VMOVUPD      Z13, 128(CX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows72
+	JLE          rows78
 	ADDQ         R9, CX
 	VMOVUPD      (CX), Z13
 	VFMADD231PD  Z6, Z12, Z13
@@ -1572,7 +1649,7 @@ repeat71:
 	VFMADD231PD  Z8, Z12, Z13
 	VMOVUPD      Z13, 128(CX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows72
+	JLE          rows78
 	ADDQ         R9, CX
 	VMOVUPD      (CX), Z13
 	VFMADD231PD  Z9, Z12, Z13
@@ -1584,15 +1661,15 @@ repeat71:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPD      Z13, 128(CX)
 
-rows72:
+rows78:
 	VBROADCASTSD alpha+88(FP), Z12
 	MOVQ         beta+96(FP), CX
 	ADDQ         CX, CX
-	JZ           overwrite73
+	JZ           overwrite79
 	VBROADCASTSD beta+96(FP), Z13
 	MOVQ         c+72(FP), CX
 	TESTQ        CX, CX
-	JZ           rows75
+	JZ           rows81
 	ADDQ         16(SP), CX
 	MOVQ         cRow+80(FP), R9
 	SHLQ         $0x03, R9
@@ -1609,7 +1686,7 @@ rows72:
 	VFMADD231PD  Z2, Z12, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows75
+	JLE          rows81
 	ADDQ         R9, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z13, Z0, Z0
@@ -1624,7 +1701,7 @@ rows72:
 	VFMADD231PD  Z5, Z12, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows75
+	JLE          rows81
 	ADDQ         R9, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z13, Z0, Z0
@@ -1639,7 +1716,7 @@ rows72:
 	VFMADD231PD  Z8, Z12, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows75
+	JLE          rows81
 	ADDQ         R9, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z13, Z0, Z0
@@ -1654,13 +1731,13 @@ rows72:
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, 128(CX)
 
-rows75:
-	JMP end74
+rows81:
+	JMP end80
 
-overwrite73:
+overwrite79:
 	MOVQ    c+72(FP), CX
 	TESTQ   CX, CX
-	JZ      rows76
+	JZ      rows82
 	ADDQ    16(SP), CX
 	MOVQ    cRow+80(FP), R9
 	SHLQ    $0x03, R9
@@ -1671,7 +1748,7 @@ overwrite73:
 	VMULPD  Z12, Z2, Z2
 	VMOVUPD Z2, 128(CX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows76
+	JLE     rows82
 	ADDQ    R9, CX
 	VMULPD  Z12, Z3, Z3
 	VMOVUPD Z3, (CX)
@@ -1680,7 +1757,7 @@ overwrite73:
 	VMULPD  Z12, Z5, Z5
 	VMOVUPD Z5, 128(CX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows76
+	JLE     rows82
 	ADDQ    R9, CX
 	VMULPD  Z12, Z6, Z6
 	VMOVUPD Z6, (CX)
@@ -1689,7 +1766,7 @@ overwrite73:
 	VMULPD  Z12, Z8, Z8
 	VMOVUPD Z8, 128(CX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows76
+	JLE     rows82
 	ADDQ    R9, CX
 	VMULPD  Z12, Z9, Z9
 	VMOVUPD Z9, (CX)
@@ -1698,8 +1775,8 @@ overwrite73:
 	VMULPD  Z12, Z11, Z11
 	VMOVUPD Z11, 128(CX)
 
-rows76:
-end74:
+rows82:
+end80:
 	ADDQ $0x000000c0, 16(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
@@ -1709,65 +1786,15 @@ end74:
 	JGE  while67
 
 end68:
-	MOVQ       (SP), CX
-	NEGQ       CX
-	JZ         end77
-	ANDQ       $0x07, CX
-	MOVL       $0x000000ff, R9
-	SHRL       CL, R9
-	KMOVW      R9, K1
-	CMPQ       (SP), $0x08
-	JG         wider78
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows79
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows79
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows79
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows79
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-
-rows79:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows80
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows80
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows80
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows80
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-
-rows80:
+	MOVQ         (SP), CX
+	NEGQ         CX
+	JZ           end83
+	ANDQ         $0x07, CX
+	MOVL         $0x000000ff, R9
+	SHRL         CL, R9
+	KMOVW        R9, K1
+	CMPQ         (SP), $0x08
+	JG           wider84
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -1775,9 +1802,93 @@ rows80:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R9
 	MOVQ         depth+16(FP), R10
+	MOVQ         R10, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep85
+	MOVQ         c+72(FP), R10
+	TESTQ        R10, R10
+	JZ           rows87
+	ADDQ         16(SP), R10
+	MOVQ         cRow+80(FP), R11
+	SHLQ         $0x03, R11
+	PREFETCHT0   (R10)
+	PREFETCHT0   56(R10)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows87
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   56(R10)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows87
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   56(R10)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows87
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   56(R10)
 
-repeat81:
+rows87:
+	MOVQ       c2+104(FP), R10
+	TESTQ      R10, R10
+	JZ         rows88
+	ADDQ       16(SP), R10
+	MOVQ       c2Row+112(FP), R11
+	SHLQ       $0x03, R11
+	PREFETCHT0 (R10)
+	PREFETCHT0 56(R10)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows88
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 56(R10)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows88
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 56(R10)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows88
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 56(R10)
+
+rows88:
+	JMP rest86
+
+deep85:
+	MOVQ $0x00000000, 32(SP)
+
+row89:
+	CMPQ       c+72(FP), $0x00
+	JE         absent90
+	MOVQ       cRow+80(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c+72(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 56(R10)
+
+absent90:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent91
+	MOVQ       c2Row+112(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c2+104(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 56(R10)
+
+absent91:
+	MOVQ $0x0000000c, R10
+
+repeat92:
 	VMOVUPD.Z    (R9), K1, Z4
+	PREFETCHT0   1024(R9)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	VBROADCASTSD (CX)(SI*1), Z5
@@ -1789,11 +1900,36 @@ repeat81:
 	ADDQ         AX, CX
 	ADDQ         DX, R9
 	DECQ         R10
-	JNZ          repeat81
+	JNZ          repeat92
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R10
+	CMPQ         R10, 32(SP)
+	JG           row89
+
+rest86:
+	MOVQ 24(SP), R10
+
+repeat93:
+	VMOVUPD.Z    (R9), K1, Z4
+	PREFETCHT0   1024(R9)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (CX)(SI*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (CX)(DI*1), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (CX)(R8*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         AX, CX
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          repeat93
 	VBROADCASTSD alpha2+120(FP), Z4
 	MOVQ         c2+104(FP), AX
 	TESTQ        AX, AX
-	JZ           rows82
+	JZ           rows94
 	ADDQ         16(SP), AX
 	MOVQ         c2Row+112(FP), CX
 	SHLQ         $0x03, CX
@@ -1801,33 +1937,33 @@ repeat81:
 	VFMADD231PD  Z0, Z4, Z5
 	VMOVUPD      Z5, K1, (AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows82
+	JLE          rows94
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z5
 	VFMADD231PD  Z1, Z4, Z5
 	VMOVUPD      Z5, K1, (AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows82
+	JLE          rows94
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z5
 	VFMADD231PD  Z2, Z4, Z5
 	VMOVUPD      Z5, K1, (AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows82
+	JLE          rows94
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z5
 	VFMADD231PD  Z3, Z4, Z5
 	VMOVUPD      Z5, K1, (AX)
 
-rows82:
+rows94:
 	VBROADCASTSD alpha+88(FP), Z4
 	MOVQ         beta+96(FP), AX
 	ADDQ         AX, AX
-	JZ           overwrite83
+	JZ           overwrite95
 	VBROADCASTSD beta+96(FP), Z5
 	MOVQ         c+72(FP), AX
 	TESTQ        AX, AX
-	JZ           rows85
+	JZ           rows97
 	ADDQ         16(SP), AX
 	MOVQ         cRow+80(FP), CX
 	SHLQ         $0x03, CX
@@ -1836,122 +1972,64 @@ rows82:
 	VFMADD231PD  Z0, Z4, Z6
 	VMOVUPD      Z6, K1, (AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows85
+	JLE          rows97
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z5, Z0, Z0
 	VFMADD231PD  Z1, Z4, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows85
+	JLE          rows97
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z5, Z0, Z0
 	VFMADD231PD  Z2, Z4, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows85
+	JLE          rows97
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z5, Z0, Z0
 	VFMADD231PD  Z3, Z4, Z0
 	VMOVUPD      Z0, K1, (AX)
 
-rows85:
-	JMP end84
+rows97:
+	JMP end96
 
-overwrite83:
+overwrite95:
 	MOVQ    c+72(FP), AX
 	TESTQ   AX, AX
-	JZ      rows86
+	JZ      rows98
 	ADDQ    16(SP), AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMULPD  Z4, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows86
+	JLE     rows98
 	ADDQ    CX, AX
 	VMULPD  Z4, Z1, Z1
 	VMOVUPD Z1, K1, (AX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows86
+	JLE     rows98
 	ADDQ    CX, AX
 	VMULPD  Z4, Z2, Z2
 	VMOVUPD Z2, K1, (AX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows86
+	JLE     rows98
 	ADDQ    CX, AX
 	VMULPD  Z4, Z3, Z3
 	VMOVUPD Z3, K1, (AX)
 
-rows86:
-end84:
+rows98:
+end96:
 	ADDQ $0x00000040, 16(SP)
 	ADDQ BX, 8(SP)
-	JMP  end77
+	JMP  end83
 
-wider78:
-	CMPQ       (SP), $0x10
-	JG         wider87
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows88
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows88
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows88
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows88
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-
-rows88:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows89
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows89
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows89
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows89
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-
-rows89:
+wider84:
+	CMPQ         (SP), $0x10
+	JG           wider99
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -1963,10 +2041,105 @@ rows89:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R9
 	MOVQ         depth+16(FP), R10
+	MOVQ         R10, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep100
+	MOVQ         c+72(FP), R10
+	TESTQ        R10, R10
+	JZ           rows102
+	ADDQ         16(SP), R10
+	MOVQ         cRow+80(FP), R11
+	SHLQ         $0x03, R11
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   120(R10)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows102
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   120(R10)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows102
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   120(R10)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows102
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   120(R10)
 
-repeat90:
+rows102:
+	MOVQ       c2+104(FP), R10
+	TESTQ      R10, R10
+	JZ         rows103
+	ADDQ       16(SP), R10
+	MOVQ       c2Row+112(FP), R11
+	SHLQ       $0x03, R11
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 120(R10)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows103
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 120(R10)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows103
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 120(R10)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows103
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 120(R10)
+
+rows103:
+	JMP rest101
+
+deep100:
+	MOVQ $0x00000000, 32(SP)
+
+row104:
+	CMPQ       c+72(FP), $0x00
+	JE         absent105
+	MOVQ       cRow+80(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c+72(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 120(R10)
+
+absent105:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent106
+	MOVQ       c2Row+112(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c2+104(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 120(R10)
+
+absent106:
+	MOVQ $0x0000000c, R10
+
+repeat107:
 	VMOVUPD      (R9), Z8
+	PREFETCHT0   1024(R9)
 	VMOVUPD.Z    (R9)(BX*1), K1, Z9
+	PREFETCHT0   1024(R9)(BX*1)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z10
 	VFMADD231PD  Z8, Z10, Z0
 	VFMADD231PD  Z9, Z10, Z1
@@ -1982,11 +2155,42 @@ repeat90:
 	ADDQ         AX, CX
 	ADDQ         DX, R9
 	DECQ         R10
-	JNZ          repeat90
+	JNZ          repeat107
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R10
+	CMPQ         R10, 32(SP)
+	JG           row104
+
+rest101:
+	MOVQ 24(SP), R10
+
+repeat108:
+	VMOVUPD      (R9), Z8
+	PREFETCHT0   1024(R9)
+	VMOVUPD.Z    (R9)(BX*1), K1, Z9
+	PREFETCHT0   1024(R9)(BX*1)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (CX)(SI*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (CX)(DI*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (CX)(R8*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         AX, CX
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          repeat108
 	VBROADCASTSD alpha2+120(FP), Z8
 	MOVQ         c2+104(FP), AX
 	TESTQ        AX, AX
-	JZ           rows91
+	JZ           rows109
 	ADDQ         16(SP), AX
 	MOVQ         c2Row+112(FP), CX
 	SHLQ         $0x03, CX
@@ -1997,7 +2201,7 @@ repeat90:
 	VFMADD231PD  Z1, Z8, Z9
 	VMOVUPD      Z9, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows91
+	JLE          rows109
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z9
 	VFMADD231PD  Z2, Z8, Z9
@@ -2006,7 +2210,7 @@ repeat90:
 	VFMADD231PD  Z3, Z8, Z9
 	VMOVUPD      Z9, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows91
+	JLE          rows109
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z9
 	VFMADD231PD  Z4, Z8, Z9
@@ -2015,7 +2219,7 @@ repeat90:
 	VFMADD231PD  Z5, Z8, Z9
 	VMOVUPD      Z9, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows91
+	JLE          rows109
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z9
 	VFMADD231PD  Z6, Z8, Z9
@@ -2024,15 +2228,15 @@ repeat90:
 	VFMADD231PD  Z7, Z8, Z9
 	VMOVUPD      Z9, K1, 64(AX)
 
-rows91:
+rows109:
 	VBROADCASTSD alpha+88(FP), Z8
 	MOVQ         beta+96(FP), AX
 	ADDQ         AX, AX
-	JZ           overwrite92
+	JZ           overwrite110
 	VBROADCASTSD beta+96(FP), Z9
 	MOVQ         c+72(FP), AX
 	TESTQ        AX, AX
-	JZ           rows94
+	JZ           rows112
 	ADDQ         16(SP), AX
 	MOVQ         cRow+80(FP), CX
 	SHLQ         $0x03, CX
@@ -2045,7 +2249,7 @@ rows91:
 	VFMADD231PD  Z1, Z8, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows94
+	JLE          rows112
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z9, Z0, Z0
@@ -2056,7 +2260,7 @@ rows91:
 	VFMADD231PD  Z3, Z8, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows94
+	JLE          rows112
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z9, Z0, Z0
@@ -2067,7 +2271,7 @@ rows91:
 	VFMADD231PD  Z5, Z8, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows94
+	JLE          rows112
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z9, Z0, Z0
@@ -2078,13 +2282,13 @@ rows91:
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 
-rows94:
-	JMP end93
+rows112:
+	JMP end111
 
-overwrite92:
+overwrite110:
 	MOVQ    c+72(FP), AX
 	TESTQ   AX, AX
-	JZ      rows95
+	JZ      rows113
 	ADDQ    16(SP), AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -2093,103 +2297,37 @@ overwrite92:
 	VMULPD  Z8, Z1, Z1
 	VMOVUPD Z1, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows95
+	JLE     rows113
 	ADDQ    CX, AX
 	VMULPD  Z8, Z2, Z2
 	VMOVUPD Z2, (AX)
 	VMULPD  Z8, Z3, Z3
 	VMOVUPD Z3, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows95
+	JLE     rows113
 	ADDQ    CX, AX
 	VMULPD  Z8, Z4, Z4
 	VMOVUPD Z4, (AX)
 	VMULPD  Z8, Z5, Z5
 	VMOVUPD Z5, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows95
+	JLE     rows113
 	ADDQ    CX, AX
 	VMULPD  Z8, Z6, Z6
 	VMOVUPD Z6, (AX)
 	VMULPD  Z8, Z7, Z7
 	VMOVUPD Z7, K1, 64(AX)
 
-rows95:
-end93:
+rows113:
+end111:
 	ADDQ $0x00000080, 16(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
-	JMP  end77
+	JMP  end83
 
-wider87:
-	CMPQ       (SP), $0x18
-	JG         wider96
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows97
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows97
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows97
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows97
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows97:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows98
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R9
-	SHLQ       $0x03, R9
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows98
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows98
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows98
-	ADDQ       R9, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows98:
+wider99:
+	CMPQ         (SP), $0x18
+	JG           wider114
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2205,11 +2343,117 @@ rows98:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R9
 	MOVQ         depth+16(FP), R10
+	MOVQ         R10, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep115
+	MOVQ         c+72(FP), R10
+	TESTQ        R10, R10
+	JZ           rows117
+	ADDQ         16(SP), R10
+	MOVQ         cRow+80(FP), R11
+	SHLQ         $0x03, R11
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows117
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows117
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows117
+	ADDQ         R11, R10
+	PREFETCHT0   (R10)
+	PREFETCHT0   64(R10)
+	PREFETCHT0   128(R10)
+	PREFETCHT0   184(R10)
 
-repeat99:
+rows117:
+	MOVQ       c2+104(FP), R10
+	TESTQ      R10, R10
+	JZ         rows118
+	ADDQ       16(SP), R10
+	MOVQ       c2Row+112(FP), R11
+	SHLQ       $0x03, R11
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows118
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows118
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows118
+	ADDQ       R11, R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+
+rows118:
+	JMP rest116
+
+deep115:
+	MOVQ $0x00000000, 32(SP)
+
+row119:
+	CMPQ       c+72(FP), $0x00
+	JE         absent120
+	MOVQ       cRow+80(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c+72(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+
+absent120:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent121
+	MOVQ       c2Row+112(FP), R10
+	SHLQ       $0x03, R10
+	IMULQ      32(SP), R10
+	ADDQ       c2+104(FP), R10
+	ADDQ       16(SP), R10
+	PREFETCHT0 (R10)
+	PREFETCHT0 64(R10)
+	PREFETCHT0 128(R10)
+	PREFETCHT0 184(R10)
+
+absent121:
+	MOVQ $0x0000000c, R10
+
+repeat122:
 	VMOVUPD      (R9), Z12
+	PREFETCHT0   1024(R9)
 	VMOVUPD      (R9)(BX*1), Z13
+	PREFETCHT0   1024(R9)(BX*1)
 	VMOVUPD.Z    (R9)(BX*2), K1, Z14
+	PREFETCHT0   1024(R9)(BX*2)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z15
 	VFMADD231PD  Z12, Z15, Z0
 	VFMADD231PD  Z13, Z15, Z1
@@ -2229,11 +2473,48 @@ repeat99:
 	ADDQ         AX, CX
 	ADDQ         DX, R9
 	DECQ         R10
-	JNZ          repeat99
+	JNZ          repeat122
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R10
+	CMPQ         R10, 32(SP)
+	JG           row119
+
+rest116:
+	MOVQ 24(SP), R10
+
+repeat123:
+	VMOVUPD      (R9), Z12
+	PREFETCHT0   1024(R9)
+	VMOVUPD      (R9)(BX*1), Z13
+	PREFETCHT0   1024(R9)(BX*1)
+	VMOVUPD.Z    (R9)(BX*2), K1, Z14
+	PREFETCHT0   1024(R9)(BX*2)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z15
+	VFMADD231PD  Z12, Z15, Z0
+	VFMADD231PD  Z13, Z15, Z1
+	VFMADD231PD  Z14, Z15, Z2
+	VBROADCASTSD (CX)(SI*1), Z15
+	VFMADD231PD  Z12, Z15, Z3
+	VFMADD231PD  Z13, Z15, Z4
+	VFMADD231PD  Z14, Z15, Z5
+	VBROADCASTSD (CX)(DI*1), Z15
+	VFMADD231PD  Z12, Z15, Z6
+	VFMADD231PD  Z13, Z15, Z7
+	VFMADD231PD  Z14, Z15, Z8
+	VBROADCASTSD (CX)(R8*1), Z15
+	VFMADD231PD  Z12, Z15, Z9
+	VFMADD231PD  Z13, Z15, Z10
+	VFMADD231PD  Z14, Z15, Z11
+	ADDQ         AX, CX
+	ADDQ         DX, R9
+	DECQ         R10
+	JNZ          repeat123
 	VBROADCASTSD alpha2+120(FP), Z12
 	MOVQ         c2+104(FP), AX
 	TESTQ        AX, AX
-	JZ           rows100
+	JZ           rows124
 	ADDQ         16(SP), AX
 	MOVQ         c2Row+112(FP), CX
 	SHLQ         $0x03, CX
@@ -2247,7 +2528,7 @@ repeat99:
 	VFMADD231PD  Z2, Z12, Z13
 	VMOVUPD      Z13, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows100
+	JLE          rows124
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z13
 	VFMADD231PD  Z3, Z12, Z13
@@ -2259,7 +2540,7 @@ repeat99:
 	VFMADD231PD  Z5, Z12, Z13
 	VMOVUPD      Z13, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows100
+	JLE          rows124
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z13
 	VFMADD231PD  Z6, Z12, Z13
@@ -2271,7 +2552,7 @@ repeat99:
 	VFMADD231PD  Z8, Z12, Z13
 	VMOVUPD      Z13, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows100
+	JLE          rows124
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z13
 	VFMADD231PD  Z9, Z12, Z13
@@ -2283,15 +2564,15 @@ repeat99:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPD      Z13, K1, 128(AX)
 
-rows100:
+rows124:
 	VBROADCASTSD alpha+88(FP), Z12
 	MOVQ         beta+96(FP), AX
 	ADDQ         AX, AX
-	JZ           overwrite101
+	JZ           overwrite125
 	VBROADCASTSD beta+96(FP), Z13
 	MOVQ         c+72(FP), AX
 	TESTQ        AX, AX
-	JZ           rows103
+	JZ           rows127
 	ADDQ         16(SP), AX
 	MOVQ         cRow+80(FP), CX
 	SHLQ         $0x03, CX
@@ -2308,7 +2589,7 @@ rows100:
 	VFMADD231PD  Z2, Z12, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows103
+	JLE          rows127
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z13, Z0, Z0
@@ -2323,7 +2604,7 @@ rows100:
 	VFMADD231PD  Z5, Z12, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows103
+	JLE          rows127
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z13, Z0, Z0
@@ -2338,7 +2619,7 @@ rows100:
 	VFMADD231PD  Z8, Z12, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows103
+	JLE          rows127
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z13, Z0, Z0
@@ -2353,13 +2634,13 @@ rows100:
 	VFMADD231PD  Z11, Z12, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 
-rows103:
-	JMP end102
+rows127:
+	JMP end126
 
-overwrite101:
+overwrite125:
 	MOVQ    c+72(FP), AX
 	TESTQ   AX, AX
-	JZ      rows104
+	JZ      rows128
 	ADDQ    16(SP), AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -2370,7 +2651,7 @@ overwrite101:
 	VMULPD  Z12, Z2, Z2
 	VMOVUPD Z2, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows104
+	JLE     rows128
 	ADDQ    CX, AX
 	VMULPD  Z12, Z3, Z3
 	VMOVUPD Z3, (AX)
@@ -2379,7 +2660,7 @@ overwrite101:
 	VMULPD  Z12, Z5, Z5
 	VMOVUPD Z5, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows104
+	JLE     rows128
 	ADDQ    CX, AX
 	VMULPD  Z12, Z6, Z6
 	VMOVUPD Z6, (AX)
@@ -2388,7 +2669,7 @@ overwrite101:
 	VMULPD  Z12, Z8, Z8
 	VMOVUPD Z8, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows104
+	JLE     rows128
 	ADDQ    CX, AX
 	VMULPD  Z12, Z9, Z9
 	VMOVUPD Z9, (AX)
@@ -2397,16 +2678,16 @@ overwrite101:
 	VMULPD  Z12, Z11, Z11
 	VMOVUPD Z11, K1, 128(AX)
 
-rows104:
-end102:
+rows128:
+end126:
 	ADDQ $0x000000c0, 16(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
-	JMP  end77
+	JMP  end83
 
-wider96:
-end77:
+wider114:
+end83:
 	VZEROUPPER
 	RET
 
@@ -2418,7 +2699,7 @@ GLOBL constant1<>(SB), RODATA|NOPTR, $32
 
 // func multiply8AVX512(rows int, cols int, depth int, a *float64, aRow int, aStep int, b *float64, bStep int, bPanel int, c *float64, cRow int, alpha float64, beta float64, c2 *float64, c2Row int, alpha2 float64)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·multiply8AVX512(SB), $24-128
+TEXT ·multiply8AVX512(SB), $40-128
 	MOVQ    aStep+40(FP), AX
 	SHLQ    $0x03, AX
 	MOVQ    bStep+56(FP), DX
@@ -2455,131 +2736,9 @@ TEXT ·multiply8AVX512(SB), $24-128
 	CMPQ    rows+0(FP), $0x07
 	CMOVQLE CX, R12
 	CMPQ    (SP), $0x18
-	JL      end106
+	JL      end130
 
-while105:
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows107
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows107
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows107:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows108
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows108
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows108:
+while129:
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -2607,11 +2766,173 @@ rows108:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R13
 	MOVQ         depth+16(FP), R14
+	MOVQ         R14, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep131
+	MOVQ         c+72(FP), R14
+	TESTQ        R14, R14
+	JZ           rows133
+	ADDQ         16(SP), R14
+	MOVQ         cRow+80(FP), R15
+	SHLQ         $0x03, R15
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x04
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x05
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x06
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x07
+	JLE          rows133
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
 
-repeat109:
+rows133:
+	MOVQ       c2+104(FP), R14
+	TESTQ      R14, R14
+	JZ         rows134
+	ADDQ       16(SP), R14
+	MOVQ       c2Row+112(FP), R15
+	SHLQ       $0x03, R15
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x04
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x05
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x06
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x07
+	JLE        rows134
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+
+rows134:
+	JMP rest132
+
+deep131:
+	MOVQ $0x00000000, 32(SP)
+
+row135:
+	CMPQ       c+72(FP), $0x00
+	JE         absent136
+	MOVQ       cRow+80(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c+72(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+
+absent136:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent137
+	MOVQ       c2Row+112(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c2+104(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+
+absent137:
+	MOVQ $0x0000000c, R14
+
+repeat138:
 	VMOVUPD      (R13), Z24
+	PREFETCHT0   1024(R13)
 	VMOVUPD      (R13)(BX*1), Z25
+	PREFETCHT0   1024(R13)(BX*1)
 	VMOVUPD      (R13)(BX*2), Z26
+	PREFETCHT0   1024(R13)(BX*2)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -2647,11 +2968,64 @@ repeat109:
 	ADDQ         AX, CX
 	ADDQ         DX, R13
 	DECQ         R14
-	JNZ          repeat109
+	JNZ          repeat138
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R14
+	CMPQ         R14, 32(SP)
+	JG           row135
+
+rest132:
+	MOVQ 24(SP), R14
+
+repeat139:
+	VMOVUPD      (R13), Z24
+	PREFETCHT0   1024(R13)
+	VMOVUPD      (R13)(BX*1), Z25
+	PREFETCHT0   1024(R13)(BX*1)
+	VMOVUPD      (R13)(BX*2), Z26
+	PREFETCHT0   1024(R13)(BX*2)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R10*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(R11*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	ADDQ         AX, CX
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          repeat139
 	VBROADCASTSD alpha2+120(FP), Z24
 	MOVQ         c2+104(FP), CX
 	TESTQ        CX, CX
-	JZ           rows110
+	JZ           rows140
 	ADDQ         16(SP), CX
 	MOVQ         c2Row+112(FP), R13
 	SHLQ         $0x03, R13
@@ -2665,7 +3039,7 @@ repeat109:
 	VFMADD231PD  Z2, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z3, Z24, Z25
@@ -2677,7 +3051,7 @@ repeat109:
 	VFMADD231PD  Z5, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z6, Z24, Z25
@@ -2689,7 +3063,7 @@ repeat109:
 	VFMADD231PD  Z8, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z9, Z24, Z25
@@ -2701,7 +3075,7 @@ repeat109:
 	VFMADD231PD  Z11, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z12, Z24, Z25
@@ -2713,7 +3087,7 @@ repeat109:
 	VFMADD231PD  Z14, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z15, Z24, Z25
@@ -2725,7 +3099,7 @@ repeat109:
 	VFMADD231PD  Z17, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z18, Z24, Z25
@@ -2737,7 +3111,7 @@ repeat109:
 	VFMADD231PD  Z20, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows110
+	JLE          rows140
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z25
 	VFMADD231PD  Z21, Z24, Z25
@@ -2749,15 +3123,15 @@ repeat109:
 	VFMADD231PD  Z23, Z24, Z25
 	VMOVUPD      Z25, 128(CX)
 
-rows110:
+rows140:
 	VBROADCASTSD alpha+88(FP), Z24
 	MOVQ         beta+96(FP), CX
 	ADDQ         CX, CX
-	JZ           overwrite111
+	JZ           overwrite141
 	VBROADCASTSD beta+96(FP), Z25
 	MOVQ         c+72(FP), CX
 	TESTQ        CX, CX
-	JZ           rows113
+	JZ           rows143
 	ADDQ         16(SP), CX
 	MOVQ         cRow+80(FP), R13
 	SHLQ         $0x03, R13
@@ -2774,7 +3148,7 @@ rows110:
 	VFMADD231PD  Z2, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2789,7 +3163,7 @@ rows110:
 	VFMADD231PD  Z5, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2804,7 +3178,7 @@ rows110:
 	VFMADD231PD  Z8, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2819,7 +3193,7 @@ rows110:
 	VFMADD231PD  Z11, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2834,7 +3208,7 @@ rows110:
 	VFMADD231PD  Z14, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2849,7 +3223,7 @@ rows110:
 	VFMADD231PD  Z17, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2864,7 +3238,7 @@ rows110:
 	VFMADD231PD  Z20, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows113
+	JLE          rows143
 	ADDQ         R13, CX
 	VMOVUPD      (CX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -2879,13 +3253,13 @@ rows110:
 	VFMADD231PD  Z23, Z24, Z0
 	VMOVUPD      Z0, 128(CX)
 
-rows113:
-	JMP end112
+rows143:
+	JMP end142
 
-overwrite111:
+overwrite141:
 	MOVQ    c+72(FP), CX
 	TESTQ   CX, CX
-	JZ      rows114
+	JZ      rows144
 	ADDQ    16(SP), CX
 	MOVQ    cRow+80(FP), R13
 	SHLQ    $0x03, R13
@@ -2896,7 +3270,7 @@ overwrite111:
 	VMULPD  Z24, Z2, Z2
 	VMOVUPD Z2, 128(CX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z3, Z3
 	VMOVUPD Z3, (CX)
@@ -2905,7 +3279,7 @@ overwrite111:
 	VMULPD  Z24, Z5, Z5
 	VMOVUPD Z5, 128(CX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z6, Z6
 	VMOVUPD Z6, (CX)
@@ -2914,7 +3288,7 @@ overwrite111:
 	VMULPD  Z24, Z8, Z8
 	VMOVUPD Z8, 128(CX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z9, Z9
 	VMOVUPD Z9, (CX)
@@ -2923,7 +3297,7 @@ overwrite111:
 	VMULPD  Z24, Z11, Z11
 	VMOVUPD Z11, 128(CX)
 	CMPQ    rows+0(FP), $0x04
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z12, Z12
 	VMOVUPD Z12, (CX)
@@ -2932,7 +3306,7 @@ overwrite111:
 	VMULPD  Z24, Z14, Z14
 	VMOVUPD Z14, 128(CX)
 	CMPQ    rows+0(FP), $0x05
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z15, Z15
 	VMOVUPD Z15, (CX)
@@ -2941,7 +3315,7 @@ overwrite111:
 	VMULPD  Z24, Z17, Z17
 	VMOVUPD Z17, 128(CX)
 	CMPQ    rows+0(FP), $0x06
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z18, Z18
 	VMOVUPD Z18, (CX)
@@ -2950,7 +3324,7 @@ overwrite111:
 	VMULPD  Z24, Z20, Z20
 	VMOVUPD Z20, 128(CX)
 	CMPQ    rows+0(FP), $0x07
-	JLE     rows114
+	JLE     rows144
 	ADDQ    R13, CX
 	VMULPD  Z24, Z21, Z21
 	VMOVUPD Z21, (CX)
@@ -2959,116 +3333,26 @@ overwrite111:
 	VMULPD  Z24, Z23, Z23
 	VMOVUPD Z23, 128(CX)
 
-rows114:
-end112:
+rows144:
+end142:
 	ADDQ $0x000000c0, 16(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
 	SUBQ $0x18, (SP)
 	CMPQ (SP), $0x18
-	JGE  while105
+	JGE  while129
 
-end106:
-	MOVQ       (SP), CX
-	NEGQ       CX
-	JZ         end115
-	ANDQ       $0x07, CX
-	MOVL       $0x000000ff, R13
-	SHRL       CL, R13
-	KMOVW      R13, K1
-	CMPQ       (SP), $0x08
-	JG         wider116
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows117
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows117
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-
-rows117:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows118
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows118
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 56(CX)
-
-rows118:
+end130:
+	MOVQ         (SP), CX
+	NEGQ         CX
+	JZ           end145
+	ANDQ         $0x07, CX
+	MOVL         $0x000000ff, R13
+	SHRL         CL, R13
+	KMOVW        R13, K1
+	CMPQ         (SP), $0x08
+	JG           wider146
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -3080,9 +3364,133 @@ rows118:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R13
 	MOVQ         depth+16(FP), R14
+	MOVQ         R14, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep147
+	MOVQ         c+72(FP), R14
+	TESTQ        R14, R14
+	JZ           rows149
+	ADDQ         16(SP), R14
+	MOVQ         cRow+80(FP), R15
+	SHLQ         $0x03, R15
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x04
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x05
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x06
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
+	CMPQ         rows+0(FP), $0x07
+	JLE          rows149
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   56(R14)
 
-repeat119:
+rows149:
+	MOVQ       c2+104(FP), R14
+	TESTQ      R14, R14
+	JZ         rows150
+	ADDQ       16(SP), R14
+	MOVQ       c2Row+112(FP), R15
+	SHLQ       $0x03, R15
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x04
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x05
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x06
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+	CMPQ       rows+0(FP), $0x07
+	JLE        rows150
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+
+rows150:
+	JMP rest148
+
+deep147:
+	MOVQ $0x00000000, 32(SP)
+
+row151:
+	CMPQ       c+72(FP), $0x00
+	JE         absent152
+	MOVQ       cRow+80(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c+72(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+
+absent152:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent153
+	MOVQ       c2Row+112(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c2+104(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 56(R14)
+
+absent153:
+	MOVQ $0x0000000c, R14
+
+repeat154:
 	VMOVUPD.Z    (R13), K1, Z8
+	PREFETCHT0   1024(R13)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
@@ -3102,11 +3510,44 @@ repeat119:
 	ADDQ         AX, CX
 	ADDQ         DX, R13
 	DECQ         R14
-	JNZ          repeat119
+	JNZ          repeat154
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R14
+	CMPQ         R14, 32(SP)
+	JG           row151
+
+rest148:
+	MOVQ 24(SP), R14
+
+repeat155:
+	VMOVUPD.Z    (R13), K1, Z8
+	PREFETCHT0   1024(R13)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD (CX)(SI*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD (CX)(DI*1), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (CX)(R8*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD (CX)(R9*1), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD (CX)(R10*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD (CX)(R11*1), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD (CX)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	ADDQ         AX, CX
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          repeat155
 	VBROADCASTSD alpha2+120(FP), Z8
 	MOVQ         c2+104(FP), AX
 	TESTQ        AX, AX
-	JZ           rows120
+	JZ           rows156
 	ADDQ         16(SP), AX
 	MOVQ         c2Row+112(FP), CX
 	SHLQ         $0x03, CX
@@ -3114,57 +3555,57 @@ repeat119:
 	VFMADD231PD  Z0, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z1, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z2, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z3, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z4, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z5, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z6, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows120
+	JLE          rows156
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z9
 	VFMADD231PD  Z7, Z8, Z9
 	VMOVUPD      Z9, K1, (AX)
 
-rows120:
+rows156:
 	VBROADCASTSD alpha+88(FP), Z8
 	MOVQ         beta+96(FP), AX
 	ADDQ         AX, AX
-	JZ           overwrite121
+	JZ           overwrite157
 	VBROADCASTSD beta+96(FP), Z9
 	MOVQ         c+72(FP), AX
 	TESTQ        AX, AX
-	JZ           rows123
+	JZ           rows159
 	ADDQ         16(SP), AX
 	MOVQ         cRow+80(FP), CX
 	SHLQ         $0x03, CX
@@ -3173,218 +3614,112 @@ rows120:
 	VFMADD231PD  Z0, Z8, Z10
 	VMOVUPD      Z10, K1, (AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z1, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z2, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z3, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z4, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z5, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z6, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows123
+	JLE          rows159
 	ADDQ         CX, AX
 	VMOVUPD.Z    (AX), K1, Z0
 	VMULPD       Z9, Z0, Z0
 	VFMADD231PD  Z7, Z8, Z0
 	VMOVUPD      Z0, K1, (AX)
 
-rows123:
-	JMP end122
+rows159:
+	JMP end158
 
-overwrite121:
+overwrite157:
 	MOVQ    c+72(FP), AX
 	TESTQ   AX, AX
-	JZ      rows124
+	JZ      rows160
 	ADDQ    16(SP), AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
 	VMULPD  Z8, Z0, Z0
 	VMOVUPD Z0, K1, (AX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z1, Z1
 	VMOVUPD Z1, K1, (AX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z2, Z2
 	VMOVUPD Z2, K1, (AX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z3, Z3
 	VMOVUPD Z3, K1, (AX)
 	CMPQ    rows+0(FP), $0x04
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z4, Z4
 	VMOVUPD Z4, K1, (AX)
 	CMPQ    rows+0(FP), $0x05
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z5, Z5
 	VMOVUPD Z5, K1, (AX)
 	CMPQ    rows+0(FP), $0x06
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z6, Z6
 	VMOVUPD Z6, K1, (AX)
 	CMPQ    rows+0(FP), $0x07
-	JLE     rows124
+	JLE     rows160
 	ADDQ    CX, AX
 	VMULPD  Z8, Z7, Z7
 	VMOVUPD Z7, K1, (AX)
 
-rows124:
-end122:
+rows160:
+end158:
 	ADDQ $0x00000040, 16(SP)
 	ADDQ BX, 8(SP)
-	JMP  end115
+	JMP  end145
 
-wider116:
-	CMPQ       (SP), $0x10
-	JG         wider125
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows126
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows126
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-
-rows126:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows127
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows127
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 120(CX)
-
-rows127:
+wider146:
+	CMPQ         (SP), $0x10
+	JG           wider161
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -3404,10 +3739,153 @@ rows127:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R13
 	MOVQ         depth+16(FP), R14
+	MOVQ         R14, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep162
+	MOVQ         c+72(FP), R14
+	TESTQ        R14, R14
+	JZ           rows164
+	ADDQ         16(SP), R14
+	MOVQ         cRow+80(FP), R15
+	SHLQ         $0x03, R15
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x04
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x05
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x06
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
+	CMPQ         rows+0(FP), $0x07
+	JLE          rows164
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   120(R14)
 
-repeat128:
+rows164:
+	MOVQ       c2+104(FP), R14
+	TESTQ      R14, R14
+	JZ         rows165
+	ADDQ       16(SP), R14
+	MOVQ       c2Row+112(FP), R15
+	SHLQ       $0x03, R15
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x04
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x05
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x06
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+	CMPQ       rows+0(FP), $0x07
+	JLE        rows165
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+
+rows165:
+	JMP rest163
+
+deep162:
+	MOVQ $0x00000000, 32(SP)
+
+row166:
+	CMPQ       c+72(FP), $0x00
+	JE         absent167
+	MOVQ       cRow+80(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c+72(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+
+absent167:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent168
+	MOVQ       c2Row+112(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c2+104(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 120(R14)
+
+absent168:
+	MOVQ $0x0000000c, R14
+
+repeat169:
 	VMOVUPD      (R13), Z16
+	PREFETCHT0   1024(R13)
 	VMOVUPD.Z    (R13)(BX*1), K1, Z17
+	PREFETCHT0   1024(R13)(BX*1)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -3435,11 +3913,54 @@ repeat128:
 	ADDQ         AX, CX
 	ADDQ         DX, R13
 	DECQ         R14
-	JNZ          repeat128
+	JNZ          repeat169
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R14
+	CMPQ         R14, 32(SP)
+	JG           row166
+
+rest163:
+	MOVQ 24(SP), R14
+
+repeat170:
+	VMOVUPD      (R13), Z16
+	PREFETCHT0   1024(R13)
+	VMOVUPD.Z    (R13)(BX*1), K1, Z17
+	PREFETCHT0   1024(R13)(BX*1)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD (CX)(SI*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD (CX)(DI*1), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (CX)(R8*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD (CX)(R9*1), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD (CX)(R10*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (CX)(R11*1), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD (CX)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	ADDQ         AX, CX
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          repeat170
 	VBROADCASTSD alpha2+120(FP), Z16
 	MOVQ         c2+104(FP), AX
 	TESTQ        AX, AX
-	JZ           rows129
+	JZ           rows171
 	ADDQ         16(SP), AX
 	MOVQ         c2Row+112(FP), CX
 	SHLQ         $0x03, CX
@@ -3450,7 +3971,7 @@ repeat128:
 	VFMADD231PD  Z1, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z2, Z16, Z17
@@ -3459,7 +3980,7 @@ repeat128:
 	VFMADD231PD  Z3, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z4, Z16, Z17
@@ -3468,7 +3989,7 @@ repeat128:
 	VFMADD231PD  Z5, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z6, Z16, Z17
@@ -3477,7 +3998,7 @@ repeat128:
 	VFMADD231PD  Z7, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z8, Z16, Z17
@@ -3486,7 +4007,7 @@ repeat128:
 	VFMADD231PD  Z9, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z10, Z16, Z17
@@ -3495,7 +4016,7 @@ repeat128:
 	VFMADD231PD  Z11, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z12, Z16, Z17
@@ -3504,7 +4025,7 @@ repeat128:
 	VFMADD231PD  Z13, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows129
+	JLE          rows171
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z17
 	VFMADD231PD  Z14, Z16, Z17
@@ -3513,15 +4034,15 @@ repeat128:
 	VFMADD231PD  Z15, Z16, Z17
 	VMOVUPD      Z17, K1, 64(AX)
 
-rows129:
+rows171:
 	VBROADCASTSD alpha+88(FP), Z16
 	MOVQ         beta+96(FP), AX
 	ADDQ         AX, AX
-	JZ           overwrite130
+	JZ           overwrite172
 	VBROADCASTSD beta+96(FP), Z17
 	MOVQ         c+72(FP), AX
 	TESTQ        AX, AX
-	JZ           rows132
+	JZ           rows174
 	ADDQ         16(SP), AX
 	MOVQ         cRow+80(FP), CX
 	SHLQ         $0x03, CX
@@ -3534,7 +4055,7 @@ rows129:
 	VFMADD231PD  Z1, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3545,7 +4066,7 @@ rows129:
 	VFMADD231PD  Z3, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3556,7 +4077,7 @@ rows129:
 	VFMADD231PD  Z5, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3567,7 +4088,7 @@ rows129:
 	VFMADD231PD  Z7, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3578,7 +4099,7 @@ rows129:
 	VFMADD231PD  Z9, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3589,7 +4110,7 @@ rows129:
 	VFMADD231PD  Z11, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3600,7 +4121,7 @@ rows129:
 	VFMADD231PD  Z13, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows132
+	JLE          rows174
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z17, Z0, Z0
@@ -3611,13 +4132,13 @@ rows129:
 	VFMADD231PD  Z15, Z16, Z0
 	VMOVUPD      Z0, K1, 64(AX)
 
-rows132:
-	JMP end131
+rows174:
+	JMP end173
 
-overwrite130:
+overwrite172:
 	MOVQ    c+72(FP), AX
 	TESTQ   AX, AX
-	JZ      rows133
+	JZ      rows175
 	ADDQ    16(SP), AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -3626,187 +4147,65 @@ overwrite130:
 	VMULPD  Z16, Z1, Z1
 	VMOVUPD Z1, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z2, Z2
 	VMOVUPD Z2, (AX)
 	VMULPD  Z16, Z3, Z3
 	VMOVUPD Z3, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z4, Z4
 	VMOVUPD Z4, (AX)
 	VMULPD  Z16, Z5, Z5
 	VMOVUPD Z5, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z6, Z6
 	VMOVUPD Z6, (AX)
 	VMULPD  Z16, Z7, Z7
 	VMOVUPD Z7, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x04
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z8, Z8
 	VMOVUPD Z8, (AX)
 	VMULPD  Z16, Z9, Z9
 	VMOVUPD Z9, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x05
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z10, Z10
 	VMOVUPD Z10, (AX)
 	VMULPD  Z16, Z11, Z11
 	VMOVUPD Z11, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x06
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z12, Z12
 	VMOVUPD Z12, (AX)
 	VMULPD  Z16, Z13, Z13
 	VMOVUPD Z13, K1, 64(AX)
 	CMPQ    rows+0(FP), $0x07
-	JLE     rows133
+	JLE     rows175
 	ADDQ    CX, AX
 	VMULPD  Z16, Z14, Z14
 	VMOVUPD Z14, (AX)
 	VMULPD  Z16, Z15, Z15
 	VMOVUPD Z15, K1, 64(AX)
 
-rows133:
-end131:
+rows175:
+end173:
 	ADDQ $0x00000080, 16(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
-	JMP  end115
+	JMP  end145
 
-wider125:
-	CMPQ       (SP), $0x18
-	JG         wider134
-	MOVQ       c+72(FP), CX
-	TESTQ      CX, CX
-	JZ         rows135
-	ADDQ       16(SP), CX
-	MOVQ       cRow+80(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows135
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows135:
-	MOVQ       c2+104(FP), CX
-	TESTQ      CX, CX
-	JZ         rows136
-	ADDQ       16(SP), CX
-	MOVQ       c2Row+112(FP), R13
-	SHLQ       $0x03, R13
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x01
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x02
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x03
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x04
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x05
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x06
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-	CMPQ       rows+0(FP), $0x07
-	JLE        rows136
-	ADDQ       R13, CX
-	PREFETCHT0 (CX)
-	PREFETCHT0 64(CX)
-	PREFETCHT0 128(CX)
-	PREFETCHT0 184(CX)
-
-rows136:
+wider161:
+	CMPQ         (SP), $0x18
+	JG           wider176
 	VBROADCASTSD constant1<>+0(SB), Z0
 	VBROADCASTSD constant1<>+0(SB), Z1
 	VBROADCASTSD constant1<>+0(SB), Z2
@@ -3834,11 +4233,173 @@ rows136:
 	MOVQ         a+24(FP), CX
 	MOVQ         8(SP), R13
 	MOVQ         depth+16(FP), R14
+	MOVQ         R14, 24(SP)
+	CMPQ         24(SP), $0x60
+	JG           deep177
+	MOVQ         c+72(FP), R14
+	TESTQ        R14, R14
+	JZ           rows179
+	ADDQ         16(SP), R14
+	MOVQ         cRow+80(FP), R15
+	SHLQ         $0x03, R15
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x01
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x02
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x03
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x04
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x05
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x06
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
+	CMPQ         rows+0(FP), $0x07
+	JLE          rows179
+	ADDQ         R15, R14
+	PREFETCHT0   (R14)
+	PREFETCHT0   64(R14)
+	PREFETCHT0   128(R14)
+	PREFETCHT0   184(R14)
 
-repeat137:
+rows179:
+	MOVQ       c2+104(FP), R14
+	TESTQ      R14, R14
+	JZ         rows180
+	ADDQ       16(SP), R14
+	MOVQ       c2Row+112(FP), R15
+	SHLQ       $0x03, R15
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x01
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x02
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x03
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x04
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x05
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x06
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+	CMPQ       rows+0(FP), $0x07
+	JLE        rows180
+	ADDQ       R15, R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+
+rows180:
+	JMP rest178
+
+deep177:
+	MOVQ $0x00000000, 32(SP)
+
+row181:
+	CMPQ       c+72(FP), $0x00
+	JE         absent182
+	MOVQ       cRow+80(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c+72(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+
+absent182:
+	CMPQ       c2+104(FP), $0x00
+	JE         absent183
+	MOVQ       c2Row+112(FP), R14
+	SHLQ       $0x03, R14
+	IMULQ      32(SP), R14
+	ADDQ       c2+104(FP), R14
+	ADDQ       16(SP), R14
+	PREFETCHT0 (R14)
+	PREFETCHT0 64(R14)
+	PREFETCHT0 128(R14)
+	PREFETCHT0 184(R14)
+
+absent183:
+	MOVQ $0x0000000c, R14
+
+repeat184:
 	VMOVUPD      (R13), Z24
+	PREFETCHT0   1024(R13)
 	VMOVUPD      (R13)(BX*1), Z25
+	PREFETCHT0   1024(R13)(BX*1)
 	VMOVUPD.Z    (R13)(BX*2), K1, Z26
+	PREFETCHT0   1024(R13)(BX*2)
+	PREFETCHT0   1024(CX)
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -3874,11 +4435,64 @@ repeat137:
 	ADDQ         AX, CX
 	ADDQ         DX, R13
 	DECQ         R14
-	JNZ          repeat137
+	JNZ          repeat184
+	SUBQ         $0x0c, 24(SP)
+	INCQ         32(SP)
+	MOVQ         rows+0(FP), R14
+	CMPQ         R14, 32(SP)
+	JG           row181
+
+rest178:
+	MOVQ 24(SP), R14
+
+repeat185:
+	VMOVUPD      (R13), Z24
+	PREFETCHT0   1024(R13)
+	VMOVUPD      (R13)(BX*1), Z25
+	PREFETCHT0   1024(R13)(BX*1)
+	VMOVUPD.Z    (R13)(BX*2), K1, Z26
+	PREFETCHT0   1024(R13)(BX*2)
+	PREFETCHT0   1024(CX)
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R10*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(R11*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	ADDQ         AX, CX
+	ADDQ         DX, R13
+	DECQ         R14
+	JNZ          repeat185
 	VBROADCASTSD alpha2+120(FP), Z24
 	MOVQ         c2+104(FP), AX
 	TESTQ        AX, AX
-	JZ           rows138
+	JZ           rows186
 	ADDQ         16(SP), AX
 	MOVQ         c2Row+112(FP), CX
 	SHLQ         $0x03, CX
@@ -3892,7 +4506,7 @@ repeat137:
 	VFMADD231PD  Z2, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z3, Z24, Z25
@@ -3904,7 +4518,7 @@ repeat137:
 	VFMADD231PD  Z5, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z6, Z24, Z25
@@ -3916,7 +4530,7 @@ repeat137:
 	VFMADD231PD  Z8, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z9, Z24, Z25
@@ -3928,7 +4542,7 @@ repeat137:
 	VFMADD231PD  Z11, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z12, Z24, Z25
@@ -3940,7 +4554,7 @@ repeat137:
 	VFMADD231PD  Z14, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z15, Z24, Z25
@@ -3952,7 +4566,7 @@ repeat137:
 	VFMADD231PD  Z17, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z18, Z24, Z25
@@ -3964,7 +4578,7 @@ repeat137:
 	VFMADD231PD  Z20, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows138
+	JLE          rows186
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z25
 	VFMADD231PD  Z21, Z24, Z25
@@ -3976,15 +4590,15 @@ repeat137:
 	VFMADD231PD  Z23, Z24, Z25
 	VMOVUPD      Z25, K1, 128(AX)
 
-rows138:
+rows186:
 	VBROADCASTSD alpha+88(FP), Z24
 	MOVQ         beta+96(FP), AX
 	ADDQ         AX, AX
-	JZ           overwrite139
+	JZ           overwrite187
 	VBROADCASTSD beta+96(FP), Z25
 	MOVQ         c+72(FP), AX
 	TESTQ        AX, AX
-	JZ           rows141
+	JZ           rows189
 	ADDQ         16(SP), AX
 	MOVQ         cRow+80(FP), CX
 	SHLQ         $0x03, CX
@@ -4001,7 +4615,7 @@ rows138:
 	VFMADD231PD  Z2, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x01
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4016,7 +4630,7 @@ rows138:
 	VFMADD231PD  Z5, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x02
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4031,7 +4645,7 @@ rows138:
 	VFMADD231PD  Z8, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x03
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4046,7 +4660,7 @@ rows138:
 	VFMADD231PD  Z11, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x04
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4061,7 +4675,7 @@ rows138:
 	VFMADD231PD  Z14, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x05
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4076,7 +4690,7 @@ rows138:
 	VFMADD231PD  Z17, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x06
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4091,7 +4705,7 @@ rows138:
 	VFMADD231PD  Z20, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 	CMPQ         rows+0(FP), $0x07
-	JLE          rows141
+	JLE          rows189
 	ADDQ         CX, AX
 	VMOVUPD      (AX), Z0
 	VMULPD       Z25, Z0, Z0
@@ -4106,13 +4720,13 @@ rows138:
 	VFMADD231PD  Z23, Z24, Z0
 	VMOVUPD      Z0, K1, 128(AX)
 
-rows141:
-	JMP end140
+rows189:
+	JMP end188
 
-overwrite139:
+overwrite187:
 	MOVQ    c+72(FP), AX
 	TESTQ   AX, AX
-	JZ      rows142
+	JZ      rows190
 	ADDQ    16(SP), AX
 	MOVQ    cRow+80(FP), CX
 	SHLQ    $0x03, CX
@@ -4123,7 +4737,7 @@ overwrite139:
 	VMULPD  Z24, Z2, Z2
 	VMOVUPD Z2, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x01
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z3, Z3
 	VMOVUPD Z3, (AX)
@@ -4132,7 +4746,7 @@ overwrite139:
 	VMULPD  Z24, Z5, Z5
 	VMOVUPD Z5, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x02
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z6, Z6
 	VMOVUPD Z6, (AX)
@@ -4141,7 +4755,7 @@ overwrite139:
 	VMULPD  Z24, Z8, Z8
 	VMOVUPD Z8, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x03
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z9, Z9
 	VMOVUPD Z9, (AX)
@@ -4150,7 +4764,7 @@ overwrite139:
 	VMULPD  Z24, Z11, Z11
 	VMOVUPD Z11, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x04
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z12, Z12
 	VMOVUPD Z12, (AX)
@@ -4159,7 +4773,7 @@ overwrite139:
 	VMULPD  Z24, Z14, Z14
 	VMOVUPD Z14, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x05
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z15, Z15
 	VMOVUPD Z15, (AX)
@@ -4168,7 +4782,7 @@ overwrite139:
 	VMULPD  Z24, Z17, Z17
 	VMOVUPD Z17, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x06
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z18, Z18
 	VMOVUPD Z18, (AX)
@@ -4177,7 +4791,7 @@ overwrite139:
 	VMULPD  Z24, Z20, Z20
 	VMOVUPD Z20, K1, 128(AX)
 	CMPQ    rows+0(FP), $0x07
-	JLE     rows142
+	JLE     rows190
 	ADDQ    CX, AX
 	VMULPD  Z24, Z21, Z21
 	VMOVUPD Z21, (AX)
@@ -4186,16 +4800,16 @@ overwrite139:
 	VMULPD  Z24, Z23, Z23
 	VMOVUPD Z23, K1, 128(AX)
 
-rows142:
-end140:
+rows190:
+end188:
 	ADDQ $0x000000c0, 16(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
 	ADDQ BX, 8(SP)
-	JMP  end115
+	JMP  end145
 
-wider134:
-end115:
+wider176:
+end145:
 	VZEROUPPER
 	RET
 
@@ -4211,7 +4825,7 @@ TEXT ·packRowsAVX512(SB), $0-40
 	LEAQ (BX)(BX*2), SI
 	MOVQ panels+32(FP), DI
 
-repeat143:
+repeat191:
 	VMOVUPD (DX), Z0
 	VMOVUPD Z0, (AX)
 	VMOVUPD (DX)(BX*1), Z0
@@ -4223,7 +4837,7 @@ repeat143:
 	ADDQ    $0x40, DX
 	ADDQ    CX, AX
 	DECQ    DI
-	JNZ     repeat143
+	JNZ     repeat191
 	VZEROUPPER
 	RET
 
@@ -4244,9 +4858,9 @@ TEXT ·packProductsAVX512(SB), $0-32
 	MOVQ $0x00000000, R11
 	MOVQ depth+24(FP), R12
 	CMPQ R12, $0x04
-	JL   end145
+	JL   end193
 
-while144:
+while192:
 	VMOVUPD    (CX)(R11*1), Y0
 	VMULPD     (DI)(R11*1), Y0, Y0
 	VMOVUPD    (DX)(R11*1), Y1
@@ -4271,9 +4885,9 @@ while144:
 	ADDQ       $0x00000100, R10
 	SUBQ       $0x04, R12
 	CMPQ       R12, $0x04
-	JGE        while144
+	JGE        while192
 
-end145:
+end193:
 	VZEROUPPER
 	RET
 
@@ -4286,9 +4900,9 @@ TEXT ·scaleAVX2(SB), $0-56
 	MOVQ         a_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	CMPQ         BX, $0x10
-	JL           end147
+	JL           end195
 
-while146:
+while194:
 	VMOVUPD (DX)(AX*1), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPD Y1, (CX)(AX*1)
@@ -4304,24 +4918,24 @@ while146:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, BX
 	CMPQ    BX, $0x10
-	JGE     while146
+	JGE     while194
 
-end147:
+end195:
 	CMPQ BX, $0x04
-	JL   end149
+	JL   end197
 
-while148:
+while196:
 	VMOVUPD (DX)(AX*1), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPD Y1, (CX)(AX*1)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, BX
 	CMPQ    BX, $0x04
-	JGE     while148
+	JGE     while196
 
-end149:
+end197:
 	TESTQ        BX, BX
-	JZ           end150
+	JZ           end198
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -4331,15 +4945,15 @@ end149:
 	VMOVMSKPD    Y1, DX
 	VMOVSD       X0, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored151
+	JZ           stored199
 	VMOVHPD      X0, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored151
+	JZ           stored199
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored151:
-end150:
+stored199:
+end198:
 	VZEROUPPER
 	RET
 
@@ -4354,9 +4968,9 @@ TEXT ·combineAVX2(SB), $0-88
 	MOVQ         b_base+48(FP), BX
 	MOVQ         dst_len+8(FP), SI
 	CMPQ         SI, $0x10
-	JL           end153
+	JL           end201
 
-while152:
+while200:
 	VMOVUPD     (DX)(AX*1), Y2
 	VMULPD      Y0, Y2, Y2
 	VMOVUPD     (BX)(AX*1), Y3
@@ -4380,13 +4994,13 @@ while152:
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x10, SI
 	CMPQ        SI, $0x10
-	JGE         while152
+	JGE         while200
 
-end153:
+end201:
 	CMPQ SI, $0x04
-	JL   end155
+	JL   end203
 
-while154:
+while202:
 	VMOVUPD     (DX)(AX*1), Y2
 	VMULPD      Y0, Y2, Y2
 	VMOVUPD     (BX)(AX*1), Y3
@@ -4395,11 +5009,11 @@ while154:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         while154
+	JGE         while202
 
-end155:
+end203:
 	TESTQ        SI, SI
-	JZ           end156
+	JZ           end204
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -4411,15 +5025,15 @@ end155:
 	VMOVMSKPD    Y2, DX
 	VMOVSD       X0, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored157
+	JZ           stored205
 	VMOVHPD      X0, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored157
+	JZ           stored205
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored157:
-end156:
+stored205:
+end204:
 	VZEROUPPER
 	RET
 
@@ -4432,9 +5046,9 @@ TEXT ·productAVX2(SB), $0-72
 	MOVQ b_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $0x10
-	JL   end159
+	JL   end207
 
-while158:
+while206:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (BX)(AX*1), Y1
 	VMULPD  Y1, Y0, Y0
@@ -4454,13 +5068,13 @@ while158:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, SI
 	CMPQ    SI, $0x10
-	JGE     while158
+	JGE     while206
 
-end159:
+end207:
 	CMPQ SI, $0x04
-	JL   end161
+	JL   end209
 
-while160:
+while208:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (BX)(AX*1), Y1
 	VMULPD  Y1, Y0, Y0
@@ -4468,11 +5082,11 @@ while160:
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, SI
 	CMPQ    SI, $0x04
-	JGE     while160
+	JGE     while208
 
-end161:
+end209:
 	TESTQ        SI, SI
-	JZ           end162
+	JZ           end210
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -4483,15 +5097,15 @@ end161:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored163
+	JZ           stored211
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored163
+	JZ           stored211
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored163:
-end162:
+stored211:
+end210:
 	VZEROUPPER
 	RET
 
@@ -4507,9 +5121,9 @@ TEXT ·dotAVX2(SB), $0-56
 	MOVQ   b_base+24(FP), DX
 	MOVQ   a_len+8(FP), BX
 	CMPQ   BX, $0x10
-	JL     end165
+	JL     end213
 
-while164:
+while212:
 	VMOVUPD     (CX)(AX*1), Y4
 	VMOVUPD     (DX)(AX*1), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -4525,24 +5139,24 @@ while164:
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x10, BX
 	CMPQ        BX, $0x10
-	JGE         while164
+	JGE         while212
 
-end165:
+end213:
 	CMPQ BX, $0x04
-	JL   end167
+	JL   end215
 
-while166:
+while214:
 	VMOVUPD     (CX)(AX*1), Y4
 	VMOVUPD     (DX)(AX*1), Y5
 	VFMADD231PD Y4, Y5, Y0
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         while166
+	JGE         while214
 
-end167:
+end215:
 	TESTQ       BX, BX
-	JZ          end168
+	JZ          end216
 	MOVQ        BX, SI
 	LEAQ        constant0<>+32(SB), BX
 	NEGQ        SI
@@ -4551,7 +5165,7 @@ end167:
 	VMASKMOVPD  (DX)(AX*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y0
 
-end168:
+end216:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
@@ -4578,9 +5192,9 @@ TEXT ·reflectAVX2(SB), $0-152
 	MOVQ         y_base+96(FP), DI
 	MOVQ         a_len+8(FP), R8
 	CMPQ         R8, $0x08
-	JL           end170
+	JL           end218
 
-while169:
+while217:
 	VMOVUPD      (CX)(AX*1), Y5
 	VMOVUPD      (DI)(AX*1), Y6
 	VMOVUPD      (BX)(AX*1), Y7
@@ -4606,13 +5220,13 @@ while169:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x08, R8
 	CMPQ         R8, $0x08
-	JGE          while169
+	JGE          while217
 
-end170:
+end218:
 	CMPQ R8, $0x04
-	JL   end172
+	JL   end220
 
-while171:
+while219:
 	VMOVUPD      (CX)(AX*1), Y5
 	VMOVUPD      (DI)(AX*1), Y6
 	VMOVUPD      (BX)(AX*1), Y7
@@ -4627,11 +5241,11 @@ while171:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, R8
 	CMPQ         R8, $0x04
-	JGE          while171
+	JGE          while219
 
-end172:
+end220:
 	TESTQ        R8, R8
-	JZ           end173
+	JZ           end221
 	MOVQ         R8, R9
 	LEAQ         constant0<>+32(SB), R8
 	NEGQ         R9
@@ -4648,26 +5262,26 @@ end172:
 	VMOVMSKPD    Y5, DX
 	VMOVSD       X6, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored174
+	JZ           stored222
 	VMOVHPD      X6, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored174
+	JZ           stored222
 	VEXTRACTF128 $0x01, Y6, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored174:
+stored222:
 	VMOVMSKPD    Y5, CX
 	VMOVSD       X7, (DI)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored175
+	JZ           stored223
 	VMOVHPD      X7, 8(DI)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored175
+	JZ           stored223
 	VEXTRACTF128 $0x01, Y7, X0
 	VMOVSD       X0, 16(DI)(AX*1)
 
-stored175:
-end173:
+stored223:
+end221:
 	VADDPD       Y4, Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPD       X3, X0, X0
@@ -4685,9 +5299,9 @@ TEXT ·runsAVX2(SB), $0-40
 	MOVQ         count+24(FP), BX
 	VBROADCASTSD scale+32(FP), Y0
 	CMPQ         BX, $0x01
-	JL           end177
+	JL           end225
 
-while176:
+while224:
 	VMOVAPD      Y0, Y1
 	MOVQ         (DX), SI
 	VBROADCASTSD (CX)(SI*8), Y2
@@ -4700,19 +5314,40 @@ while176:
 	MOVQ         24(DX), DI
 	XORQ         R8, R8
 
-vector178:
+vector226:
 	VMULPD  (SI)(R8*8), Y1, Y2
 	VMOVUPD Y2, (AX)(R8*8)
 	ADDQ    $0x00000004, R8
 	CMPQ    R8, DI
-	JLT     vector178
+	JLT     vector226
 	LEAQ    (AX)(DI*8), AX
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x01, BX
 	CMPQ    BX, $0x01
-	JGE     while176
+	JGE     while224
 
-end177:
+end225:
+	VZEROUPPER
+	RET
+
+// func gatherAVX2(dst *float64, src *float64, columns *int, vectors int, later *float64)
+// Requires: AVX, MMX+
+TEXT ·gatherAVX2(SB), $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ columns+16(FP), DX
+	MOVQ later+32(FP), BX
+	MOVQ vectors+24(FP), SI
+
+repeat227:
+	MOVQ       (DX), DI
+	VMOVUPD    (CX)(DI*8), Y0
+	VMOVUPD    Y0, (AX)
+	PREFETCHT1 (BX)(DI*8)
+	ADDQ       $0x20, AX
+	ADDQ       $0x20, DX
+	DECQ       SI
+	JNZ        repeat227
 	VZEROUPPER
 	RET
 
@@ -4726,9 +5361,9 @@ TEXT ·powerAVX2(SB), $0-73
 	MOVQ         x_base+24(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	CMPQ         BX, $0x08
-	JL           end180
+	JL           end229
 
-while179:
+while228:
 	VMOVUPD      (DX)(AX*1), Y2
 	VANDPD       constant2<>+0(SB), Y2, Y2
 	VPADDQ       constant3<>+0(SB), Y2, Y3
@@ -4848,13 +5483,13 @@ while179:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x08, BX
 	CMPQ         BX, $0x08
-	JGE          while179
+	JGE          while228
 
-end180:
+end229:
 	CMPQ BX, $0x04
-	JL   end182
+	JL   end231
 
-while181:
+while230:
 	VMOVUPD      (DX)(AX*1), Y2
 	VANDPD       constant2<>+0(SB), Y2, Y2
 	VPADDQ       constant3<>+0(SB), Y2, Y3
@@ -4916,11 +5551,11 @@ while181:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, BX
 	CMPQ         BX, $0x04
-	JGE          while181
+	JGE          while230
 
-end182:
+end231:
 	TESTQ        BX, BX
-	JZ           end183
+	JZ           end232
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -4985,15 +5620,15 @@ end182:
 	VMOVMSKPD    Y2, DX
 	VMOVSD       X0, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored184
+	JZ           stored233
 	VMOVHPD      X0, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored184
+	JZ           stored233
 	VEXTRACTF128 $0x01, Y0, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored184:
-end183:
+stored233:
+end232:
 	VTESTPD Y1, Y1
 	SETEQ   AL
 	MOVB    AL, ret+72(FP)
@@ -5201,9 +5836,9 @@ TEXT ·logAVX2(SB), $0-49
 	MOVQ   x_base+24(FP), DX
 	MOVQ   dst_len+8(FP), BX
 	CMPQ   BX, $0x08
-	JL     end186
+	JL     end235
 
-while185:
+while234:
 	VMOVUPD     (DX)(AX*1), Y1
 	VPADDQ      constant3<>+0(SB), Y1, Y1
 	VPSRLQ      $0x34, Y1, Y2
@@ -5263,13 +5898,13 @@ while185:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         while185
+	JGE         while234
 
-end186:
+end235:
 	CMPQ BX, $0x04
-	JL   end188
+	JL   end237
 
-while187:
+while236:
 	VMOVUPD     (DX)(AX*1), Y1
 	VPADDQ      constant3<>+0(SB), Y1, Y1
 	VPSRLQ      $0x34, Y1, Y2
@@ -5301,11 +5936,11 @@ while187:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, BX
 	CMPQ        BX, $0x04
-	JGE         while187
+	JGE         while236
 
-end188:
+end237:
 	TESTQ        BX, BX
-	JZ           end189
+	JZ           end238
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -5340,15 +5975,15 @@ end188:
 	VMOVMSKPD    Y1, DX
 	VMOVSD       X2, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored190
+	JZ           stored239
 	VMOVHPD      X2, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored190
+	JZ           stored239
 	VEXTRACTF128 $0x01, Y2, X1
 	VMOVSD       X1, 16(CX)(AX*1)
 
-stored190:
-end189:
+stored239:
+end238:
 	VTESTPD Y0, Y0
 	SETEQ   AL
 	MOVB    AL, ret+48(FP)
@@ -5438,13 +6073,13 @@ TEXT ·sweepAVX2(SB), $2048-41
 	VXORPD       Y1, Y1, Y1
 	MOVQ         rounds+16(FP), BX
 
-repeat191:
+repeat240:
 	MOVQ CX, SI
 	MOVQ order+8(FP), R8
 	LEAQ (SP), DI
 	SHRQ $0x01, R8
 
-repeat192:
+repeat241:
 	MOVQ   (SI), R9
 	MOVQ   8(SI), R10
 	VXORPD Y2, Y2, Y2
@@ -5453,7 +6088,7 @@ repeat192:
 	MOVQ   AX, R11
 	MOVQ   order+8(FP), R12
 
-repeat193:
+repeat242:
 	VMOVUPD     (R11)(R9*8), Y5
 	VMOVUPD     (R11)(R10*8), Y6
 	VFMADD231PD Y5, Y5, Y2
@@ -5461,7 +6096,7 @@ repeat193:
 	VFMADD231PD Y5, Y6, Y4
 	ADDQ        DX, R11
 	DECQ        R12
-	JNZ         repeat193
+	JNZ         repeat242
 	VMULPD      Y3, Y2, Y5
 	VMULPD      Y0, Y5, Y5
 	VMULPD      Y4, Y4, Y6
@@ -5488,12 +6123,12 @@ repeat193:
 	ADDQ        $0x10, SI
 	ADDQ        $0x40, DI
 	DECQ        R8
-	JNZ         repeat192
+	JNZ         repeat241
 	MOVQ        order+8(FP), DI
 	LEAQ        (SP), SI
 	SHRQ        $0x01, DI
 
-repeat194:
+repeat243:
 	MOVQ    (CX), R8
 	MOVQ    8(CX), R9
 	VMOVUPD (SI), Y2
@@ -5501,7 +6136,7 @@ repeat194:
 	MOVQ    AX, R10
 	MOVQ    order+8(FP), R11
 
-repeat195:
+repeat244:
 	VMOVUPD      (R10)(R8*8), Y4
 	VMOVUPD      (R10)(R9*8), Y5
 	VMULPD       Y4, Y2, Y6
@@ -5512,13 +6147,13 @@ repeat195:
 	VMOVUPD      Y7, (R10)(R9*8)
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          repeat195
+	JNZ          repeat244
 	ADDQ         $0x10, CX
 	ADDQ         $0x40, SI
 	DECQ         DI
-	JNZ          repeat194
+	JNZ          repeat243
 	DECQ         BX
-	JNZ          repeat191
+	JNZ          repeat240
 	VTESTPD      Y1, Y1
 	SETEQ        AL
 	MOVB         AL, ret+40(FP)
@@ -5550,34 +6185,34 @@ TEXT ·outerAVX2(SB), $0-48
 	MOVQ $0x00000000, R9
 	SHLQ $0x05, R8
 
-repeat196:
+repeat245:
 	MOVQ SI, R10
 	MOVQ R9, R11
 	MOVQ DI, R12
 
-repeat197:
+repeat246:
 	VMOVUPD (AX)(R11*1), Y0
 	VMOVUPD (CX)(R11*1), Y1
 	MOVQ    $0x00000000, R13
 
-dot198:
+dot247:
 	VMOVUPD     (SI)(R13*1), Y2
 	VMULPD      (R10)(R13*1), Y2, Y2
 	VFMADD231PD (DX)(R13*1), Y2, Y0
 	VFMADD231PD (BX)(R13*1), Y2, Y1
 	ADDQ        $0x20, R13
 	CMPQ        R13, R8
-	JL          dot198
+	JL          dot247
 	VMOVUPD     Y0, (AX)(R11*1)
 	VMOVUPD     Y1, (CX)(R11*1)
 	ADDQ        $0x20, R11
 	ADDQ        R8, R10
 	DECQ        R12
-	JNZ         repeat197
+	JNZ         repeat246
 	ADDQ        R8, SI
 	LEAQ        32(R9)(R8*1), R9
 	DECQ        DI
-	JNZ         repeat196
+	JNZ         repeat245
 	VZEROUPPER
 	RET
 
@@ -5589,14 +6224,14 @@ TEXT ·rankOneAVX2(SB), $0-32
 	MOVQ $0x00000001, DX
 	MOVQ order+24(FP), BX
 
-repeat199:
+repeat248:
 	VMOVUPD (CX), Y0
 	MOVQ    v+16(FP), SI
 	MOVQ    DX, DI
 	CMPQ    DI, $0x04
-	JL      end201
+	JL      end250
 
-while200:
+while249:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
@@ -5613,13 +6248,13 @@ while200:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         while200
+	JGE         while249
 
-end201:
+end250:
 	CMPQ DI, $0x01
-	JL   end203
+	JL   end252
 
-while202:
+while251:
 	VMOVUPD     (AX), Y1
 	VFMADD231PD (SI), Y0, Y1
 	VMOVUPD     Y1, (AX)
@@ -5627,13 +6262,13 @@ while202:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x01, DI
 	CMPQ        DI, $0x01
-	JGE         while202
+	JGE         while251
 
-end203:
+end252:
 	ADDQ $0x20, CX
 	INCQ DX
 	DECQ BX
-	JNZ  repeat199
+	JNZ  repeat248
 	VZEROUPPER
 	RET
 
@@ -5650,9 +6285,9 @@ TEXT ·spreadAVX2(SB), $0-88
 	MOVQ    g2_base+48(FP), BX
 	MOVQ    x_len+8(FP), SI
 	CMPQ    SI, $0x08
-	JL      end205
+	JL      end254
 
-while204:
+while253:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -5670,13 +6305,13 @@ while204:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x08, SI
 	CMPQ        SI, $0x08
-	JGE         while204
+	JGE         while253
 
-end205:
+end254:
 	CMPQ SI, $0x04
-	JL   end207
+	JL   end256
 
-while206:
+while255:
 	VMOVUPD     (CX)(AX*1), Y2
 	VMOVUPD     (DX)(AX*1), Y3
 	VMOVUPD     (BX)(AX*1), Y4
@@ -5687,11 +6322,11 @@ while206:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x04, SI
 	CMPQ        SI, $0x04
-	JGE         while206
+	JGE         while255
 
-end207:
+end256:
 	TESTQ        SI, SI
-	JZ           end208
+	JZ           end257
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -5704,26 +6339,26 @@ end207:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X4, (DX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored209
+	JZ           stored258
 	VMOVHPD      X4, 8(DX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored209
+	JZ           stored258
 	VEXTRACTF128 $0x01, Y4, X0
 	VMOVSD       X0, 16(DX)(AX*1)
 
-stored209:
+stored258:
 	VMOVMSKPD    Y2, CX
 	VMOVSD       X5, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored210
+	JZ           stored259
 	VMOVHPD      X5, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored210
+	JZ           stored259
 	VEXTRACTF128 $0x01, Y5, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored210:
-end208:
+stored259:
+end257:
 	VZEROUPPER
 	RET
 
@@ -5735,9 +6370,9 @@ TEXT ·raiseAVX2(SB), $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ top_len+8(FP), BX
 	CMPQ BX, $0x10
-	JL   end212
+	JL   end261
 
-while211:
+while260:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -5757,13 +6392,13 @@ while211:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x10, BX
 	CMPQ    BX, $0x10
-	JGE     while211
+	JGE     while260
 
-end212:
+end261:
 	CMPQ BX, $0x04
-	JL   end214
+	JL   end263
 
-while213:
+while262:
 	VMOVUPD (DX)(AX*1), Y0
 	VMOVUPD (CX)(AX*1), Y1
 	VMAXPD  Y1, Y0, Y0
@@ -5771,11 +6406,11 @@ while213:
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x04, BX
 	CMPQ    BX, $0x04
-	JGE     while213
+	JGE     while262
 
-end214:
+end263:
 	TESTQ        BX, BX
-	JZ           end215
+	JZ           end264
 	MOVQ         BX, SI
 	LEAQ         constant0<>+32(SB), BX
 	NEGQ         SI
@@ -5786,15 +6421,15 @@ end214:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored216
+	JZ           stored265
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored216
+	JZ           stored265
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(CX)(AX*1)
 
-stored216:
-end215:
+stored265:
+end264:
 	VZEROUPPER
 	RET
 
@@ -5807,9 +6442,9 @@ TEXT ·expAVX2(SB), $0-80
 	MOVQ sum_base+48(FP), BX
 	MOVQ x_len+8(FP), SI
 	CMPQ SI, $0x10
-	JL   end218
+	JL   end267
 
-while217:
+while266:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -5937,13 +6572,13 @@ while217:
 	ADDQ         $0x00000080, AX
 	SUBQ         $0x10, SI
 	CMPQ         SI, $0x10
-	JGE          while217
+	JGE          while266
 
-end218:
+end267:
 	CMPQ SI, $0x04
-	JL   end220
+	JL   end269
 
-while219:
+while268:
 	VMOVUPD      (CX)(AX*1), Y0
 	VMOVUPD      (DX)(AX*1), Y1
 	VSUBPD       Y1, Y0, Y0
@@ -5978,11 +6613,11 @@ while219:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x04, SI
 	CMPQ         SI, $0x04
-	JGE          while219
+	JGE          while268
 
-end220:
+end269:
 	TESTQ        SI, SI
-	JZ           end221
+	JZ           end270
 	MOVQ         SI, DI
 	LEAQ         constant0<>+32(SB), SI
 	NEGQ         DI
@@ -6017,28 +6652,28 @@ end220:
 	VMOVMSKPD    Y0, DX
 	VMOVSD       X1, (CX)(AX*1)
 	TESTL        $0x00000002, DX
-	JZ           stored222
+	JZ           stored271
 	VMOVHPD      X1, 8(CX)(AX*1)
 	TESTL        $0x00000004, DX
-	JZ           stored222
+	JZ           stored271
 	VEXTRACTF128 $0x01, Y1, X2
 	VMOVSD       X2, 16(CX)(AX*1)
 
-stored222:
+stored271:
 	VMASKMOVPD   (BX)(AX*1), Y0, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVMSKPD    Y0, CX
 	VMOVSD       X1, (BX)(AX*1)
 	TESTL        $0x00000002, CX
-	JZ           stored223
+	JZ           stored272
 	VMOVHPD      X1, 8(BX)(AX*1)
 	TESTL        $0x00000004, CX
-	JZ           stored223
+	JZ           stored272
 	VEXTRACTF128 $0x01, Y1, X0
 	VMOVSD       X0, 16(BX)(AX*1)
 
-stored223:
-end221:
+stored272:
+end270:
 	VZEROUPPER
 	RET
 
@@ -6148,7 +6783,7 @@ TEXT ·eliminateAVX2(SB), $0-48
 	MOVQ    $0x00000000, DI
 	MOVQ    order+40(FP), R8
 
-repeat224:
+repeat273:
 	VMOVUPD (DX), Y1
 	VMOVUPD Y1, (BX)
 	VMULPD  Y0, Y1, Y1
@@ -6162,20 +6797,20 @@ repeat224:
 	ADDQ    $0x20, BX
 	ADDQ    $0x20, SI
 	DECQ    R8
-	JNZ     repeat224
+	JNZ     repeat273
 	MOVQ    a+0(FP), DX
 	MOVQ    column+16(FP), BX
 	MOVQ    $0x00000001, SI
 	MOVQ    order+40(FP), DI
 
-repeat225:
+repeat274:
 	VMOVUPD (BX), Y1
 	MOVQ    scaled+24(FP), R8
 	MOVQ    SI, R9
 	CMPQ    R9, $0x04
-	JL      end227
+	JL      end276
 
-while226:
+while275:
 	VMOVUPD     (DX), Y2
 	VFMADD231PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)
@@ -6192,13 +6827,13 @@ while226:
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x04, R9
 	CMPQ        R9, $0x04
-	JGE         while226
+	JGE         while275
 
-end227:
+end276:
 	CMPQ R9, $0x01
-	JL   end229
+	JL   end278
 
-while228:
+while277:
 	VMOVUPD     (DX), Y2
 	VFMADD231PD (R8), Y1, Y2
 	VMOVUPD     Y2, (DX)
@@ -6206,20 +6841,20 @@ while228:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x01, R9
 	CMPQ        R9, $0x01
-	JGE         while228
+	JGE         while277
 
-end229:
+end278:
 	ADDQ $0x20, BX
 	INCQ SI
 	DECQ DI
-	JNZ  repeat225
+	JNZ  repeat274
 	MOVQ row+8(FP), DX
 	MOVQ column+16(FP), BX
 	MOVQ scaled+24(FP), SI
 	MOVQ $0x00000000, DI
 	MOVQ order+40(FP), R8
 
-repeat230:
+repeat279:
 	VMOVUPD (SI), Y1
 	VXORPD  constant47<>+0(SB), Y1, Y1
 	VMOVUPD Y1, (DX)
@@ -6232,7 +6867,7 @@ repeat230:
 	ADDQ    $0x20, BX
 	ADDQ    $0x20, SI
 	DECQ    R8
-	JNZ     repeat230
+	JNZ     repeat279
 	VMOVUPD Y0, (CX)
 	VZEROUPPER
 	RET
@@ -6251,7 +6886,7 @@ TEXT ·symmetricAVX2(SB), $0-32
 	MOVQ $0x00000000, DX
 	MOVQ order+24(FP), BX
 
-repeat231:
+repeat280:
 	VMOVUPD (CX), Y0
 	MOVQ    y+0(FP), SI
 	MOVQ    v+16(FP), DI
@@ -6261,9 +6896,9 @@ repeat231:
 	VXORPD  Y4, Y4, Y4
 	MOVQ    DX, R8
 	CMPQ    R8, $0x04
-	JL      end233
+	JL      end282
 
-while232:
+while281:
 	VMOVUPD     (AX), Y5
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y5, Y1
@@ -6289,13 +6924,13 @@ while232:
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x04, R8
 	CMPQ        R8, $0x04
-	JGE         while232
+	JGE         while281
 
-end233:
+end282:
 	CMPQ R8, $0x01
-	JL   end235
+	JL   end284
 
-while234:
+while283:
 	VMOVUPD     (AX), Y5
 	VMOVUPD     (SI), Y6
 	VFMADD231PD (DI), Y5, Y1
@@ -6306,9 +6941,9 @@ while234:
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x01, R8
 	CMPQ        R8, $0x01
-	JGE         while234
+	JGE         while283
 
-end235:
+end284:
 	VFMADD231PD (AX), Y0, Y4
 	VADDPD      Y2, Y1, Y0
 	VADDPD      Y4, Y3, Y1
@@ -6318,7 +6953,7 @@ end235:
 	ADDQ        $0x20, CX
 	INCQ        DX
 	DECQ        BX
-	JNZ         repeat231
+	JNZ         repeat280
 	VZEROUPPER
 	RET
 
@@ -6330,7 +6965,7 @@ TEXT ·reflectRowsAVX2(SB), $0-32
 	SHLQ $0x05, CX
 	MOVQ order+24(FP), DX
 
-repeat236:
+repeat285:
 	MOVQ   AX, BX
 	MOVQ   v+8(FP), SI
 	VXORPD Y0, Y0, Y0
@@ -6339,9 +6974,9 @@ repeat236:
 	VXORPD Y3, Y3, Y3
 	MOVQ   length+16(FP), DI
 	CMPQ   DI, $0x04
-	JL     end238
+	JL     end287
 
-while237:
+while286:
 	VMOVUPD     (BX), Y4
 	VFMADD231PD (SI), Y4, Y0
 	VMOVUPD     32(BX), Y4
@@ -6354,22 +6989,22 @@ while237:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x04, DI
 	CMPQ        DI, $0x04
-	JGE         while237
+	JGE         while286
 
-end238:
+end287:
 	CMPQ DI, $0x01
-	JL   end240
+	JL   end289
 
-while239:
+while288:
 	VMOVUPD     (BX), Y4
 	VFMADD231PD (SI), Y4, Y0
 	ADDQ        $0x00000020, BX
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x01, DI
 	CMPQ        DI, $0x01
-	JGE         while239
+	JGE         while288
 
-end240:
+end289:
 	VADDPD Y1, Y0, Y0
 	VADDPD Y3, Y2, Y1
 	VADDPD Y1, Y0, Y0
@@ -6377,9 +7012,9 @@ end240:
 	MOVQ   v+8(FP), SI
 	MOVQ   length+16(FP), DI
 	CMPQ   DI, $0x04
-	JL     end242
+	JL     end291
 
-while241:
+while290:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD (SI), Y0, Y1
 	VMOVUPD      Y1, (BX)
@@ -6396,13 +7031,13 @@ while241:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x04, DI
 	CMPQ         DI, $0x04
-	JGE          while241
+	JGE          while290
 
-end242:
+end291:
 	CMPQ DI, $0x01
-	JL   end244
+	JL   end293
 
-while243:
+while292:
 	VMOVUPD      (BX), Y1
 	VFNMADD231PD (SI), Y0, Y1
 	VMOVUPD      Y1, (BX)
@@ -6410,12 +7045,12 @@ while243:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x01, DI
 	CMPQ         DI, $0x01
-	JGE          while243
+	JGE          while292
 
-end244:
+end293:
 	ADDQ CX, AX
 	DECQ DX
-	JNZ  repeat236
+	JNZ  repeat285
 	VZEROUPPER
 	RET
 
@@ -6434,7 +7069,7 @@ TEXT ·shiftedQRAVX2(SB), $0-48
 	VXORPD       Y4, Y4, Y4
 	MOVQ         steps+32(FP), BX
 
-repeat245:
+repeat294:
 	VANDPD       constant47<>+0(SB), Y2, Y5
 	VORPD        Y1, Y5, Y5
 	VADDPD       Y5, Y2, Y2
@@ -6463,7 +7098,7 @@ repeat245:
 	ADDQ         $0x20, CX
 	ADDQ         $0x40, DX
 	DECQ         BX
-	JNZ          repeat245
+	JNZ          repeat294
 	VFMADD231PD  Y3, Y2, Y0
 	VMOVUPD      Y0, (AX)
 	VMULPD       Y2, Y4, Y0
@@ -6479,9 +7114,9 @@ TEXT ·turnAVX2(SB), $0-32
 	MOVQ order+24(FP), DX
 	SHLQ $0x05, CX
 	CMPQ DX, $0x03
-	JL   end247
+	JL   end296
 
-while246:
+while295:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
@@ -6494,7 +7129,7 @@ while246:
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), R9
 
-repeat248:
+repeat297:
 	VMOVUPD      (BX), Y3
 	VMOVUPD      32(BX), Y4
 	VMOVUPD      32(SI), Y5
@@ -6520,19 +7155,19 @@ repeat248:
 	ADDQ         $0x20, R8
 	ADDQ         $0x40, BX
 	DECQ         R9
-	JNZ          repeat248
+	JNZ          repeat297
 	VMOVUPD      Y0, (SI)
 	VMOVUPD      Y1, (DI)
 	VMOVUPD      Y2, (R8)
 	SUBQ         $0x03, DX
 	CMPQ         DX, $0x03
-	JGE          while246
+	JGE          while295
 
-end247:
+end296:
 	CMPQ DX, $0x02
-	JL   end250
+	JL   end299
 
-while249:
+while298:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
@@ -6542,7 +7177,7 @@ while249:
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), R8
 
-repeat251:
+repeat300:
 	VMOVUPD      (BX), Y2
 	VMOVUPD      32(BX), Y3
 	VMOVUPD      32(SI), Y4
@@ -6561,25 +7196,25 @@ repeat251:
 	ADDQ         $0x20, DI
 	ADDQ         $0x40, BX
 	DECQ         R8
-	JNZ          repeat251
+	JNZ          repeat300
 	VMOVUPD      Y0, (SI)
 	VMOVUPD      Y1, (DI)
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          while249
+	JGE          while298
 
-end250:
+end299:
 	CMPQ DX, $0x01
-	JL   end253
+	JL   end302
 
-while252:
+while301:
 	MOVQ    turns+8(FP), BX
 	MOVQ    AX, SI
 	VMOVUPD (AX), Y0
 	ADDQ    CX, AX
 	MOVQ    steps+16(FP), DI
 
-repeat254:
+repeat303:
 	VMOVUPD      (BX), Y1
 	VMOVUPD      32(BX), Y2
 	VMOVUPD      32(SI), Y3
@@ -6591,12 +7226,12 @@ repeat254:
 	ADDQ         $0x20, SI
 	ADDQ         $0x40, BX
 	DECQ         DI
-	JNZ          repeat254
+	JNZ          repeat303
 	VMOVUPD      Y0, (SI)
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          while252
+	JGE          while301
 
-end253:
+end302:
 	VZEROUPPER
 	RET

@@ -31,6 +31,8 @@ type Kernels interface {
 	Product(dst, a, b []float64)
 	// Runs multiplies out short runs of monomials: see [Portable.Runs].
 	Runs(dst, x []float64, runs []Run, scale float64)
+	// Gather copies whole vectors from scattered places: see [Portable.Gather].
+	Gather(dst, src []float64, columns []int, later []float64)
 	// Dot returns the dot product.
 	Dot(a, b []float64) float64
 	// Power sets dst[i] = |x[i]|^p, with the sign of x[i] if signed. dst and x do not overlap.

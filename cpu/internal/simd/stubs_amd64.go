@@ -44,6 +44,9 @@ func reflectAVX2(a []float64, v []float64, w []float64, u []float64, y []float64
 func runsAVX2(dst *float64, x *float64, table *[4]int, count int, scale float64)
 
 //go:noescape
+func gatherAVX2(dst *float64, src *float64, columns *int, vectors int, later *float64)
+
+//go:noescape
 func powerAVX2(dst []float64, x []float64, p float64, sign float64, limit float64) bool
 
 //go:noescape

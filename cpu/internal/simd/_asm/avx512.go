@@ -9,6 +9,9 @@ import (
 const (
 	wideLanes  = 8
 	wideVector = wideLanes * entry
+	// A tile reads more than the first cache holds, so both operands come from the second. They are fetched this many
+	// bytes ahead.
+	prefetchDistance = 16 * wideVector
 )
 
 type zmm = reg.VecVirtual
@@ -17,7 +20,7 @@ type zmm = reg.VecVirtual
 // loads feed 24 FMAs, and B streams from the second cache no faster than in AVX2. Each sum has the same order as there.
 func multiplyWide(name string, rows int) {
 	function(name, stripSignature)
-	s := wideStrip{newStrip(rows)}
+	s := wideStrip{newStrip(rows), AllocLocal(entry), AllocLocal(entry)}
 	whileAtLeast(s.cols, 3*wideLanes, func() { s.tile(3, nil) })
 
 	// The columns that are left take one more tile, whose last vector has a mask of 1 to 8 lanes.
@@ -41,7 +44,46 @@ func multiplyWide(name string, rows int) {
 	finish()
 }
 
-type wideStrip struct{ strip }
+type wideStrip struct {
+	strip
+	steps, row Mem // the steps that the current tile has left, and the row of its outputs to fetch next
+}
+
+// sumWhilePrefetching emits the loop of steps over the depth, and fetches so many bytes of each row of the outputs. A deep
+// tile fetches one row every few steps. All rows at once would take up every buffer for cache misses, and stall the loads.
+func (s wideStrip) sumWhilePrefetching(bytes int, step func()) {
+	const stepsPerRow = 12
+	deep, rest := newLabel("deep"), newLabel("rest")
+	MOVQ(param("depth"), s.steps)
+	CMPQ(s.steps, U8(stepsPerRow*wideLanes))
+	JG(deep)
+	s.prefetchOutputs(bytes)
+	JMP(rest)
+
+	place(deep)
+	MOVQ(U32(0), s.row)
+	nextRow := newLabel("row")
+	place(nextRow)
+	for _, output := range []string{"c", "c2"} {
+		absent := newLabel("absent")
+		CMPQ(paramSlot(output), U8(0))
+		JE(absent)
+		c := paramBytes(output + "Row")
+		IMULQ(s.row, c)
+		ADDQ(paramSlot(output), c)
+		ADDQ(s.done, c)
+		prefetchRow(c, bytes)
+		place(absent)
+	}
+	repeat(copied(U32(stepsPerRow)), step)
+	SUBQ(U8(stepsPerRow), s.steps)
+	INCQ(s.row)
+	CMPQ(param("rows"), s.row)
+	JG(nextRow)
+
+	place(rest)
+	repeat(copied(s.steps), step)
+}
 
 // tile multiplies so many vectors of columns. The mask, if there is one, holds for the last.
 func (s wideStrip) tile(vectors int, mask reg.Register) {
@@ -61,7 +103,6 @@ func (s wideStrip) tile(vectors int, mask reg.Register) {
 			VMOVUPD(v, base)
 		}
 	}
-	s.prefetchOutputs(vectors * wideVector)
 
 	sums := make([][]zmm, len(s.aRows))
 	for i := range sums {
@@ -72,11 +113,17 @@ func (s wideStrip) tile(vectors int, mask reg.Register) {
 		}
 	}
 	a, b := param("a"), copied(s.b)
-	repeat(param("depth"), func() {
-		columns := []zmm{read(at(b, 0), 0)}
-		for j := 1; j < vectors; j++ {
-			columns = append(columns, read(indexed(b, s.bPanel, uint8(j)), j))
+	s.sumWhilePrefetching(vectors*wideVector, func() {
+		var columns []zmm
+		for j := range vectors {
+			column := at(b, 0)
+			if j > 0 {
+				column = indexed(b, s.bPanel, uint8(j))
+			}
+			columns = append(columns, read(column, j))
+			PREFETCHT0(column.Offset(prefetchDistance))
 		}
+		PREFETCHT0(at(a, prefetchDistance))
 		for i := range sums {
 			x := ZMM()
 			VBROADCASTSD(s.entryOfA(a, i), x)

@@ -32,6 +32,7 @@ func main() {
 	packProducts("packProductsAVX512", wideVector)
 	vectorLoops()
 	runs()
+	gather()
 	power()
 	logarithm()
 	sweep()

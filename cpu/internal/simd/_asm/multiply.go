@@ -60,14 +60,16 @@ func (s strip) entryOfA(a gpr, row int) Mem {
 
 // prefetchOutputs fetches so many bytes of each row of the current tile.
 func (s strip) prefetchOutputs(bytes int) {
-	prefetch := func(c gpr, _ int) {
-		for disp := 0; disp < bytes; disp += 64 {
-			PREFETCHT0(at(c, disp))
-		}
-		PREFETCHT0(at(c, bytes-entry))
-	}
+	prefetch := func(c gpr, _ int) { prefetchRow(c, bytes) }
 	s.eachRow("c", prefetch)
 	s.eachRow("c2", prefetch)
+}
+
+func prefetchRow(start gpr, bytes int) {
+	for disp := 0; disp < bytes; disp += 64 {
+		PREFETCHT0(at(start, disp))
+	}
+	PREFETCHT0(at(start, bytes-entry))
 }
 
 // advance moves on by so many panels, each of so many bytes in a row of C.
