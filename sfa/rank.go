@@ -8,24 +8,14 @@ import (
 	"github.com/lento/lento/sfa/internal/slowness"
 )
 
-// setExpandedRounding gives the expanded functions the rounding errors of their input. It takes each function to be as
-// coarse, for its variance, as the coarsest input. A projection has already left out the directions of mere rounding.
+// setExpandedRounding gives the expanded functions the rounding errors of their input.
 func (m *Model) setExpandedRounding(c *slowness.Covariance) {
-	const coarsest = 1e-8 // so that one input that hardly varies costs the others nothing
-	if m.precision() == 0 || m.Projection != nil {
-		return
-	}
-	if m.Scale == nil {
+	switch {
+	case m.Projection != nil: // it has already left out the directions of mere rounding
+	case m.Scale == nil:
 		c.SetPrecision(m.precision())
-		return
-	}
-	share := 0.0
-	for j, scale := range m.Scale {
-		offset := m.Mean[j] * scale
-		share = max(share, slowness.RoundingVariance(offset*offset+1, m.precision()))
-	}
-	for _, variance := range c.Columns.Variance {
-		c.Rounding = append(c.Rounding, min(share, coarsest)*variance)
+	default:
+		c.SetExpandedPrecision(m.precision(), m.Mean, m.Scale)
 	}
 }
 

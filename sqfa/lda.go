@@ -11,7 +11,6 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/numerics/linalg"
-	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 	"github.com/lento/lento/sqfa/internal/filters"
 )
@@ -42,7 +41,7 @@ func (d *Statistics) LDA(k int, ridge float64) (*mat.Dense, error) {
 	}
 	s.Multiply(rows, means, weights)
 	s.Gram(rows, backend.Sum{To: within, Weight: -1})
-	span, err := linalg.Factor(s, 1, within, moments.Columns{Mean: make([]float64, n), Variance: squares}.RankScale())
+	span, err := d.factor(s, within, squares)
 	if err != nil || span.Rank() == 0 {
 		return nil, cmp.Or(err, option.Errorf("no column varies within the classes, so LDA needs some {noise}"))
 	}

@@ -83,9 +83,10 @@ func FitStatistics(ctx context.Context, f *stats.File, opt Options) (*Model, err
 			return nil, err
 		}
 		defer d.Release()
+		d.layout = f.Data
 		m, err := d.Fit(ctx, opt)
 		if err == nil {
-			m.Data, m.Warnings = f.Data, slices.Concat(f.Warnings, m.Warnings)
+			m.Warnings = slices.Concat(f.Warnings, m.Warnings)
 		}
 		return m, err
 	})

@@ -12,7 +12,6 @@ import (
 	"github.com/lento/lento/internal/fitting/backends"
 	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/model"
-	"github.com/lento/lento/moments"
 	"github.com/lento/lento/option"
 )
 
@@ -128,7 +127,7 @@ func (d *Statistics) within(s *backend.Scope, basis backend.Matrix) backend.Matr
 func (d *Statistics) compressed(basis *mat.Dense) (*Statistics, error) {
 	small, temp := *d, backend.NewScope(d.s)
 	defer temp.Release()
-	small.closeBackend, small.span = nil, nil
+	small.closeBackend, small.span, small.layout = nil, nil, nil
 	small.s, small.made, small.shift, small.scale = backend.NewScope(d.s), Options{}, nil, nil
 	columns := temp.PutDense(basis.T())
 	small.Second, small.Pooled = d.within(small.s, columns), small.s.Product(columns.T(), temp.Product(d.Pooled, columns))
@@ -190,6 +189,6 @@ func (d *Statistics) rank(i int, noise float64, centred bool) (int, error) {
 	if centred {
 		s.Gram(s.PutRow(d.Means.RawRowView(i)...), backend.Sum{To: c, Weight: -1})
 	}
-	span, err := linalg.Factor(s, 1, c, moments.Columns{Mean: make([]float64, len(squares)), Variance: squares}.RankScale())
+	span, err := d.factor(s, c, squares)
 	return span.Rank(), err
 }

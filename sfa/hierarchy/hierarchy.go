@@ -72,6 +72,7 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.Data = dataset.LayoutOf(src)
 	return backends.Run(m.setup(opt), func(s *backend.Scope) (*Model, error) {
 		watch := &slowness.LabelWatch{Source: src}
 		groups, graph, err := opt.Labels.Survey(ctx, watch)
@@ -81,7 +82,6 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		if err := m.train(ctx, s, src, graph, opt); err != nil {
 			return nil, err
 		}
-		m.Data = dataset.LayoutOf(src)
 		m.Decoder, err = opt.Labels.FitDecoder(ctx, s, m, src, groups)
 		m.warnOfLabels(watch)
 		return m, err
@@ -213,7 +213,7 @@ func (m *Model) advance(ctx context.Context, b backend.Backend, step trainingSte
 		}
 		return option.Errorf("no sequence has the %d complete frames in a row that a pair needs with {lag} %d; %s", uint(lag)+1, lag, remedy)
 	}
-	nodes, err := step.all(ctx, b, round.Batches)
+	nodes, err := m.withoutRounding(step).all(ctx, b, round.Batches)
 	if err == nil {
 		err = m.learn(i, step, nodes)
 	}

@@ -101,7 +101,6 @@ func FitStatistics(ctx context.Context, f *stats.File, rows dataset.Source, opt 
 	}
 	return rounds.Resume(f, stats.Finishing, method, func(s *backend.Scope) (*Model, error) {
 		err := m.advanceBy(ctx, s, f)
-		m.Data = f.Data
 		if err != nil || opt.Labels == nil {
 			return m, err
 		}
@@ -132,6 +131,7 @@ func deltaName(layer int) string { return fmt.Sprintf("layer%d_delta", layer+1) 
 
 // advanceBy solves the step whose moments f holds.
 func (m *Model) advanceBy(ctx context.Context, s *backend.Scope, f *stats.File) error {
+	m.Data = f.Data
 	step := m.trainingSteps()[f.Round-1]
 	width := m.Layers[step.layer].Inputs
 	if step.expanded {

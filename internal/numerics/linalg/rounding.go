@@ -10,6 +10,11 @@ import (
 // aboveRounding is how many times the variance of its rounding errors a direction must have to count.
 const aboveRounding = 4
 
+// RoundingVariance returns the most variance that rounding to so many binary digits adds to values of this mean square.
+func RoundingVariance(meanSquare float64, digits int) float64 {
+	return math.Ldexp(meanSquare, 2-2*digits) / 12
+}
+
 // FactorRounded is [Factor] for columns that were rounded when they were stored. rounding holds the variance of each
 // column's errors. A direction that varies hardly more than its errors is left out of the span.
 func FactorRounded(s *backend.Scope, weight float64, a backend.Matrix, scale, rounding []float64) (Span, error) {

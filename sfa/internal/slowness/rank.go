@@ -1,18 +1,14 @@
 package slowness
 
 import (
-	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
+	"github.com/lento/lento/internal/numerics/linalg"
 )
-
-// RoundingVariance returns the most variance that rounding to so many binary digits adds to values of this mean square.
-func RoundingVariance(meanSquare float64, digits int) float64 {
-	return math.Ldexp(meanSquare, 2-2*digits) / 12
-}
 
 // SetPrecision says that the columns were stored with so many binary digits. For 0, a float64, it does nothing.
 func (c *Covariance) SetPrecision(digits int) {
@@ -21,8 +17,24 @@ func (c *Covariance) SetPrecision(digits int) {
 	}
 	c.Rounding = make([]float64, len(c.Columns.Mean))
 	for j, mean := range c.Columns.Mean {
-		c.Rounding[j] = RoundingVariance(mean*mean+c.Columns.Variance[j], digits)
+		c.Rounding[j] = linalg.RoundingVariance(mean*mean+c.Columns.Variance[j], digits)
 	}
+}
+
+// SetExpandedPrecision is [Covariance.SetPrecision] for columns that are functions of the stored ones, after those were
+// standardised by mean and scale. It takes each function to be as coarse, for its variance, as the coarsest input.
+func (c *Covariance) SetExpandedPrecision(digits int, mean, scale []float64) {
+	const coarsest = 1e-8 // so that one input that hardly varies costs the others nothing
+	if digits == 0 {
+		return
+	}
+	share := 0.0
+	for j := range scale {
+		offset := mean[j] * scale[j]
+		share = max(share, linalg.RoundingVariance(offset*offset+1, digits))
+	}
+	c.Rounding = make([]float64, len(c.Columns.Variance))
+	floats.ScaleTo(c.Rounding, min(share, coarsest), c.Columns.Variance)
 }
 
 // DriftWarning is what to tell a user if [Covariance.IsRankLostToDrift] holds.
