@@ -70,10 +70,13 @@ func Describe(ctx context.Context, data Data, s Settings) (*Description, error) 
 			return j.describeData(data)
 		}
 		meta, err := model.ReadMeta(path)
-		switch {
-		case errors.Is(err, model.ErrNotModel):
+		if errors.Is(err, model.ErrNotModel) {
 			return j.describeData(data)
-		case err == nil && stats.IsKind(meta.Kind):
+		}
+		if data.Options != (dataset.Options{}) {
+			j.warn(path + " is a model or statistics, so the flags that name data change nothing here")
+		}
+		if err == nil && stats.IsKind(meta.Kind) {
 			return j.describeStatistics(path, meta)
 		}
 		m, err := Load(path)

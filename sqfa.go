@@ -44,6 +44,9 @@ func (o SQFA) optionsFor(j *job, columns int, inputs []string) (opt sqfa.Options
 			return opt, err
 		}
 	}
+	if !opt.Auto && (opt.NoScaling || opt.NoRefine) {
+		j.warn("--no-scaling and --no-refine change nothing without --auto")
+	}
 	return opt, cmp.Or(invalid(opt.Validate()), o.checkDistancesFile(j, inputs))
 }
 

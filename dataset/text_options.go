@@ -44,6 +44,7 @@ func (s *Set) warnOfIdleOptions(given Options) {
 	hasText := slices.ContainsFunc(s.parts, (*part).isText)
 	hasTextKeys := slices.ContainsFunc(first.keys[:], func(k keySource) bool { return k.vector != nil && isText(k.vector.table) })
 	hasPictures := slices.ContainsFunc(s.parts, func(p *part) bool { return p.pictures() != nil })
+	hasLabels := first.keys[labelRole].exists()
 	hasWords := s.opt.missingWords != nil && given.Missing != ""
 	for _, o := range []struct {
 		isIdle       bool
@@ -55,6 +56,8 @@ func (s *Set) warnOfIdleOptions(given Options) {
 		{given.Header != "" && !hasText, "--header", "text tables"},
 		{given.Encoding != "" && !hasText && !hasTextKeys, "--encoding", "text tables"},
 		{hasWords && !hasText, "--missing with a word", "text tables"},
+		{given.Target != "" && given.Like == nil && !hasLabels, "--target", "data with --labels"},
+		{given.ClassValues != "" && given.Like == nil && !hasLabels, "--class-values", "data with --labels"},
 		{given.MaxGap != 0 && !first.keys[timeRole].exists(), "--max-gap", "data with --time"},
 	} {
 		if o.isIdle && s.opt.shards == 1 {
