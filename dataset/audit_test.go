@@ -83,6 +83,7 @@ func TestIndicesAreLeftOutInAnyOrder(t *testing.T) {
 
 func TestColumnsThatAreNoSignal(t *testing.T) {
 	jitter, step, angle := noise(2), noise(3), 0.0
+	wait, now := noise(7), 0.0
 	const line, runs, wraps = "column 1: nearly a straight line...--columns 2-3", "column 1 seems...--sequence 1", "column 1: an angle...sine"
 	for name, c := range map[string]struct {
 		value   func(i int) float64
@@ -93,6 +94,9 @@ func TestColumnsThatAreNoSignal(t *testing.T) {
 		"falling clock":    {func(i int) float64 { return -float64(i) }, line},
 		"restarted":        {func(i int) float64 { return float64(i % 100) }, line},
 		"filtered index":   {func(i int) float64 { return float64(i * 9 / 5) }, line},
+		"paused clock":     {func(i int) float64 { return float64(i + 5000*(i/300)) }, line},
+		"times of events":  {func(int) float64 { now += math.Pow(math.Hypot(wait(), wait()), 2); return now }, line},
+		"a quarter wave":   {func(i int) float64 { return math.Sin(float64(i) / 400) }, ""},
 		"run numbers":      {func(i int) float64 { return float64(i / 150) }, runs},
 		"radians":          {func(int) float64 { angle += step() / 2; return math.Remainder(angle, 2*math.Pi) }, wraps},
 		"degrees":          {func(int) float64 { angle += step() * 30; return math.Remainder(angle, 360) + 180 }, wraps},
@@ -169,6 +173,39 @@ func TestOneHugeCellIsFoundWhereverItIs(t *testing.T) {
 	}
 }
 
+func TestFillValuesThatCouldHideEachOther(t *testing.T) {
+	for name, c := range map[string]struct {
+		cells  map[int]float64
+		advice []string
+	}{
+		"two codes":            {map[int]float64{5: -9999, 9: -9999, 15: -8888, 19: -8888}, []string{"-9999", "-8888"}},
+		"a code once":          {map[int]float64{5: -999}, []string{"-999"}},
+		"the end of 16 bits":   {map[int]float64{5: 3276.7, 9: 3276.7}, []string{"3276.7"}},
+		"two spikes":           {map[int]float64{5: 1.2e9, 15: 2.3e9}, []string{"2.3e+09"}},
+		"spikes of both signs": {map[int]float64{5: -1.2e9, 15: 2.3e9}, []string{"-1.2e+09", "2.3e+09"}},
+		"a sensor that is off": {map[int]float64{5: 0, 6: 0, 7: 400, 8: 800}, nil},
+	} {
+		next := noise(8)
+		s, _ := read(t, Options{}, besideNoise(t, 600, func(i int) float64 {
+			if v, isSet := c.cells[i]; isSet {
+				return v
+			}
+			return 1013 + 10*next()
+		}))
+		var advice []string
+		for _, warning := range s.Warnings() {
+			_, value, _ := strings.Cut(warning, "give --missing ")
+			advice = append(advice, value)
+		}
+		if !slices.Equal(advice, c.advice) {
+			t.Errorf("%s: the warnings are %q", name, s.Warnings())
+		}
+	}
+	next := noise(8)
+	s, _ := read(t, Options{}, besideNoise(t, 600, func(i int) float64 { return max(next(), 1e20*float64(i%2*2-1)) }))
+	wantWarning(t, s, "1e+20 in column 1 looks like a code")
+}
+
 func TestTheAdviceOnAFillValueWorks(t *testing.T) {
 	for _, fill := range []float64{-math.MaxFloat32, 9.969209968386869e36, -999.9, -8888} {
 		next := noise(5)
@@ -204,6 +241,7 @@ func TestOptionsWithoutEffectSaySo(t *testing.T) {
 	for flag, opt := range map[string]Options{
 		"--missing": {Missing: "foo"}, "--delimiter": {Delimiter: "tab"}, "--decimal": {Decimal: "comma"},
 		"--header": {Header: "yes"}, "--encoding": {Encoding: "utf-8"}, "--max-gap": {MaxGap: 3}, "--colour": {Colour: true},
+		"--target": {Target: "value"}, "--class-values": {ClassValues: write(t, "values.csv", "5\n8\n7\n")},
 	} {
 		wantWarning(t, wantRows(t, "1, 5, 2", opt, array), flag+"...changes nothing")
 	}

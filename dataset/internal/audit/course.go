@@ -17,11 +17,12 @@ type course struct {
 	runs    runs
 }
 
-// line tests whether a column is nearly a straight line in the row number, but for restarts.
+// line tests whether a column is nearly a straight line in the row number, but for restarts and pauses.
 type line struct {
 	ruledOut  bool
 	direction float64 // of the first step
 	distance  float64 // the sum of the steps in that direction
+	squares   float64 // and of their squares
 	restarts  int
 	firstRow  int
 	// These are sums over the changes, of the row x and the distance y.
@@ -44,8 +45,8 @@ func (a *Audit) addToCourses(r Rows) {
 			c.value, c.file = r.Data[r.Usable[0]*a.width+c.column], r.First.File
 		}
 		// A constant column is not walked through. One that only returns to its value is ruled out later, or never changes.
-		isConstant := r.Data[last*a.width+c.column] == c.value && a.ranges[c.column].high.value == -c.value &&
-			a.ranges[c.column].low.value == c.value
+		low, high := a.ranges[c.column].within(0)
+		isConstant := r.Data[last*a.width+c.column] == c.value && low == c.value && high == c.value
 		for k := 0; k < len(r.Usable) && !isConstant && !c.isRuledOut(); k++ {
 			if v := r.Data[r.Usable[k]*a.width+c.column]; v != c.value {
 				c.change(v, a.rows+k, k == 0 && r.First.File != c.file)
@@ -76,21 +77,24 @@ func (c *course) change(v float64, row int, beginsFile bool) {
 
 func (l *line) add(step float64, row, earlierSteps int, beginsFile bool) {
 	const (
-		shortestRestart = 5  // steps back
-		shortestRise    = 25 // steps for each restart, on average, so that an hour of the day is no clock
+		shortestRestart  = 5  // steps back
+		shortestRise     = 25 // steps for each restart, on average, so that an hour of the day is no clock
+		shortestPause    = 20 // steps
+		stepsBeforePause = 8  // to tell the usual one
 	)
 	if earlierSteps == 0 {
 		l.direction, l.firstRow = math.Copysign(1, step), row
 	}
 	step *= l.direction
-	if usual := l.distance / float64(max(earlierSteps, 1)); beginsFile {
+	usual := l.distance / float64(max(earlierSteps, 1))
+	if beginsFile || earlierSteps >= stepsBeforePause && step > shortestPause*usual {
 		step = usual
 	} else if step < 0 {
 		l.restarts++
 		l.ruledOut = -step < shortestRestart*usual || shortestRise*l.restarts > earlierSteps
 		step = usual
 	}
-	l.distance += step
+	l.distance, l.squares = l.distance+step, l.squares+step*step
 	x, y := float64(row), l.distance
 	l.x, l.y, l.xx, l.xy, l.yy = l.x+x, l.y+y, l.xx+x*x, l.xy+x*y, l.yy+y*y
 }
@@ -112,7 +116,8 @@ func (r *runs) add(from, to float64, length int, beginsFile bool) {
 // Lines returns the columns that are nearly straight lines in the row number, as a clock or an index is.
 func (a *Audit) Lines() (columns []int) {
 	const (
-		leastExplained = 0.999 // of the variance
+		leastExplained = 0.999 // of the variance, if the steps are even
+		mostUneven     = 1     // as the times of independent events are
 		slowestTick    = 8     // rows for each change
 	)
 	for _, c := range a.courses {
@@ -120,8 +125,10 @@ func (a *Audit) Lines() (columns []int) {
 		if l.ruledOut || c.changes < leastRows-1 || slowestTick*c.changes < a.rows || 10*(c.since-l.firstRow) < 9*a.rows {
 			continue
 		}
+		// Independent steps whose variance is v times their squared mean leave about 0.8 v / n of the variance unexplained.
+		unevenness := min(n*l.squares/(l.distance*l.distance)-1, mostUneven)
 		covariance := l.xy - l.x*l.y/n
-		if covariance*covariance > leastExplained*(l.xx-l.x*l.x/n)*(l.yy-l.y*l.y/n) {
+		if covariance*covariance > (leastExplained-4*unevenness/n)*(l.xx-l.x*l.x/n)*(l.yy-l.y*l.y/n) {
 			columns = append(columns, c.column)
 		}
 	}

@@ -26,10 +26,11 @@ const groupValues = 512
 func (s *screen) setWeights(ranges []valueRange) {
 	s.width, s.rows, s.middle, s.stale = len(ranges), max(groupValues/len(ranges), 1), 0, false
 	row := make([]float64, len(ranges))
-	for j, c := range ranges {
-		low, high := c.low.next, -c.high.next // without the ends, which may be fill values
+	for j := range ranges {
+		low, high := ranges[j].within(1) // without the ends, which may be fill values
 		if !(low < high) {
-			low, high = min(c.low.value, 0), max(-c.high.value, 1)
+			low, high = ranges[j].within(0)
+			low, high = min(low, 0), max(high, 1)
 		}
 		row[j] = 1 / max(high-low, 1e-300)
 		s.middle += row[j] * (low/2 + high/2)

@@ -14,12 +14,13 @@ const leastJumps = 3
 
 // turn returns the length of the range of column j if that is one turn in radians or degrees, and otherwise 0.
 func (a *Audit) turn(j int) float64 {
-	low, high := a.ranges[j].low.value, -a.ranges[j].high.value
+	low, high := a.ranges[j].within(0)
+	nextLow, nextHigh := a.ranges[j].within(1)
 	for _, turn := range []float64{2 * math.Pi, 360} {
 		slack := turn / 1000
 		isWithin := low > -turn/2-slack && high < turn/2+slack || low > -slack && high < turn+slack
 		// The next values must reach the ends too, or else one outlier could make the range.
-		isFilled := high-low > 0.96*turn && -a.ranges[j].high.next-a.ranges[j].low.next > 0.92*turn
+		isFilled := high-low > 0.96*turn && nextHigh-nextLow > 0.92*turn
 		if isWithin && (isFilled || a.columns[j].Periodic) {
 			return turn
 		}
