@@ -125,7 +125,7 @@ func (sc *scanner) markTimes(b *batch) error {
 		if sc.states[i]&begins != 0 || math.IsNaN(elapsed) {
 			continue
 		}
-		timing.noteStep(elapsed)
+		timing.noteStep(elapsed, &sc.pace, audit.Place{File: sc.partIndex, Row: sc.row + i})
 		if sc.pace.isJump(elapsed, maxGap) {
 			timing.jumps++
 			sc.states[i] |= begins

@@ -125,3 +125,20 @@ func TestNamedZonesAndOtherForms(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepThatChangesWithinAFile(t *testing.T) {
+	for _, c := range []struct {
+		minutes func(i int) int
+		warning string
+	}{
+		{func(i int) int { return 10*min(i, 400) + max(i-400, 0) }, "mostly 600 s, but 60 s from row 402;"},
+		{func(i int) int { return 3*i + min(i, 50) }, "mostly 180 s, but 240 s from row 2;"},
+		{func(i int) int { return i * 8 / 5 }, ""}, // a coarse clock, whose steps are 1 and 2 by turns
+	} {
+		path := tableBesideNoise(t, "when,a,b\n", 600, func(i int) string { return minute(c.minutes(i)) })
+		for _, opt := range []Options{{Time: "when", Paired: true}, {Paired: true}} {
+			s, _ := read(t, opt, path)
+			wantWarning(t, s, c.warning)
+		}
+	}
+}

@@ -16,6 +16,9 @@ type timing struct {
 	repeats int // rows with the time of the row before
 	steps   int // rows whose time was compared with that of the row before
 
+	// change is the first long run of steps that are not the usual one, and unusual the current run.
+	change, unusual stepRun
+
 	// overlap is the first row after a restart from a checkpoint, which repeats the times since then.
 	overlap *audit.Place
 
@@ -25,6 +28,14 @@ type timing struct {
 	first          audit.Place // of those gaps and restarts
 
 	paces []partPace // the first part's, and the first that differs from it
+}
+
+// stepRun is consecutive steps that are all shorter than the usual one, or all longer.
+type stepRun struct {
+	first   audit.Place
+	count   int
+	elapsed float64
+	usual   pace
 }
 
 type partPace struct {
@@ -135,7 +146,7 @@ func (sc *scanner) judgeTimes() {
 			continue
 		}
 		if rows == 1 {
-			t.noteStep(elapsed)
+			t.noteStep(elapsed, &w.pace, audit.Place{File: sc.partIndex, Row: sample.row})
 		}
 		steps := elapsed / w.pace.step
 		excess, allowed := steps-rows, longGap+(rows-1)*w.jitter
@@ -161,10 +172,24 @@ func (sc *scanner) noteOverlap(t *timing, row int) {
 	}
 }
 
-func (t *timing) noteStep(elapsed float64) {
+// noteStep takes the time from the row before to the one at the given place.
+func (t *timing) noteStep(elapsed float64, usual *pace, at audit.Place) {
+	const tolerance, longRun = 1.25, 30 // jitter does not stay on one side for so many steps
 	t.steps++
 	if elapsed == 0 {
 		t.repeats++
+	}
+	run, steps := &t.unusual, elapsed/usual.step
+	if usual.step == 0 || steps <= 0 || steps > 1/tolerance && steps < tolerance {
+		run.count = 0
+		return
+	}
+	if run.count == 0 || run.first.File != at.File || (run.elapsed/usual.step > float64(run.count)) != (steps > 1) {
+		*run = stepRun{first: at, usual: *usual}
+	}
+	run.count, run.elapsed = run.count+1, run.elapsed+elapsed
+	if run.count == longRun && t.change.count == 0 {
+		t.change = *run
 	}
 }
 
@@ -175,6 +200,10 @@ func (s *Set) timeWarnings(t *timing, rows int) (warnings []string) {
 	if 5*t.jumps > rows {
 		add("--time jumps at %d of %d rows, and each jump ends a sequence; the methods assume even steps, "+
 			"and --max-gap allows longer ones", t.jumps, rows)
+	}
+	if c := t.change; c.count > 0 && s.opt.Paired {
+		add("the time step is mostly %s, but %s from %s; the methods assume one step, so resample the rows, or select some with --rows",
+			c.usual.format(c.usual.step), c.usual.format(c.elapsed/float64(c.count)), s.rowTitle(c.first))
 	}
 	if 100*t.repeats > t.steps && (first.unusedTime == nil || s.mayNameUnits(first)) {
 		add("%.0f%% of the rows repeat the time of the row before, and are paired with it; if they are of different units, "+

@@ -39,18 +39,21 @@ func (s Stamp) MayBeDayFirst() bool { return s.HasDate && !s.ordered }
 func (s Stamp) IsAmbiguous() bool { return s.MayBeDayFirst() && s.a <= 12 && s.b <= 12 }
 
 // Parse reads such forms as 2024-02-01T13:00:00.5+01:00, 01/02/2024 1:00 PM CET, 1 Feb 2024, 2024-02, 18.00.00,
-// 20240201T130000 and Thu Feb 1 13:00:00 2024.
+// 20240201T130000, Thu Feb 1 13:00:00 2024 and the elapsed time 2 days 13:00:00.
 func Parse(text string) (s Stamp, ok bool) {
 	text = respell(text)
 	p := parser{text}
+	days := 0
 	if s.HasDate = p.date(&s); !s.HasDate {
 		p, s = parser{text}, Stamp{}
+		days = p.days()
 	}
 	if p.skip(" T_,"); p.rest != "" {
 		if s.HasClock = p.clock(&s); !s.HasClock {
 			return s, false
 		}
 	}
+	s.clock += Day * float64(days)
 	_, monthFirst := s.Seconds(false)
 	_, dayFirst := s.Seconds(true)
 	return s, (s.HasDate || s.HasClock) && (monthFirst || dayFirst)
@@ -122,6 +125,17 @@ func (p *parser) word(word string) bool {
 	}
 	p.rest = p.rest[len(word):]
 	return true
+}
+
+// days reads the whole days with which pandas and Python begin an elapsed time, if there are any.
+func (p *parser) days() int {
+	start := p.rest
+	n, digits := p.number()
+	if digits > 0 && (p.word(" days") || p.word(" day")) {
+		return n
+	}
+	p.rest = start
+	return 0
 }
 
 // monthName is the number of digits that datePart gives for a month in words.

@@ -20,7 +20,7 @@ func TestSpellingsOfOneMoment(t *testing.T) {
 }
 
 func TestWhatIsNoTime(t *testing.T) {
-	for _, text := range []string{"", "12", "1.5", "-3", "1e-5", "1 2 3", "May", "2024-13-01", "31/31/2024", "1:99", "a:b"} {
+	for _, text := range []string{"", "12", "1.5", "-3", "1e-5", "1 2 3", "May", "2024-13-01", "31/31/2024", "1:99", "a:b", "3 days"} {
 		if s, ok := Parse(text); ok {
 			t.Errorf("%q was read as %+v", text, s)
 		}
@@ -38,4 +38,13 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%q was read as %+v", text, s)
 		}
 	})
+}
+
+func TestElapsedDays(t *testing.T) {
+	for text, want := range map[string]float64{"0 days 00:00:01.5": 1.5, "2 days 01:00:00": 49 * 3600, "1 day, 0:00:07": Day + 7} {
+		s, ok := Parse(text)
+		if got, _ := s.Seconds(false); !ok || got != want {
+			t.Errorf("%s: got %v (%v), want %v", text, got, ok, want)
+		}
+	}
 }
