@@ -64,6 +64,11 @@ func folderOf(t *testing.T, files map[string][]byte) string {
 func TestNumbersInTheNamesOfFrames(t *testing.T) {
 	for _, names := range []string{
 		"t_0.0 t_0.05 t_0.1 t_0.15 t_0.2",
+		"t-10 t-2.5 t-0.5 t0 t1.5",
+		"t0 t0,25 t0,5 t1 t1,5",
+		"t2e-05 t8e-05 t0.0001 t0.5 t1e+06",
+		"frame-1 frame-2 frame-9 frame-10 frame-11",
+		"2024-01-09 2024-01-10 2024-01-31 2024-02-01 2024-02-02",
 		"0.5s 1s 1.25s 1.5s 10.125s",
 		"s0.50_0 s0.50_0.25 s0.50_0.5 s0.50_1 s0.50_1.5",
 		"0.000 0.050 0.100 2.000 10.000",

@@ -12,20 +12,27 @@ import (
 //
 // Digits after a point are a decimal fraction, so t0.15 comes before t0.2. But where they run from 1.9 to 1.10, they
 // count like any others. The zero at the end tells them apart: fractions either have none, or are all of one length.
+//
+// Names that differ only in their last number may also give it a sign, an exponent or a decimal comma.
 func Sort[T any](items []T, name func(T) string) {
 	type keyed struct {
-		key  string
-		item T
+		key   string
+		value float64
+		item  T
 	}
-	list, places := make([]keyed, len(items)), map[int]place{}
+	list, names, places := make([]keyed, len(items)), make([]string, len(items)), map[int]place{}
 	for i, item := range items {
-		list[i] = keyed{strings.ToLower(name(item)), item}
+		list[i] = keyed{key: strings.ToLower(name(item)), item: item}
+		names[i] = list[i].key
 		notePlaces(places, list[i].key)
+	}
+	for i, value := range seriesValues(names) {
+		list[i].value = value
 	}
 	for i := 0; i < len(list) && len(places) > 0; i++ {
 		list[i].key = padFractions(list[i].key, places)
 	}
-	slices.SortStableFunc(list, func(a, b keyed) int { return compare(a.key, b.key) })
+	slices.SortStableFunc(list, func(a, b keyed) int { return cmp.Or(cmp.Compare(a.value, b.value), compare(a.key, b.key)) })
 	for i := range list {
 		items[i] = list[i].item
 	}
