@@ -92,7 +92,15 @@ func (t Type) Widen(values []float64) {
 // widen goes backwards, so that it overwrites only elements that it has already read.
 func widen[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32](values []float64) {
 	packed := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
-	for i := len(values) - 1; i >= 0; i-- {
+	const run = 8 // at a time, which saves most checks of bounds and lets the conversions overlap
+	n := len(values)
+	for ; n >= run; n -= run {
+		from, to := (*[run]T)(packed[n-run:n]), (*[run]float64)(values[n-run:n])
+		a, b, c, d := float64(from[0]), float64(from[1]), float64(from[2]), float64(from[3])
+		e, f, g, h := float64(from[4]), float64(from[5]), float64(from[6]), float64(from[7])
+		to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = a, b, c, d, e, f, g, h
+	}
+	for i := n - 1; i >= 0; i-- {
 		values[i] = float64(packed[i])
 	}
 }

@@ -2,6 +2,7 @@ package ndarray
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"testing"
 )
@@ -33,6 +34,24 @@ func TestEdgesOfEachType(t *testing.T) {
 		}
 		if text := string(c.t.AppendText(nil, []byte(c.raw))); text != c.text {
 			t.Errorf("%+v %q: got %q, want %q", c.t, c.raw, text, c.text)
+		}
+	}
+}
+
+func TestWideningInPlaceKeepsEveryElement(t *testing.T) {
+	for n := range 40 {
+		var raw []byte
+		for i := range n {
+			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(i)/4))
+		}
+		got := make([]float64, n)
+		if err := (Type{Kind: Float, Size: 4}).Read(got, bytes.NewReader(raw)); err != nil {
+			t.Fatal(err)
+		}
+		for i, v := range got {
+			if v != float64(i)/4 {
+				t.Fatalf("element %d of %d is %v", i, n, v)
+			}
 		}
 	}
 }
