@@ -39,6 +39,9 @@ type Audit struct {
 	columns []Column // nil if the order of the rows is of no interest
 	courses []course // of the columns that may yet be a clock or a run number
 	wraps   []wrap
+	// turning lists the columns whose range was one turn when turningAt rows had been sampled.
+	turning   []int
+	turningAt int
 }
 
 // New returns an audit of the values of rows of the given width.

@@ -15,6 +15,9 @@ const leastJumps = 3
 // turn returns the length of the range of column j if that is one turn in radians or degrees, and otherwise 0.
 func (a *Audit) turn(j int) float64 {
 	low, high := a.ranges[j].within(0)
+	if high-low < 6 && !a.columns[j].Periodic {
+		return 0 // it is short of either turn
+	}
 	nextLow, nextHigh := a.ranges[j].within(1)
 	for _, turn := range []float64{2 * math.Pi, 360} {
 		slack := turn / 1000
@@ -28,12 +31,24 @@ func (a *Audit) turn(j int) float64 {
 	return 0
 }
 
+// isNoise reports whether column j has shown too many steps of half a turn to be an angle.
+func (a *Audit) isNoise(j int) bool {
+	return a.wraps[j].middle > leastRows+4*a.wraps[j].jumps && !a.columns[j].Periodic
+}
+
 func (a *Audit) addToWraps(r Rows) {
-	const enough = 1 << 16 // steps
-	for j := range a.wraps {
+	const enough = 1 << 16        // steps
+	if a.turningAt != a.sampled { // only a sampled row changes the ranges
+		a.turning, a.turningAt = a.turning[:0], a.sampled
+		for j := range a.wraps {
+			if !a.isNoise(j) && a.turn(j) > 0 {
+				a.turning = append(a.turning, j)
+			}
+		}
+	}
+	for _, j := range a.turning {
 		w, turn := &a.wraps[j], a.turn(j)
-		isNoise := w.middle > leastRows+4*w.jumps && !a.columns[j].Periodic
-		if turn == 0 || isNoise || w.steps > enough && w.jumps >= leastJumps {
+		if a.isNoise(j) || w.steps > enough && w.jumps >= leastJumps {
 			continue
 		}
 		for k, i := range r.Usable[1:] {
