@@ -93,8 +93,11 @@ func (j *job) open(data Data) (*input, error) {
 	in := &input{job: j, data: data, rows: data.Source}
 	if data.Source != nil {
 		if len(data.Names) > 0 || cmp.Or(data.Labels, data.Sequence, data.Time, data.Columns, data.Rows, data.Where, data.Shard) != "" ||
-			cmp.Or(data.GroupBy, data.Angles) != "" {
-			return nil, option.Invalidf("the data has a source, so it takes no names of files and no options that select from them")
+			cmp.Or(data.GroupBy, data.Angles, data.Missing, data.Axes, data.Shape, data.Target, data.ClassValues) != "" || data.Transpose {
+			return nil, option.Invalidf("the data has a source, so it takes no names of files and no options that say how to read them")
+		}
+		if data.Source.Columns() < 1 {
+			return nil, option.Invalidf("the data has no columns; give at least one matrix that is not empty")
 		}
 		in.rows = model.Align(data.Source, data.Like)
 		return in, nil

@@ -107,6 +107,7 @@ func (j *job) withTwinKeys(data Data) dataset.Options {
 		}
 		return ""
 	}
+	j.warnOfOtherPart(data, array)
 	like := layoutOr(opt.Like, 0)
 	if opt.Labels == "" && (opt.NeedLabels || opt.WantLabels) && (like.Labels == dataset.Key{} || namesArray(like.Labels)) {
 		opt.Labels = replace(cmp.Or(like.Labels.Name, "y"), "labels")
@@ -118,6 +119,19 @@ func (j *job) withTwinKeys(data Data) dataset.Options {
 		opt.Time = replace(like.Time.Name, "times")
 	}
 	return opt
+}
+
+// warnOfOtherPart warns where the options name an array of the training rows, such as y, for held-out data such as X_test.
+func (j *job) warnOfOtherPart(data Data, array string) {
+	if !isHeldOut(array) {
+		return
+	}
+	for _, key := range []string{data.Labels, data.Sequence, data.Time} {
+		twin := twinName(key, "", array)
+		if key != "" && twin != key && j.allHave(data.Names, twin) {
+			j.warn(fmt.Sprintf("%s is used as it was named, but %s seems to be the one that goes with %s", key, twin, array))
+		}
+	}
 }
 
 // testTwins returns the X_test that lies beside each named X or X_train, or nothing unless every one has it.
