@@ -40,8 +40,7 @@ func Fit(ctx context.Context, data Data, method Method, s Settings) (*Fitted, er
 		if err := method.Validate(); err != nil {
 			return nil, err
 		}
-		data.NeedLabels, data.Paired, data.Regroup = method.needsLabels(), method.pairsRows(), method.pairsRows()
-		in, err := j.openTraining(data)
+		in, err := j.openForMethod(data, method)
 		if err != nil {
 			return nil, err
 		}
@@ -51,6 +50,12 @@ func Fit(ctx context.Context, data Data, method Method, s Settings) (*Fitted, er
 		}
 		return j.finishFit(method, m)
 	})
+}
+
+// openForMethod opens training data with the labels and the order of rows that the method needs.
+func (j *job) openForMethod(data Data, method Method) (*input, error) {
+	data.NeedLabels, data.Paired, data.Regroup = method.needsLabels(), method.pairsRows(), method.pairsRows()
+	return j.openTraining(data)
 }
 
 // savesMore is a method that writes other files beside its model.

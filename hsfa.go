@@ -50,14 +50,23 @@ func (o HSFA) Validate() error {
 func (o HSFA) needsLabels() bool { return o.Labels != nil }
 func (o HSFA) pairsRows() bool   { return !hasGraph(o.Labels) }
 
-func (o HSFA) fit(j *job, in *input) (Model, error) {
+// trainingOptions completes the options for a fit to this input, which then reports its own progress.
+func (o HSFA) trainingOptions(j *job, in *input) (hierarchy.Options, error) {
 	opt, err := o.optionsFor(j, in.layout())
 	if err != nil {
-		return nil, err
+		return opt, err
 	}
 	opt.Labels = in.trainingLabels(opt.Labels)
 	opt.Progress = func(layer int, done float64) { j.progress(fmt.Sprintf("layer %d", layer), done) }
 	in.hideProgress = true
+	return opt, nil
+}
+
+func (o HSFA) fit(j *job, in *input) (Model, error) {
+	opt, err := o.trainingOptions(j, in)
+	if err != nil {
+		return nil, err
+	}
 	estimate := Estimate{
 		Operations: opt.Network.Work(opt.Shape, in.size()), Entries: in.entries(), Spreads: j.canSpread(opt.Labels),
 	}

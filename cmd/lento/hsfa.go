@@ -24,13 +24,10 @@ func hsfaCommand() *cli.Command {
 				"is a preset, or a file with a line for each layer, as 'lento hsfa network' prints it.\n\n" +
 				"Example:\n  lento generate position -o position.npz\n" +
 				"  lento hsfa fit position.npz --labels y -o network.npz\n  lento evaluate network.npz position.npz:X_test --labels y_test",
-			Flags: withLabelFlags(append(slices.Concat(networkFlags(), statsFlags()),
-				outputFlag("write the model to `MODEL`"),
-				&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair frames that lie `L` apart"},
-				&cli.IntFlag{Name: "cache", Value: hierarchy.DefaultCache >> 20, Usage: "keep up to `MB` of one layer's outputs for the next"},
-			)...),
+			Flags:  withLabelFlags(slices.Concat(networkFlags(), statsFlags(), networkTrainingFlags())...),
 			Action: action(func(r *run) (result, error) { return fitRowsOrStatistics(r, readHSFAFlags) }),
 		},
+		hsfaTuneCommand(),
 		{
 			Name:      "network",
 			Usage:     "print a network as a file to edit, with the size of each layer",
@@ -64,6 +61,18 @@ func networkFlags() []cli.Flag {
 
 // readNetworkFlags reads networkFlags.
 func readNetworkFlags(r *run, o *lento.HSFA) error {
+	if r.IsSet("expansion") {
+		e, err := expansion.Parse(r.String("expansion"))
+		if err != nil {
+			return asUsage(err)
+		}
+		o.Expansion = &e
+	}
+	return readLayerFlags(r, o)
+}
+
+// readLayerFlags reads networkFlags, but for the expansion.
+func readLayerFlags(r *run, o *lento.HSFA) error {
 	takeText(r, "network", &o.NetworkName)
 	take(r, "features", &o.Features)
 	takeOptional(r, "clip", &o.Clip)
@@ -72,23 +81,29 @@ func readNetworkFlags(r *run, o *lento.HSFA) error {
 	if r.IsSet("weights") {
 		o.Shared = new(r.String("weights") == "shared")
 	}
-	if r.IsSet("expansion") {
-		e, err := expansion.Parse(r.String("expansion"))
-		if err != nil {
-			return asUsage(err)
-		}
-		o.Expansion = &e
-	}
 	return cmp.Or(r.oneOfItsWords("channels", "weights"), r.notEmpty("network"), r.atLeast(1, "features"))
 }
 
-func readHSFAFlags(r *run, o *lento.HSFA) error {
+func networkTrainingFlags() []cli.Flag {
+	return []cli.Flag{
+		outputFlag("write the model to `MODEL`"),
+		&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair frames that lie `L` apart"},
+		&cli.IntFlag{Name: "cache", Value: hierarchy.DefaultCache >> 20, Usage: "keep up to `MB` of one layer's outputs for the next"},
+	}
+}
+
+// readNetworkTrainingFlags reads networkTrainingFlags, and the flags of labels.
+func readNetworkTrainingFlags(r *run, o *lento.HSFA) error {
 	take(r, "lag", &o.Lag)
 	if r.IsSet("cache") {
 		const maxMegabytes, noCache = 1 << 40, -1
 		o.Cache = cmp.Or(min(int64(r.Int("cache")), maxMegabytes)<<20, noCache)
 	}
-	return cmp.Or(readLabelFlags(r, &o.Labels), r.atLeast(1, "lag"), r.atLeast(0, "cache"), readNetworkFlags(r, o))
+	return cmp.Or(readLabelFlags(r, &o.Labels), r.atLeast(1, "lag"), r.atLeast(0, "cache"))
+}
+
+func readHSFAFlags(r *run, o *lento.HSFA) error {
+	return cmp.Or(readNetworkTrainingFlags(r, o), readNetworkFlags(r, o))
 }
 
 func runHSFANetwork(r *run) (result, error) {

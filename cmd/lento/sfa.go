@@ -15,7 +15,7 @@ import (
 func sfaCommand() *cli.Command {
 	return &cli.Command{
 		Name: "sfa", Usage: "Slow Feature Analysis",
-		Subcommands: []*cli.Command{sfaFitCommand(), withReport(sfaTimescalesCommand()), sfaFormsCommand()},
+		Subcommands: []*cli.Command{sfaFitCommand(), sfaTuneCommand(), withReport(sfaTimescalesCommand()), sfaFormsCommand()},
 	}
 }
 
@@ -51,22 +51,32 @@ func featureFlags() []cli.Flag {
 
 // readFeatureFlags reads featureFlags.
 func readFeatureFlags(r *run, o *lento.SFA) (err error) {
-	take(r, "features", &o.Features)
-	takeText(r, "input", &o.Input)
 	take(r, "pca", &o.PCA)
-	takeText(r, "pca-on", &o.PCAOn)
-	take(r, "delays", &o.Delays)
 	if r.IsSet("expansion") {
 		o.Expansion, err = expansion.Parse(r.String("expansion"))
 	}
-	return cmp.Or(r.oneOfItsWords("pca-on"), asUsage(err), r.atLeast(1, "features", "pca"), r.atLeast(0, "delays"))
+	return cmp.Or(readInputFlags(r, o), asUsage(err), r.atLeast(1, "pca"))
+}
+
+// readInputFlags reads those of featureFlags that tune does not search over.
+func readInputFlags(r *run, o *lento.SFA) error {
+	take(r, "features", &o.Features)
+	takeText(r, "input", &o.Input)
+	takeText(r, "pca-on", &o.PCAOn)
+	take(r, "delays", &o.Delays)
+	return cmp.Or(r.oneOfItsWords("pca-on"), r.atLeast(1, "features"), r.atLeast(0, "delays"))
 }
 
 func readSFAFlags(r *run, o *lento.SFA) error {
+	return cmp.Or(readFeatureFlags(r, o), readPairingFlags(r, o))
+}
+
+// readPairingFlags reads the flags that say how rows pair up: the lag, and those of TICA and of labels.
+func readPairingFlags(r *run, o *lento.SFA) error {
 	take(r, "lag", &o.Lag)
 	isTICA := o.TICA != nil
 	take(r, "tica", &isTICA)
-	return cmp.Or(readFeatureFlags(r, o), readTICAFlags(r, o, isTICA), readLabelFlags(r, &o.Labels), r.atLeast(1, "lag"))
+	return cmp.Or(readTICAFlags(r, o, isTICA), readLabelFlags(r, &o.Labels), r.atLeast(1, "lag"))
 }
 
 func sfaTable(w io.Writer, m *sfa.Model) {

@@ -58,19 +58,24 @@ type layerMeter struct {
 	largest, leaving  float64 // the latter sums their squared sizes as they leave
 }
 
+// frameSize returns the size of a frame whose nodes have so many outputs. It is infinite if they overflow.
+func frameSize(frame []float64, outputs int) float64 {
+	square := 0.0
+	for node := range slices.Chunk(frame, outputs) {
+		square = max(square, floats.Dot(node, node)/float64(outputs))
+	}
+	if math.IsNaN(square) {
+		return math.Inf(1)
+	}
+	return math.Sqrt(square)
+}
+
 // add takes a batch. below holds the frames' sizes as they left the layer below, if there is one.
 func (g *layerMeter) add(blocks []dataset.Block, below []float64) error {
 	g.sizes = g.sizes[:0]
 	for _, block := range blocks {
 		for frame := range slices.Chunk(block.Data, g.shape().Len()) {
-			square := 0.0
-			for outputs := range slices.Chunk(frame, g.Outputs) {
-				square = max(square, floats.Dot(outputs, outputs)/float64(g.Outputs))
-			}
-			if math.IsNaN(square) {
-				square = math.Inf(1)
-			}
-			size := math.Sqrt(square)
+			size := frameSize(frame, g.Outputs)
 			if size > OutlierSize && (below == nil && g.Dim > g.Reduced || below != nil && size > below[len(g.sizes)] || math.IsInf(size, 0)) {
 				g.amplified++
 			}

@@ -129,20 +129,29 @@ func newModel(columns int, opt Options) (*Model, error) {
 
 // checkMemory refuses a layer whose moments cannot fit, before any is made.
 func (m *Model) checkMemory(b backend.Backend) error {
-	const solving, blockRows = 6, 6400 // matrices and rows, at most
-	for i, l := range m.Layers {
-		width, members := float64(max(l.Inputs, l.Dim)), float64(m.members(i))
-		if need, memory := 8*width*((2*members+solving)*width+blockRows), float64(b.Info().Memory); need > memory {
-			size := fmt.Sprint(max(l.Inputs, l.Dim))
-			if l.Dim == math.MaxInt {
-				size = "countless"
-			}
-			return fmt.Errorf("%w: the nodes of layer %d have %s dimensions, and need %s where %s is available; "+
-				"give it smaller fields, a reduction such as pca=20, a smaller expansion or weights=shared",
-				backend.ErrMemory, i+1, size, hostmem.Format(need), hostmem.Format(memory))
+	for i := range m.Layers {
+		if err := m.checkLayerMemory(b, i); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (m *Model) checkLayerMemory(b backend.Backend, i int) error {
+	const solving, blockRows = 6, 6400 // matrices and rows, at most
+	l := m.Layers[i]
+	width, members := float64(max(l.Inputs, l.Dim)), float64(m.members(i))
+	need, memory := 8*width*((2*members+solving)*width+blockRows), float64(b.Info().Memory)
+	if need <= memory {
+		return nil
+	}
+	size := fmt.Sprint(max(l.Inputs, l.Dim))
+	if l.Dim == math.MaxInt {
+		size = "countless"
+	}
+	return fmt.Errorf("%w: the nodes of layer %d have %s dimensions, and need %s where %s is available; "+
+		"give it smaller fields, a reduction such as pca=20, a smaller expansion or weights=shared",
+		backend.ErrMemory, i+1, size, hostmem.Format(need), hostmem.Format(memory))
 }
 
 func (m *Model) train(ctx context.Context, b backend.Backend, src dataset.Source, graph *moments.Graph, opt Options) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/cpu"
+	"github.com/lento/lento/internal/numerics/linalg"
 	"github.com/lento/lento/moments"
 	"github.com/lento/lento/source"
 )
@@ -58,6 +59,7 @@ func ScoreOf(ctx context.Context, b backend.Backend, sums *moments.Temporal) (fl
 }
 
 // ScoreWithin is [Score] for the combinations in the columns of weights, given the problem of [GatherPairs].
+// They had unit variance in training.
 func (p Problem) ScoreWithin(ctx context.Context, b backend.Backend, weights *mat.Dense) (float64, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
@@ -70,7 +72,10 @@ func (p Problem) ScoreWithin(ctx context.Context, b backend.Backend, weights *ma
 		if !(math.Abs(sum) <= math.MaxFloat64) {
 			return math.NaN(), nil
 		}
-		small.Columns.Variance[j] = max(0, p.weight*sum)
+		small.Columns.Variance[j] = 0
+		if variance := p.weight * sum; variance > linalg.RankTolerance { // less is the rounding of a constant
+			small.Columns.Variance[j] = variance
+		}
 	}
 	return small.score(ctx, s)
 }

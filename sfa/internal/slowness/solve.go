@@ -53,6 +53,24 @@ func (p Problem) Project(s *backend.Scope, projection *mat.Dense) Problem {
 	return p.within(s, s.PutDense(projection))
 }
 
+// Select returns the problem of some of the columns.
+func (p Problem) Select(s *backend.Scope, columns []int) Problem {
+	square := func(a backend.Matrix) backend.Matrix {
+		part := s.New(len(columns), len(columns))
+		s.Select(part, a, columns, columns)
+		return part
+	}
+	pick := func(values []float64) (part []float64) {
+		for i := 0; i < len(columns) && values != nil; i++ {
+			part = append(part, values[columns[i]])
+		}
+		return part
+	}
+	p.scatter, p.change = square(p.scatter), square(p.change)
+	p.Columns, p.Rounding = moments.Columns{Mean: pick(p.Columns.Mean), Variance: pick(p.Columns.Variance)}, pick(p.Rounding)
+	return p
+}
+
 // Solution holds the slowest features.
 type Solution struct {
 	// Rank is the number of independent columns. The others get no weight.
