@@ -39,12 +39,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
 	done := make(chan error, 1)
 	go func() {
-		app := newApp(os.Stdout, os.Stderr)
-		args, err := flagsFirst(app, os.Args)
-		if err == nil {
-			err = app.RunContext(ctx, args)
+		if len(os.Args) == 2 && os.Args[1] == "serve" {
+			done <- serve(ctx, os.Stdin, os.Stderr)
+		} else {
+			done <- execute(ctx, os.Args, os.Stdout, os.Stderr)
 		}
-		done <- err
 	}()
 	var err error
 	select {
@@ -64,6 +63,16 @@ func main() {
 	}
 	stop()
 	os.Exit(exitStatus(os.Stderr, err))
+}
+
+// execute runs a command line, which begins with the program's name.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	app := newApp(stdout, stderr)
+	args, err := flagsFirst(app, args)
+	if err != nil {
+		return err
+	}
+	return app.RunContext(ctx, args)
 }
 
 // interrupts lists the signals that cancel a command. A hang-up is one of them, except under nohup.
@@ -106,7 +115,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 			reportCommand(),
 			transformCommand(), predictCommand(), evaluateCommand(),
 			infoCommand(), generateCommand(), devicesCommand(), selftestCommand(), withReport(benchCommand()),
-			completionCommand(), serveCommand(),
+			completionCommand(),
 		},
 		Writer: stdout, ErrWriter: stderr,
 		OnUsageError:   onUsageError,

@@ -9,24 +9,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"sync"
 	"time"
-
-	"github.com/urfave/cli/v2"
 
 	"github.com/lento/lento/dataset"
 )
 
-// The command serve runs one other command for a parent process: the Python package, whose version is always this one.
-//
-// The parent writes a request to standard input, as a line of JSON. Each event then goes to standard error, as a line of
-// JSON too. After an event "read" the parent writes the bytes that it asks for. So the parent's arrays are read in
-// blocks, like files, and never copied whole. Standard output is left to the command, as in -o /dev/stdout.
-func serveCommand() *cli.Command {
-	return &cli.Command{Name: "serve", Hidden: true, Usage: "run a command for the Python package", Action: runServe}
-}
-
+// request is the first line that the parent sends.
 type request struct {
 	// Args is the command line, without the program's name.
 	Args []string `json:"args"`
@@ -85,20 +74,21 @@ func virtualFiles(ctx context.Context) dataset.VirtualFiles {
 	return nil
 }
 
-func runServe(c *cli.Context) error {
-	ctx, cancel := context.WithCancel(c.Context)
+// serve runs one command for a parent process: the Python package, which always has the version of this program.
+//
+// The parent writes a request to standard input, as a line of JSON. Each event then goes to standard error, as a line of
+// JSON too. After an event "read" the parent writes the bytes that it asks for. So the parent's arrays are read in
+// blocks, like files, and never copied whole. Standard output is left to the command, as in -o /dev/stdout.
+func serve(ctx context.Context, stdin io.Reader, stderr io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	p := &parent{cancel: cancel, events: c.App.ErrWriter, answers: bufio.NewReader(os.Stdin)}
+	p := &parent{cancel: cancel, events: stderr, answers: bufio.NewReader(stdin)}
 	text, _ := p.answers.ReadBytes('\n') // a line that is cut short is no JSON
 	if err := json.Unmarshal(text, &p.request); err != nil {
 		return usagef("serve is for the Python package, and takes a request on standard input: %v", err)
 	}
 	var result, messages bytes.Buffer
-	app := newApp(&result, &messages)
-	args, err := flagsFirst(app, append([]string{app.Name, "--json"}, p.Args...))
-	if err == nil {
-		err = app.RunContext(context.WithValue(ctx, parentKey{}, p), args)
-	}
+	err := execute(context.WithValue(ctx, parentKey{}, p), append([]string{"lento", "--json"}, p.Args...), &result, &messages)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -13,8 +13,8 @@ import (
 	tm "github.com/lento/lento/internal/test/testmath"
 )
 
-// serve plays the parent of one command, with one file named <X>. It returns the last event and the standard output.
-func serve(t *testing.T, file []byte, args ...string) (last event, output []byte) {
+// runServed plays the parent of one command, with one file named <X>. It returns the last event and the standard output.
+func runServed(t *testing.T, file []byte, args ...string) (last event, output []byte) {
 	t.Helper()
 	var stdout bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), "lento", "serve")
@@ -43,19 +43,19 @@ func TestServeGivesWhatTheCommandLineGives(t *testing.T) {
 	mustRun(t, "sqfa", "fit", write(t, "table.csv", table), "--labels=kind", "-o", model)
 	want, err := os.ReadFile(model)
 	tm.Must(t, err)
-	last, got := serve(t, []byte(table), "sqfa", "fit", "<X>", "--labels=kind", "-o", "/dev/stdout")
+	last, got := runServed(t, []byte(table), "sqfa", "fit", "<X>", "--labels=kind", "-o", "/dev/stdout")
 	if !bytes.Equal(got, want) || !bytes.Contains(last.Result, []byte(`"classes":2`)) {
 		t.Errorf("the model differs from the command line's, with the result %s", last.Result)
 	}
 
-	_, got = serve(t, []byte(table), "predict", model, "<X>", "--indices", "-o", "/dev/stdout.npy")
+	_, got = runServed(t, []byte(table), "predict", model, "<X>", "--indices", "-o", "/dev/stdout.npy")
 	rows, indices := bytes.NewReader(got), make([]float64, 6)
 	header, _, err := npy.ReadHeader(rows)
 	tm.Must(t, err)
 	tm.Must(t, header.Type.Read(indices, rows))
 	tm.Near(t, "indices", indices, []float64{1, 1, 1, 0, 0, 0}, 0)
 
-	if last, _ = serve(t, nil, "info", "absent.csv"); !last.NotFound || !strings.Contains(last.Error, "absent.csv") {
+	if last, _ = runServed(t, nil, "info", "absent.csv"); !last.NotFound || !strings.Contains(last.Error, "absent.csv") {
 		t.Errorf("got %+v", last)
 	}
 }
