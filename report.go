@@ -102,7 +102,10 @@ func (o ReportOptions) check(m Model, data Data) error {
 
 // sources says which files a page shows.
 func (o ReportOptions) sources(m Model, data Data) (facts []report.Fact) {
-	if f := m.file(); f.path != "" {
+	switch f := m.file(); {
+	case strings.HasPrefix(f.path, "/dev/fd/"): // a descriptor's number would mean nothing to a reader
+		facts = append(facts, report.Fact{Name: "Model", Value: "written by lento " + f.meta.Lento})
+	case f.path != "":
 		facts = append(facts, report.Fact{Name: "Model", Value: fmt.Sprintf("%s, written by lento %s", f.path, f.meta.Lento)})
 	}
 	if name := cmp.Or(o.DataName, strings.Join(data.Names, " ")); name != "" && !data.isEmpty() {

@@ -27,6 +27,8 @@ type ClassFiles struct {
 	Means, Counts string
 	// Labels, ClassValues and Axes are as in [dataset.Options], with each matrix as a row.
 	Labels, ClassValues, Axes string
+	// Virtual is as in [dataset.Options], for the labels and the class values.
+	Virtual dataset.VirtualFiles
 }
 
 // FitClasses is [Fit] for SQFA from the second moments or the covariances of each class, in place of the rows.
@@ -130,7 +132,8 @@ func (o SQFA) readClasses(j *job, files ClassFiles) (a sqfa.Arrays, rows dataset
 	if a.Covariances {
 		optionName, name = "covariances", files.Covariances
 	}
-	x, err := o.readMatrix(j, optionName, name, dataset.Options{Labels: files.Labels, ClassValues: files.ClassValues, Axes: files.Axes})
+	reading := dataset.Options{Labels: files.Labels, ClassValues: files.ClassValues, Axes: files.Axes, Virtual: files.Virtual}
+	x, err := o.readMatrix(j, optionName, name, reading)
 	if err != nil {
 		return a, rows, err
 	}

@@ -77,7 +77,7 @@ func (p Priors) validate() error {
 	case p.Empirical && p.Given != nil:
 		return errors.New("the priors cannot be both empirical and given")
 	case slices.ContainsFunc(p.Given, func(w float64) bool { return w <= 0 || !finite(w) }):
-		return errors.New("each prior must be positive and finite")
+		return option.Errorf("each of {priors} must be positive and finite")
 	}
 	return nil
 }

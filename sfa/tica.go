@@ -3,8 +3,9 @@ package sfa
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
+
+	"github.com/lento/lento/option"
 )
 
 // TICA configures time-lagged independent component analysis. That is SFA with the mean and the covariance taken over
@@ -23,7 +24,7 @@ func (t *TICA) validate(o Options) error {
 	case o.Labels != nil && o.Labels.Graph != "":
 		return errors.New("TICA pairs rows in time, so it takes no graph")
 	case !(t.Step >= 0 && t.Step <= math.MaxFloat64):
-		return fmt.Errorf("the time step must be positive and finite, not %v", t.Step)
+		return option.Errorf("the time step {dt} must be positive and finite, not %v", t.Step)
 	}
 	return nil
 }

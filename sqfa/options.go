@@ -107,15 +107,15 @@ func (o Options) Validate() error {
 		broken  bool
 		message string
 	}{
-		{o.Filters < 0 || o.Filters > MaxFilters, fmt.Sprintf("the number of filters must be from 1 to %d", MaxFilters)},
-		{o.Noise != nil && !usable(*o.Noise), "the noise is a variance, and must be finite and not negative"},
-		{o.Restarts != nil && *o.Restarts < 0, "the number of restarts cannot be negative"},
+		{o.Filters < 0 || o.Filters > MaxFilters, fmt.Sprintf("{filters} must be from 1 to %d", MaxFilters)},
+		{o.Noise != nil && !usable(*o.Noise), "{noise} is a variance, and must be finite and not negative"},
+		{o.Restarts != nil && *o.Restarts < 0, "{restarts} cannot be negative"},
 		{!usable(o.Contrast), "the constant of {contrast} must be positive and finite"},
 		{!usable(o.Shrinkage) || o.Shrinkage > 1 || o.OAS && o.Shrinkage > 0, "{shrinkage} must be oas, or a share from 0 to 1"},
 		{o.Custom != nil && o.Distance != "", "a custom distance and a named one exclude each other"},
 		{o.LDA < 0 || o.LDA > cmp.Or(o.Filters, MaxFilters), "{lda} counts among {filters}, and cannot exceed it or be negative"},
 		{o.Optimizer != "" && o.Optimizer != LBFGS && o.Optimizer != NAdam, "{optimizer} must be lbfgs or nadam"},
-		{o.Steps < 0 || o.RefineSteps < 0 || !usable(o.Rate), "numbers of steps, and the rate, must be positive and finite"},
+		{o.Steps < 0 || o.RefineSteps < 0 || !usable(o.Rate), "{steps}, {refine-steps} and {rate} must be positive and finite"},
 		{(o.Steps > 0 || o.Rate > 0) && o.Optimizer != NAdam, "{steps} and {rate} need {optimizer} nadam"},
 		{o.RefineSteps > 0 && !o.Refine, "{refine-steps} needs {refine}"},
 		{o.Refine && o.Pairwise, "{refine} moves all filters together, which would undo {pairwise}; leave one out"},

@@ -157,7 +157,7 @@ func runSQFAFit(r *run) (result, error) {
 	}
 	files := lento.ClassFiles{
 		Moments: r.String("moments"), Covariances: r.String("covariances"), Means: r.String("means"), Counts: r.String("counts"),
-		Labels: r.String("labels"), ClassValues: r.String("class-values"), Axes: r.String("axes"),
+		Labels: r.String("labels"), ClassValues: r.String("class-values"), Axes: r.String("axes"), Virtual: virtualFiles(r.ctx),
 	}
 	return r.fitResult(lento.FitClasses(r.ctx, files, method, r.settings))
 }
