@@ -1,8 +1,9 @@
 # make             build/lento
 # make test        all tests; those that need the shared data sets skip without them
-# make lint        golangci-lint and go vet, and ruff and mypy for the benchmark peers
+# make lint        golangci-lint and go vet, and ruff and mypy for the Python
 # make bench       lento bench, then lento against its peers and its limits (docs/performance.md)
 # make dist        release archives in build/dist
+# make wheel       the Python package's wheels, in the same place
 # make docs        regenerates the reference in docs/commands.md
 # make gpu-bundle  build/gpu-bundle, which checks and times everything on a GPU machine
 # make asm         regenerates the assembly loops; check-asm checks that they are fresh
@@ -42,7 +43,7 @@ lint:
 	$(if $(GO_TAGS),$(GO_ENV) golangci-lint run --build-tags cuda ./gpu/...)
 	ruff check
 	ruff format --check
-	mypy bench/peers
+	mypy bench/peers python/lento python/build_hook.py
 
 # The peers run in an environment of their own, unless PYTHON names another interpreter.
 PYTHON ?= build/peers/bin/python
@@ -63,6 +64,8 @@ bench: build/lento build/first-release/lento emulator-fast $(filter build/peers/
 	$(PYTHON) bench/peers/compare.py build/lento --release build/first-release/lento --json build/peers.json $(BENCH_FLAGS)
 	@echo
 	$(PYTHON) bench/peers/limits.py build/lento $(BENCH_FLAGS)
+	@echo
+	PYTHONPATH=python:$$PYTHONPATH $(PYTHON) bench/peers/from_python.py build/lento $(BENCH_FLAGS)
 
 docs:
 	$(GO) test ./cmd/lento -run TestCommandsPage -update

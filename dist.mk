@@ -1,32 +1,55 @@
-# Release archives in build/dist, with SHA256SUMS. docs/install.md describes them.
+# Release archives in build/dist, with SHA256SUMS, and Python wheels beside them. docs/install.md describes them.
 
 VERSION ?= $(or $(shell git describe --tags --always --dirty 2>/dev/null),devel)
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
 
 dist_root := build/dist
 dist_name = lento_$(VERSION:v%=%)_$*
-dist_dir = $(dist_root)/$(dist_name)
+dist_dir = build/stage/$(dist_name)
 # Only Linux on amd64 gets the GPU path, which needs cgo.
 dist_env = GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) CGO_ENABLED=$(if $(filter linux_amd64,$*),1,0)
 dist_flags = -trimpath -ldflags '-s -w -X github.com/lento/lento/internal/base/version.release=$(VERSION)'
 
-.PHONY: dist dist-clean
+.PHONY: dist dist-clean wheel wheel-clean wheel-tools
 
 dist: $(addprefix archive-,$(PLATFORMS))
 	cd $(dist_root) && sha256sum lento_* > SHA256SUMS
 
 dist-clean:
-	rm -rf $(dist_root)
+	rm -rf $(dist_root)/lento_* $(dist_root)/SHA256SUMS
 
 # The program holds the Go library and its modules, whose licences ask to go with it.
-archive-%: dist-clean
-	mkdir -p $(dist_dir)
+program-%:
+	rm -rf $(dist_dir)
+	mkdir -p $(dist_dir) $(dist_root)
 	$(dist_env) $(GO) build $(dist_flags) -o $(dist_dir)/ ./cmd/lento
-	cp -R README.md LICENSE docs $(dist_dir)
 	{ echo "go $$($(GO) env GOROOT)"; $(dist_env) $(GO) list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' \
 		./cmd/lento; } | sort -u | while read -r module dir; do \
 		for file in "$$dir"/LICEN[CS]E* "$$dir"/COPYING* "$$dir"/NOTICE* "$$dir"/THIRD_PARTY_LICENSES/* "$$dir"/licenses/ftl.txt; do \
 			if [ -f "$$file" ]; then printf '\n==== %s: %s\n\n' "$$module" "$${file##*/}"; cat "$$file"; fi; done; \
 	done > $(dist_dir)/NOTICES
-	cd $(dist_root) && $(if $(filter windows_%,$*),zip -qr $(dist_name).zip,tar --owner=0 --group=0 -czf $(dist_name).tar.gz) $(dist_name)
-	rm -r $(dist_dir)
+
+archive-%: program-% dist-clean
+	cp -R README.md LICENSE docs $(dist_dir)
+	cd $(dir $(dist_dir)) && $(if $(filter windows_%,$*),zip -qr ../dist/$(dist_name).zip,\
+		tar --owner=0 --group=0 -czf ../dist/$(dist_name).tar.gz) $(dist_name)
+
+# Wheels are packed by hatchling: that of python3 if it has it, and otherwise one in an environment of its own.
+WHEEL_PYTHON ?= $(shell python3 -c 'import hatchling' 2>/dev/null && echo python3 || echo build/hatchling/bin/python)
+
+wheel: $(addprefix wheel-,$(PLATFORMS))
+
+wheel-clean:
+	rm -f $(dist_root)/*.whl
+
+build/hatchling/bin/python:
+	if command -v micromamba >/dev/null; then micromamba create -y -q -p $(CURDIR)/build/hatchling -c conda-forge hatchling; \
+	else python3 -m venv build/hatchling && build/hatchling/bin/pip install -q hatchling || { rm -rf build/hatchling; exit 1; }; fi
+
+wheel-%: program-% wheel-clean wheel-tools
+	$(dist_env) GO=$(GO) LENTO_VERSION=$(VERSION) LENTO_WHEEL_FROM=$(abspath $(dist_dir)) \
+		$(WHEEL_PYTHON) -m hatchling build -t wheel -d $(dist_root)
+
+# A prerequisite would have every run of make look for Python.
+wheel-tools:
+	$(if $(filter build/%,$(WHEEL_PYTHON)),$(MAKE) $(WHEEL_PYTHON))
