@@ -19,8 +19,8 @@ import (
 type Data struct {
 	// Names are as [dataset.Open] takes them: files, folders of pictures, "-", or arrays such as file.npz:X_test.
 	Names []string
-	// Options says how to read the files. A job sets Like, NeedLabels, WantLabels, Live, Paired, Regroup, Before
-	// and After itself.
+	// Options says how to read the files. A job sets Like, NeedLabels, WantLabels, WantWeights, Live, Paired, Regroup,
+	// Before and After itself.
 	dataset.Options
 	// Source takes the place of Names and Options.
 	Source dataset.Source
@@ -90,10 +90,14 @@ const (
 
 // open opens the data, and closes it when the job ends.
 func (j *job) open(data Data) (*input, error) {
+	if err := j.settleWeights(&data); err != nil {
+		return nil, err
+	}
 	in := &input{job: j, data: data, rows: data.Source}
 	if data.Source != nil {
 		if len(data.Names) > 0 || cmp.Or(data.Labels, data.Sequence, data.Time, data.Columns, data.Rows, data.Where, data.Shard) != "" ||
-			cmp.Or(data.GroupBy, data.Angles, data.Missing, data.Axes, data.Shape, data.Target, data.ClassValues) != "" || data.Transpose {
+			cmp.Or(data.GroupBy, data.Angles, data.Missing, data.Axes, data.Shape, data.Target, data.ClassValues) != "" ||
+			cmp.Or(data.RowWeights, data.LogWeights) != "" || data.Transpose {
 			return nil, option.Invalidf("the data has a source, so it takes no names of files and no options that say how to read them")
 		}
 		if data.Source.Columns() < 1 {

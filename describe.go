@@ -104,6 +104,7 @@ func (j *job) describeStatistics(path string, meta model.Meta) (*Description, er
 
 func (j *job) describeData(data Data) (*Description, error) {
 	const firstValues = 8
+	data.WantWeights = true
 	in, err := j.open(data)
 	if err != nil {
 		return nil, err

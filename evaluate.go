@@ -106,6 +106,7 @@ func (j *job) openScored(m Model, data Data, how Decoding) (*input, *decode.Deco
 	}
 	_, isMonitor := m.(*MonitorModel)
 	data.WantLabels, data.Paired, data.Regroup = decoder != nil, isSlowInTime(m) || isMonitor, isSlowInTime(m)
+	data.WantWeights = isWeighable(m)
 	in, err := j.openFor(m, data)
 	if err == nil && decoder != nil && data.ClassValues != "" {
 		decoder, err = decoder.WithClassValues(in.layout().ClassValues)

@@ -55,6 +55,7 @@ func Fit(ctx context.Context, data Data, method Method, s Settings) (*Fitted, er
 // openForMethod opens training data with the labels and the order of rows that the method needs.
 func (j *job) openForMethod(data Data, method Method) (*input, error) {
 	data.NeedLabels, data.Paired, data.Regroup = method.needsLabels(), method.pairsRows(), method.pairsRows()
+	data.WantWeights = canWeigh(method)
 	return j.openTraining(data)
 }
 

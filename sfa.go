@@ -1,6 +1,7 @@
 package lento
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/lento/lento/backend"
@@ -156,20 +157,26 @@ type SFASummary struct {
 	Dim     int       `json:"dim"`
 	Rank    int       `json:"rank"`
 	Delta   []float64 `json:"delta"`
+	// EffectiveRows is set if the rows had weights.
+	EffectiveRows float64 `json:"effective_rows,omitempty"`
 	// Eigenvalues and Timescales are set for TICA.
 	Eigenvalues []float64 `json:"eigenvalues,omitempty"`
 	Timescales  []Number  `json:"timescales,omitempty"`
+	// TimescaleUnit is set for TICA: see [Timescales.Unit]. Step is the time between rows in that unit.
+	TimescaleUnit string  `json:"timescale_unit,omitempty"`
+	Step          float64 `json:"dt,omitempty"`
 	LabelSummary
 }
 
 // Summary returns an [SFASummary].
 func (m *SFAModel) Summary() any {
 	s := SFASummary{
-		Samples: m.Samples, Pairs: m.Pairs, Dim: m.Dim, Rank: m.Rank, Delta: m.Delta,
+		Samples: m.Samples, Pairs: m.Pairs, Dim: m.Dim, Rank: m.Rank, Delta: m.Delta, EffectiveRows: m.EffectiveRows,
 		LabelSummary: summarizeLabels(m.Options.Labels, m.Decoder),
 	}
 	if m.Options.TICA != nil {
 		s.Eigenvalues, s.Timescales = m.Eigenvalues(), numbers(m.Timescales())
+		s.TimescaleUnit, s.Step = timescaleUnit(m.Options.TICA), cmp.Or(m.Options.TICA.Step, 1)
 	}
 	return s
 }

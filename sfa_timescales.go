@@ -19,7 +19,19 @@ type Timescales struct {
 	Ranks       []int           `json:"rank"`
 	Eigenvalues [][]Number      `json:"eigenvalues"`
 	Timescales  [][]Number      `json:"timescales"`
+	// Unit is "rows", or "dt" if the timescales are in the unit of a time step that was given.
+	Unit string `json:"timescale_unit"`
+	// EffectiveRows is set if the rows have weights.
+	EffectiveRows float64 `json:"effective_rows,omitempty"`
 	Outcome
+}
+
+// timescaleUnit returns [Timescales.Unit] for options of TICA, which may be nil.
+func timescaleUnit(t *sfa.TICA) string {
+	if t == nil || t.Step == 0 {
+		return "rows"
+	}
+	return "dt"
 }
 
 // FitTimescales finds TICA's implied timescales at each of the lags, and reads the data only as often as one fit would.
@@ -29,7 +41,7 @@ func FitTimescales(ctx context.Context, data Data, lags []int, method SFA, s Set
 			return nil, err
 		}
 		j.warn(method.idleOptions()...)
-		data.Paired, data.Regroup = true, true
+		data.Paired, data.Regroup, data.WantWeights = true, true, true
 		in, err := j.open(data)
 		if err != nil {
 			return nil, err
@@ -51,6 +63,7 @@ func FitTimescales(ctx context.Context, data Data, lags []int, method SFA, s Set
 		}
 		j.warn(t.Warnings...)
 		result := &Timescales{Details: t, Lags: t.Lags, Step: t.Step, Samples: t.Samples, Dim: t.Dim, Pairs: t.Pairs, Ranks: t.Ranks}
+		result.Unit, result.EffectiveRows = timescaleUnit(method.TICA), t.EffectiveRows
 		for i := range t.Lags {
 			result.Eigenvalues = append(result.Eigenvalues, numbers(t.Eigenvalues[i]))
 			result.Timescales = append(result.Timescales, numbers(t.Timescales[i]))

@@ -60,6 +60,7 @@ func GatherStatistics(ctx context.Context, data Data, method Method, opt GatherO
 			return nil, err
 		}
 		data.Paired, data.Regroup = inRounds.pairsRows(), inRounds.pairsRows()
+		data.WantWeights = canWeigh(inRounds)
 		inRounds.readShare(&data.Options)
 		if under != nil && data.Columns == "" {
 			data.Like = under.Data
@@ -192,6 +193,7 @@ func PlanRounds(ctx context.Context, data Data, method Method, s Settings) (*Rou
 		}
 		data.Shard, data.NeedLabels = "1/1", inRounds.needsLabels() // a shard refuses pipes, which cannot be shared out
 		data.Paired, data.Regroup = inRounds.pairsRows(), inRounds.pairsRows()
+		data.WantWeights = canWeigh(inRounds)
 		inRounds.readShare(&data.Options)
 		in, err := j.openTraining(data)
 		if err != nil {

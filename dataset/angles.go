@@ -21,11 +21,13 @@ func (l *Layout) OfInputs() *Layout {
 		return l
 	}
 	inputs := *l
-	inputs.Columns, inputs.Names, inputs.Angles = nil, nil, nil
+	inputs.Columns, inputs.Names, inputs.Channels, inputs.Angles = nil, nil, nil, nil
 	for k, j := range l.indices() {
 		name := fmt.Sprint("column ", j+1)
-		if l.Names != nil {
+		if len(l.Names) > 0 {
 			name = cmp.Or(l.Names[k], name)
+		} else if len(l.Channels) > 0 {
+			name = cmp.Or(l.Channels[k], name)
 		}
 		if l.isAngle(k) {
 			inputs.Columns, inputs.Names = append(inputs.Columns, j+1, j+1), append(inputs.Names, "sin("+name+")", "cos("+name+")")

@@ -15,7 +15,7 @@ import (
 // census is what a scan learns about the data, for the summary and the warnings.
 type census struct {
 	seen, complete, missing int // rows
-	unlabelled              int
+	unlabelled, unweighted  int
 	sequences               int
 	recurring               string // a value of Sequence that came back after another
 	columns                 []columnCensus
@@ -83,6 +83,8 @@ func (s *Set) checkNotEmpty(c *census) error {
 		return option.Errorf("%s: its only row is not selected; see {rows} and {where}", s.name())
 	case c.missing == 0:
 		return option.Errorf("%s: none of its %d rows is selected; see {rows} and {where}", s.name(), c.seen)
+	case c.unweighted >= c.missing:
+		return option.Errorf("%s: every row lacks its "+s.opt.weightRole().marked(), s.name())
 	case c.columns[k].lacks == 0:
 		return option.Errorf("%s: every row lacks its {labels}, {sequence} or {time}", s.name())
 	default:
@@ -152,6 +154,9 @@ func (s *Set) Warnings() []string {
 	}
 	if c.unlabelled > 0 {
 		add("%s left out for lack of a label (empty, NA, NaN or the value of --missing)", plural.Count(c.unlabelled, "row"))
+	}
+	if c.unweighted > 0 {
+		add("%s left out for lack of a weight (empty, NA, NaN or the value of --missing)", plural.Count(c.unweighted, "row"))
 	}
 	if c.recurring != "" && (s.opt.Like == nil || s.opt.Paired) {
 		add("the value %s of --sequence comes back after others; only adjacent rows are one sequence; "+

@@ -61,7 +61,8 @@ func squeeze(shape []int) []int {
 
 // isTaken reports whether column j has a use that keeps it out of the rows, unless --columns asks for it.
 func (s *Set) isTaken(p *part, j int) bool {
-	return p.isKey(j, labelRole, sequenceRole, timeRole, clockRole, groupRole) || p.isKey(j, whereRole) && s.opt.where.operator == "="
+	return p.isKey(j, labelRole, sequenceRole, timeRole, clockRole, groupRole, weightRole, logWeightRole) ||
+		p.isKey(j, whereRole) && s.opt.where.operator == "="
 }
 
 // freeColumns returns the columns of the given kinds that have no other use.

@@ -59,6 +59,6 @@ func (c *cutter) blocks(all Block, states []rowState, visit func(Block) error) e
 
 // asMissing returns the block that keeps the place of b's rows.
 func asMissing(b Block) Block {
-	b.Data, b.Labels, b.Missing = nil, nil, true
+	b.Data, b.Labels, b.LogWeights, b.Missing = nil, nil, nil, true
 	return b
 }

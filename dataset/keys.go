@@ -20,12 +20,14 @@ const (
 	clockRole // the time of day, where timeRole has only the date
 	whereRole
 	groupRole
+	weightRole
+	logWeightRole
 	roles
 )
 
 // option returns the name of the option that gives a key this role.
 func (r role) option() string {
-	return [roles]string{"labels", "sequence", "time", "time", "where", "group-by"}[r]
+	return [roles]string{"labels", "sequence", "time", "time", "where", "group-by", linearWeighting, logWeighting}[r]
 }
 
 // marked returns that name as the format of an [option.Error] holds it.
@@ -41,7 +43,7 @@ type keySource struct {
 func (k keySource) exists() bool { return k != keySource{} }
 
 func (l *Layout) key(r role) *Key {
-	return [roles]*Key{&l.Labels, &l.Sequence, &l.Time, &l.Clock, {}, {}}[r]
+	return [roles]*Key{&l.Labels, &l.Sequence, &l.Time, &l.Clock, {}, {}, {}, {}}[r]
 }
 
 func (p *part) columnKey(j int) keySource {
@@ -60,6 +62,7 @@ func (p *part) isKey(j int, in ...role) bool {
 func (s *Set) keyNames(p *part) [roles]string {
 	names := [roles]string{labelRole: s.opt.Labels, sequenceRole: s.opt.Sequence, timeRole: s.opt.Time}
 	names[groupRole] = s.opt.GroupBy
+	names[weightRole], names[logWeightRole] = s.opt.RowWeights, s.opt.LogWeights
 	if date, clock, two := strings.Cut(s.opt.Time, ","); two && findColumn(p.Info, date) >= 0 {
 		names[timeRole], names[clockRole] = date, clock
 	}
@@ -81,6 +84,8 @@ func (s *Set) findKeys(ctx context.Context, p *part) (err error) {
 			}
 		case name != "":
 			p.keys[r], err = s.findKey(ctx, p, r, name)
+		case r == weightRole || r == logWeightRole:
+			p.keys[r], err = s.modelWeights(ctx, p, r)
 		case r != labelRole || s.opt.NeedLabels || s.opt.WantLabels:
 			p.keys[r], err = s.defaultKey(ctx, p, r)
 		}

@@ -45,6 +45,9 @@ type Layout struct {
 	Time     Key `json:"time,omitzero"`
 	// Clock is the column with the time of day, where Time holds only the date.
 	Clock Key `json:"clock,omitzero"`
+	// Weighting is "row-weights" or "log-weights" if the rows have weights, and Weights says where those came from.
+	Weighting string `json:"weighting,omitempty"`
+	Weights   Key    `json:"weights,omitzero"`
 	// Step is the usual step of Time, in seconds if the times are dates. It is negative if time runs backwards.
 	Step float64 `json:"step,omitempty"`
 	// MaxGap is [Options.MaxGap].
@@ -92,11 +95,11 @@ func (l *Layout) HasOtherStep(other *Layout) bool {
 
 // FormatVersion returns the least version that a model or statistics file with this layout, which may be nil, must have.
 // A lento that knows only version 1 would ignore further missing values and a longest gap, and so misread new data.
-// One that knows only version 2 would ignore angles.
+// One that knows only version 2 would ignore angles and weights.
 func (l *Layout) FormatVersion() int {
 	switch {
 	case l == nil:
-	case len(l.Angles) > 0:
+	case len(l.Angles) > 0 || l.IsWeighted():
 		return 3
 	case len(l.MoreMissing) > 0 || l.MaxGap != 0:
 		return 2
@@ -123,8 +126,10 @@ func (l *Layout) Validate() error {
 		fault = "its shape does not fit its columns"
 	case !l.hasValidAngles():
 		fault = "its angles do not fit its columns"
-	case slices.ContainsFunc([]Key{l.Labels, l.Sequence, l.Time, l.Clock}, outside):
-		fault = "its label, sequence or time column lies outside its width"
+	case slices.ContainsFunc([]Key{l.Labels, l.Sequence, l.Time, l.Clock, l.Weights}, outside):
+		fault = "its label, sequence, time or weight column lies outside its width"
+	case l.IsWeighted() && l.Weighting != linearWeighting && l.Weighting != logWeighting:
+		fault = "its weights are of an unknown kind"
 	case l.Target != "" && l.Target != "class" && l.Target != "value":
 		fault = "its target is neither class nor value"
 	case slices.ContainsFunc(l.ClassValues, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }):

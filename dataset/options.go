@@ -35,6 +35,8 @@ type Options struct {
 	GroupBy string
 	// Time is named like Labels, or is two columns: "Date,Time". A jump in it ends a sequence.
 	Time string
+	// RowWeights and LogWeights are named like Labels, and give each row's weight or its logarithm. At most one may be set.
+	RowWeights, LogWeights string
 	// Columns selects columns by number or name: "1-22,42-52".
 	Columns string
 	// Angles is named like Columns, or is "all". Each of these columns becomes its sine and its cosine.
@@ -83,6 +85,8 @@ type Options struct {
 	NeedLabels bool
 	// WantLabels looks for labels in the same places, and does without if there are none.
 	WantLabels bool
+	// WantWeights is set if the weights default to those of Like, where the data has them.
+	WantWeights bool
 	// Like, if set, is how a model's training data was read. The same columns are then taken, by name where both have
 	// names, and otherwise from rows of the original width or of the selected one.
 	Like *Layout
@@ -173,6 +177,9 @@ func parseOptions(opt Options) (*settings, error) {
 		}
 	}
 	s.Before, s.After = min(max(s.Before, 0), openEnd/4), min(max(s.After, 0), openEnd/4)
+	if s.RowWeights != "" && s.LogWeights != "" {
+		return nil, &OptionError{"log-weights", s.LogWeights, "give either this or --row-weights"}
+	}
 	if s.Transpose && s.axes != nil {
 		return nil, &OptionError{"axes", s.Axes, "give either this or --transpose"}
 	}

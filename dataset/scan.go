@@ -16,11 +16,12 @@ import (
 // batch is a chunk of rows, cut into blocks.
 type batch struct {
 	table.Chunk
-	keys     [roles][]string // nil for a role that is not in use
-	buffers  [roles][]string // for keys that are not in the chunk
-	inputs   []float64       // the rows, if angles make them differ from the chunk's
-	blocks   []Block
-	progress float64
+	keys       [roles][]string // nil for a role that is not in use
+	buffers    [roles][]string // for keys that are not in the chunk
+	inputs     []float64       // the rows, if angles make them differ from the chunk's
+	logWeights []float64
+	blocks     []Block
+	progress   float64
 }
 
 // Scan implements Source. It calls visit from the caller's goroutine, and meanwhile reads the next rows in another.
@@ -201,7 +202,7 @@ func (sc *scanner) prepare(b *batch) error {
 	sc.own = span{max(sc.part.own.from-sc.row, b.Before), min(sc.part.own.to-sc.row, b.Rows-b.After)}
 	for _, step := range []func(*batch) error{
 		sc.gatherKeys, sc.markSelection, sc.markOtherUnits, sc.markUnlabelled, sc.markSequences, sc.markTimes, sc.markValues, sc.watchTimes,
-		sc.checkGroups,
+		sc.markWeights, sc.checkGroups,
 	} {
 		if err := step(b); err != nil {
 			return err
@@ -211,7 +212,7 @@ func (sc *scanner) prepare(b *batch) error {
 	sc.auditRows(b)
 	all := Block{Rows: b.Rows, Data: sc.inputsOf(b), Labels: b.keys[labelRole], Times: b.keys[timeRole], Name: sc.part.Name}
 	all.Offset, all.Faults = sc.row, b.Faults
-	all.GroupBy = b.keys[groupRole]
+	all.GroupBy, all.LogWeights = b.keys[groupRole], b.logWeights
 	sc.census.seen += b.Rows
 	return sc.cutter.blocks(all, sc.states, func(block Block) error {
 		if keys := b.keys[sequenceRole]; keys != nil {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func (s *Set) open(ctx context.Context, names []string) error {
 	}
 	s.layout.Step = s.parts[0].pace.step
 	s.findChannels(ctx)
-	if err := s.findAngles(); err != nil {
+	if err := cmp.Or(s.findAngles(), s.findWeighting()); err != nil {
 		return err
 	}
 	if err := s.alignVectors(); err != nil {

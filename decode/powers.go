@@ -66,7 +66,7 @@ func (p *powers) end() error {
 
 // blockOfSequence returns the one row that stands for the sequence that b begins. It is missing until rows are included.
 func blockOfSequence(b dataset.Block) dataset.Block {
-	return dataset.Block{Rows: 1, Start: true, Missing: true, Name: b.Name, Times: first(b.Times)}
+	return dataset.Block{Rows: 1, Start: true, Missing: true, Name: b.Name, Sequence: b.Sequence, Times: first(b.Times)}
 }
 
 // includeInSequence notes the complete rows of b in the row of their sequence, which keeps a label while they all share it.

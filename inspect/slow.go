@@ -223,7 +223,7 @@ func (n *Node) readData(ctx context.Context, b backend.Backend, m *sfa.Model, da
 	n.Kinetics = &Kinetics{Histogram: newHistogram(n.Traces, n.Inputs.Seen)}
 	n.Kinetics.fitLags(ctx, b, m, data)
 	return m.Transform(ctx, b, data, func(block dataset.Block) error {
-		eachRow(block, func(_ int, row []float64) { n.Kinetics.Histogram.add(row) })
+		n.Kinetics.Histogram.addBlock(block)
 		return nil
 	})
 }

@@ -7,9 +7,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/moments"
 )
 
 // Envelope keeps the extremes of a few signals in a bounded number of stretches of rows.
@@ -150,6 +152,10 @@ type Histogram struct {
 	Side      int
 	// Counts is laid out like a picture: the first feature rises to the right, and the second upwards.
 	Counts []float64
+	// IsWeighted is set if the rows have weights. Counts then holds sums of those, in units of the largest.
+	IsWeighted bool
+
+	weights moments.WeightSum
 }
 
 // newHistogram covers the range of the envelope, in bins that suit the number of rows.
@@ -167,17 +173,32 @@ func newHistogram(e *Envelope, rows int) *Histogram {
 	return h
 }
 
+// addBlock takes the rows of a block, with their weights if they have any.
+func (h *Histogram) addBlock(b dataset.Block) {
+	eachRow(b, func(i int, row []float64) {
+		weight, earlier := 1.0, 1.0
+		if b.LogWeights != nil {
+			h.IsWeighted = true
+			weight, earlier = h.weights.Add(b.LogWeights[i])
+		}
+		if earlier != 1 {
+			floats.Scale(earlier, h.Counts)
+		}
+		h.add(row, weight)
+	})
+}
+
 // add takes a row, which is nil if it is missing.
-func (h *Histogram) add(row []float64) {
+func (h *Histogram) add(row []float64, weight float64) {
 	bin := func(i int) int {
 		return min(h.Side-1, max(0, int(float64(h.Side)*(row[i]-h.Low[i])/(h.High[i]-h.Low[i]))))
 	}
 	switch {
 	case row == nil:
 	case len(h.Low) == 1:
-		h.Counts[bin(0)]++
+		h.Counts[bin(0)] += weight
 	default:
-		h.Counts[(h.Side-1-bin(1))*h.Side+bin(0)]++
+		h.Counts[(h.Side-1-bin(1))*h.Side+bin(0)] += weight
 	}
 }
 

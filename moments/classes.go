@@ -67,6 +67,9 @@ func gather(ctx context.Context, s *backend.Scope, src source.Source, label func
 	rows := hostRows(s, width, width)
 	g := &sorter{s: s, width: width, rows: rows, block: temp.New(rows+1, width), diagonal: diagonal}
 	err := src.Scan(ctx, func(b source.Block) error {
+		if b.LogWeights != nil {
+			return ErrWeighted
+		}
 		for row := 0; row < b.Rows && !b.Missing && !b.Context; {
 			name, end := label(b, row), row+1
 			for end < b.Rows && label(b, end) == name {

@@ -32,6 +32,10 @@ func (p trimmed) Scan(ctx context.Context, visit func(source.Block) error) error
 		if wanted -= rows; rows == 0 {
 			return nil
 		}
-		return visit(source.Block{Rows: rows, Data: b.Data[:rows*p.Columns()], Context: true, Name: b.Name})
+		later := source.Block{Rows: rows, Data: b.Data[:rows*p.Columns()], Context: true, Name: b.Name}
+		if b.LogWeights != nil {
+			later.LogWeights = b.LogWeights[:rows]
+		}
+		return visit(later)
 	})
 }

@@ -33,6 +33,9 @@ func GatherEnds(ctx context.Context, s *backend.Scope, src source.Source, lag in
 	if err != nil {
 		return nil, err
 	}
+	if t.Weights != nil { // weighted rows are gathered at both ends
+		return &Ends{t, c.total}, nil
+	}
 	t.Count *= 2
 	s.Combine(t.Scatter, 2, t.Scatter, 0, backend.Matrix{})
 	t.Moments.Merge(c.lasts.flush())

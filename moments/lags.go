@@ -15,7 +15,8 @@ import (
 //
 // The lags share the features of each row, and nearly all of the scatter: a row is an end of two pairs at every lag
 // unless it lies within a lag of its sequence's start or finish. So m lags take m + 1 outer products a row, and not 2m.
-// The features of at most twice the longest lag's rows, and a block more, are held at once.
+// The features of at most twice the longest lag's rows, and a block more, are held at once. Lags share nothing but the reading
+// if the rows have weights.
 func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags []int, features Features) ([]*Ends, error) {
 	if len(lags) == 0 || lags[0] < 1 || !slices.IsSorted(lags) {
 		return nil, errors.New("the lags must be positive, and in rising order")
@@ -29,7 +30,12 @@ func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags [
 	w := newLagWindow(ctx, s, temp, lags, src.Columns(), features)
 	var names []string
 	longest := map[string]int{} // of each file's sequences
-	err := src.Scan(ctx, func(b source.Block) error {
+	weighted := newWeightedRows(temp, src, features, func(rows *weightedRows) {
+		for i, lag := range lags {
+			rows.pairAt(lag, w.sums[i].Temporal, true)
+		}
+	})
+	err := weighted.Scan(ctx, func(b source.Block) error {
 		if b.Start || b.Missing {
 			w.endSequence()
 		}
@@ -44,6 +50,12 @@ func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags [
 	})
 	if err != nil {
 		return nil, err
+	}
+	if weighted.isWeighted() {
+		for _, ends := range w.sums {
+			ends.Rows = weighted.rows
+		}
+		return w.sums, weighted.finish()
 	}
 	w.endSequence()
 	w.send()

@@ -27,6 +27,8 @@ type Moments struct {
 	Count int
 	// Scatter holds, in its upper triangle, the sum of (x - mean)(x - mean)' over the rows.
 	Scatter backend.Matrix
+	// Weights is set if the rows have weights. The mean and all sums are then weighted.
+	Weights *Weights
 
 	b              backend.Backend
 	origin, offset backend.Matrix // rows whose sum is the mean
@@ -95,27 +97,45 @@ func (m *Moments) absorb(y backend.Matrix, weight int) {
 // moveMean takes in count rows with the given mean, measured from the origin. It replaces mean by the row whose outer
 // product, times weight, is the scatter between the old rows and the new.
 func (m *Moments) moveMean(mean backend.Matrix, count int, weight float64) {
-	before := float64(m.Count)
+	m.shiftMean(mean, float64(m.Count), float64(count), weight)
 	m.Count += count
-	share := float64(count) / float64(m.Count)
+}
+
+// shiftMean is moveMean for rows of the total weight added, after rows of the total weight before. It counts no rows.
+func (m *Moments) shiftMean(mean backend.Matrix, before, added, weight float64) {
+	share := added / (before + added)
 	m.b.Combine(mean, 1, mean, -1, m.offset)
 	m.b.Combine(m.offset, 1, m.offset, share, mean)
 	m.b.Combine(mean, math.Sqrt(before*share/weight), mean, 0, backend.Matrix{})
 }
 
 // Merge takes in the rows behind other, which lives on the same backend.
-func (m *Moments) Merge(other *Moments) {
+func (m *Moments) Merge(other *Moments) { m.mergePaired(other, 0, 0) }
+
+// mergePaired is Merge for moments with so many pairs. It returns the factors that it gave the sums of each, which are 1
+// unless there are weights.
+func (m *Moments) mergePaired(other *Moments, pairs, otherPairs int) (own, others float64) {
 	if other.Count == 0 {
-		return
+		return 1, 1
+	}
+	a, b := weightsOr(m.Weights, m.Count, pairs), weightsOr(other.Weights, other.Count, otherPairs)
+	both, own, others := mergeWeights(a, b)
+	if m.Weights != nil || other.Weights != nil {
+		m.Weights = both
+	}
+	m.Count += other.Count
+	if b.Scatter.Sum == 0 {
+		return own, others
 	}
 	s := backend.NewScope(m.b)
 	defer s.Release()
 	mean := s.Clone(other.origin)
 	m.fromOrigin(mean)
 	s.Combine(mean, 1, mean, 1, other.offset)
-	m.moveMean(mean, other.Count, 1)
-	s.Combine(m.Scatter, 1, m.Scatter, 1, other.Scatter)
+	m.shiftMean(mean, own*a.Scatter.Sum, others*b.Scatter.Sum, 1)
+	s.Combine(m.Scatter, own, m.Scatter, others, other.Scatter)
 	s.Gram(mean, backend.Sum{To: m.Scatter, Weight: 1})
+	return own, others
 }
 
 // MeanFrom sets the row dst to the mean less the row from, without the rounding of a large mean.
@@ -145,13 +165,16 @@ func (m *Moments) Columns() (Columns, error) {
 	rows := s.New(3, n)
 	backend.Copy(s, rows.RowRange(2, 3), m.offset)
 	s.Combine(rows.RowRange(0, 1), 1, m.origin, 1, m.offset)
-	s.Combine(rows.RowRange(1, 2), 1/float64(max(1, m.Count-1)), m.Scatter.Diagonal().T(), 0, backend.Matrix{})
+	s.Combine(rows.RowRange(1, 2), 1/m.UnbiasedWeight(), m.Scatter.Diagonal().T(), 0, backend.Matrix{})
 	values, err := backend.Values(s, rows)
 	if err != nil {
 		return Columns{}, err
 	}
 	if m.Count == 0 {
 		return Columns{}, ErrNoRows
+	}
+	if m.TotalWeight() == 0 {
+		return Columns{}, ErrNoWeight
 	}
 	for _, v := range values {
 		if math.IsNaN(v) || math.IsInf(v, 0) {
@@ -194,9 +217,19 @@ func (c Columns) RankScale() []float64 {
 	return scale
 }
 
-// Gather reads src once and returns the moments of its rows.
+// Gather reads src once and returns the moments of its rows, with their weights if they have any.
 func Gather(ctx context.Context, s *backend.Scope, src source.Source) (*Moments, error) {
-	classes, err := gather(ctx, s, src, oneClass, false)
+	temp := backend.NewScope(s)
+	defer temp.Release()
+	var sums Temporal
+	weighted := newWeightedRows(temp, src, nil, func(w *weightedRows) {
+		sums.Moments = New(s, src.Columns())
+		w.pairAt(0, &sums, false)
+	})
+	classes, err := gather(ctx, s, weighted, oneClass, false)
+	if weighted.isWeighted() && (err == nil || errors.Is(err, ErrNoRows)) {
+		return sums.Moments, weighted.finish()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,8 @@ type Record struct {
 	Origin, Offset []float64
 	// Scatter and Change are square, in row-major order. Only their upper triangles count. Change may be nil.
 	Scatter, Change []float64
+	// Weights is set if the rows have weights.
+	Weights *Weights
 }
 
 // Records returns each member of the batch.
@@ -30,7 +32,7 @@ func (t *Temporal) Records() ([]Record, error) {
 	records := make([]Record, t.Scatter.Count)
 	for i := range records {
 		part := func(j int) []float64 { n := len(all[j]) / len(records); return all[j][i*n : (i+1)*n] }
-		records[i] = Record{t.Count, t.Pairs, part(0), part(1), part(2), part(3)}
+		records[i] = Record{t.Count, t.Pairs, part(0), part(1), part(2), part(3), t.Weights}
 	}
 	return records, nil
 }
@@ -38,7 +40,8 @@ func (t *Temporal) Records() ([]Record, error) {
 // Put returns the moments on the backend of s.
 func (r Record) Put(s *backend.Scope) *Temporal {
 	n := len(r.Origin)
-	m := &Moments{Count: r.Count, Scatter: s.Put(n, n, r.Scatter), b: s, anchored: r.Count > 0}
+	m := &Moments{Count: r.Count, Scatter: s.Put(n, n, r.Scatter), Weights: r.Weights, b: s}
+	m.anchored = m.TotalWeight() > 0
 	m.origin, m.offset = s.PutRow(r.Origin...), s.PutRow(r.Offset...)
 	t := &Temporal{Moments: m, Pairs: r.Pairs}
 	if r.Change != nil {
@@ -55,16 +58,36 @@ func (r *Record) merge(other Record) {
 	} else if other.Count == 0 {
 		return
 	}
-	n, share := len(r.Origin), float64(other.Count)/float64(r.Count+other.Count)
+	a, b := weightsOr(r.Weights, r.Count, r.Pairs), weightsOr(other.Weights, other.Count, other.Pairs)
+	both, own, others := mergeWeights(a, b)
+	count, pairs, isWeighted := r.Count+other.Count, r.Pairs+other.Pairs, r.Weights != nil || other.Weights != nil
+	if own*a.Scatter.Sum == 0 { // its origin means nothing
+		*r = other
+	} else {
+		r.addSums(other, own, others, own*a.Scatter.Sum, others*b.Scatter.Sum)
+	}
+	r.Count, r.Pairs = count, pairs
+	if isWeighted {
+		r.Weights = both
+	}
+}
+
+// addSums takes in the mean and the sums of other. The sums of each are scaled by a factor, after which their rows have the
+// total weights before and added.
+func (r *Record) addSums(other Record, own, others, before, added float64) {
+	n, share := len(r.Origin), added/(before+added)
 	apart := make([]float64, n)
 	for j := range apart {
 		apart[j] = (other.Origin[j] - r.Origin[j]) + (other.Offset[j] - r.Offset[j])
 	}
 	floats.AddScaled(r.Offset, share, apart)
-	floats.Add(r.Scatter, other.Scatter)
-	floats.Add(r.Change, other.Change)
-	for i, v := range apart {
-		floats.AddScaled(r.Scatter[i*n+i:(i+1)*n], float64(r.Count)*share*v, apart[i:])
+	if own != 1 {
+		floats.Scale(own, r.Scatter)
+		floats.Scale(own, r.Change)
 	}
-	r.Count, r.Pairs = r.Count+other.Count, r.Pairs+other.Pairs
+	floats.AddScaled(r.Scatter, others, other.Scatter)
+	floats.AddScaled(r.Change, others, other.Change)
+	for i, v := range apart {
+		floats.AddScaled(r.Scatter[i*n+i:(i+1)*n], before*share*v, apart[i:])
+	}
 }

@@ -32,8 +32,8 @@ func (t *Temporal) Member(i int) *Temporal {
 
 // Merge takes in the sequences behind other, which lives on the same backend.
 func (t *Temporal) Merge(other *Temporal) {
-	t.Moments.Merge(other.Moments)
-	t.b.Combine(t.Change, 1, t.Change, 1, other.Change)
+	own, others := t.mergePaired(other.Moments, t.Pairs, other.Pairs)
+	t.b.Combine(t.Change, own, t.Change, others, other.Change)
 	t.Pairs += other.Pairs
 	t.merge(other.Files)
 }
@@ -43,7 +43,7 @@ const maxChained = 4 << 20
 
 // GatherTemporal reads src once and returns the moments of the features of its rows, or of the rows themselves if
 // features is nil. No pair crosses the start of a sequence or a missing row. The features are never held whole.
-// Rows of context count only as the later row of a pair.
+// Rows of context count only as the later row of a pair. If the rows have weights, a pair has that of its earlier row.
 func GatherTemporal(ctx context.Context, s *backend.Scope, src source.Source, lag int, features Features) (*Temporal, error) {
 	return (&chains{lag: lag}).gather(ctx, s, src, features)
 }
@@ -60,7 +60,8 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src source.Source
 
 	var names []string
 	paired := map[string]bool{}
-	err := Paired(src, c.lag).Scan(ctx, func(b source.Block) error {
+	weighted := newWeightedRows(temp, Paired(src, c.lag), features, func(w *weightedRows) { w.pairAt(c.lag, t, c.firsts != nil) })
+	err := weighted.Scan(ctx, func(b source.Block) error {
 		if _, seen := paired[b.Name]; !seen {
 			names, paired[b.Name] = append(names, b.Name), false
 		}
@@ -78,6 +79,10 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src source.Source
 	})
 	if err != nil {
 		return nil, err
+	}
+	if weighted.isWeighted() {
+		c.total = weighted.rows
+		return t, weighted.finish()
 	}
 	c.end()
 	c.long.flush()

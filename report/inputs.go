@@ -101,8 +101,8 @@ func (in *inputs) describe(p *Page, rows int) {
 	if len(in.Shape) > 1 {
 		text += ", each row " + in.shapeText()
 	}
-	keys := []dataset.Key{in.layout.Labels, in.layout.Sequence, in.layout.Time}
-	for i, role := range []string{"labels", "sequences", "times"} {
+	keys := []dataset.Key{in.layout.Labels, in.layout.Sequence, in.layout.Time, in.layout.Weights}
+	for i, role := range []string{"labels", "sequences", "times", "weights"} {
 		if k := keys[i]; k != (dataset.Key{}) {
 			text += fmt.Sprintf("; %s from %s", role, cmp.Or(k.Name, fmt.Sprint("column ", k.Column)))
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -48,7 +49,7 @@ func fixed[T any](items []T, value func(T) float64, first ...string) []string {
 
 // TimescalesTables lists the timescales at each lag.
 func TimescalesTables(t *sfa.Timescales) []Table {
-	table := Table{Header: []string{"lag", "pairs", "timescale 1"}}
+	table := Table{Title: "Timescales in " + cmp.Or(t.Unit, "rows"), Header: []string{"lag", "pairs", "timescale 1"}}
 	for feature := 2; feature <= len(t.Timescales[0]); feature++ {
 		table.Header = append(table.Header, strconv.Itoa(feature))
 	}

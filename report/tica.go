@@ -47,8 +47,8 @@ func (p *Page) lags(t *sfa.Timescales, own int) {
 		marks = append(marks, chart.Line{X: lags, Y: times, Style: style, Dots: len(lags) <= 60})
 		legend = append(legend, chart.Key{Text: name, Style: style, Line: true, Dot: true})
 	}
-	f := single(620, 340, chart.Axis{Label: inUnits("lag", t.Step), Log: true}, chart.Axis{Label: "implied timescale", Log: true},
-		marks...)
+	f := single(620, 340, chart.Axis{Label: inUnits("lag", t.Step), Log: true},
+		chart.Axis{Label: inUnits("implied timescale", t.Step), Log: true}, marks...)
 	f.Legend = legend
 	p.add("lags", "Timescales against lag", "Choose a lag beyond which the slow curves level off. A process below the dashed "+
 		"line is faster than the lag, and is not resolved. A curve has a gap where its eigenvalue is not positive."+
@@ -58,7 +58,7 @@ func (p *Page) lags(t *sfa.Timescales, own int) {
 // kinetics adds the timescales of TICA and, from data, the free energy.
 func (s *slowPage) kinetics(m *sfa.Model, found *inspect.Kinetics) {
 	times, step := m.Timescales(), cmp.Or(m.Options.TICA.Step, 1)
-	s.Tables[0].Header = append(s.Tables[0].Header, "eigenvalue", "timescale")
+	s.Tables[0].Header = append(s.Tables[0].Header, "eigenvalue", inUnits("timescale", step))
 	for i, value := range m.Eigenvalues() {
 		s.Tables[0].Rows[i] = append(s.Tables[0].Rows[i], chart.Format(value, 8), chart.Format(times[i], 6))
 	}
@@ -78,9 +78,13 @@ func (s *slowPage) kinetics(m *sfa.Model, found *inspect.Kinetics) {
 	default:
 		s.note("Timescales against lag would take long in this many dimensions" + seeCommand)
 	}
-	s.add("free-energy", "Free energy", fmt.Sprintf("Minus the logarithm of the number of rows in each of %s, from the "+
+	counted := "number of rows"
+	if found.Histogram.IsWeighted {
+		counted = "rows' total weight"
+	}
+	s.add("free-energy", "Free energy", fmt.Sprintf("Minus the logarithm of the %s in each of %s, from the "+
 		"fullest. Basins are states that last, and the ridges between them are crossed rarely. No row lies where it is blank.",
-		count(len(found.Histogram.Counts), "bin")), freeEnergy(found.Histogram))
+		counted, count(len(found.Histogram.Counts), "bin")), freeEnergy(found.Histogram))
 }
 
 func freeEnergy(h *inspect.Histogram) chart.Figure {

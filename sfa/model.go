@@ -35,6 +35,8 @@ type Results struct {
 	// Samples and Pairs count the rows and the pairs of rows that were used.
 	Samples int `json:"samples"`
 	Pairs   int `json:"pairs"`
+	// EffectiveRows is (sum w)^2 / sum w^2 if the rows had weights w, and otherwise 0.
+	EffectiveRows float64 `json:"effective_rows,omitempty"`
 	// Dim is the expanded size, without a constant, and Rank the number of its dimensions that are independent.
 	Dim  int `json:"dim"`
 	Rank int `json:"rank"`

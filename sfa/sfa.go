@@ -6,6 +6,9 @@
 // feature's sign makes its strongest correlation with an expanded function positive. [TICA] takes C over both ends of the
 // pairs instead, and [FitTimescales] solves it at many lags at once.
 //
+// Rows may have weights: see [dataset.Block]. A pair then has that of its earlier row. C is divided by sum w - sum w^2 / sum w,
+// which for equal weights is rows - 1.
+//
 // Linear SFA reads the data once. An expansion takes two readings, since its input is standardised or whitened first.
 // With PCA, few rows of many columns take one more reading, and are solved in their own span.
 // Labels take two more: one to sort them into groups, and one for the decoder.
@@ -270,7 +273,7 @@ func (m *Model) countPairs(t *moments.Temporal, rows int) error {
 		m.warn("the sequences are so short for lag %d that %d rows give only %s",
 			m.Options.Lag, rows, plural.Count(t.Pairs, "pair"))
 	}
-	return nil
+	return m.countWeights(t)
 }
 
 func (m *Model) solve(ctx context.Context, b backend.Backend, p slowness.Problem) error {

@@ -3,6 +3,7 @@ package sfa
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/lento/lento/option"
@@ -58,6 +59,18 @@ func (m *Model) Timescales() []float64 {
 		}
 	}
 	return times
+}
+
+// TimescaleUnit says in words what the timescales are measured in. If that is rows, and the data had times, it also says
+// how to get their unit.
+func (m *Model) TimescaleUnit() string {
+	switch {
+	case m.Options.TICA != nil && m.Options.TICA.Step != 0:
+		return fmt.Sprintf("the unit of --dt, in which a row is %v", m.Options.TICA.Step)
+	case m.Data != nil && m.Data.Step != 0:
+		return fmt.Sprintf("rows, which lie %.6g apart in time; --dt %.6[1]g gives that unit", math.Abs(m.Data.Step))
+	}
+	return "rows; see --dt"
 }
 
 // scaleKinetically applies the kinetic map, if the options ask for it.

@@ -21,9 +21,13 @@ type Timescales struct {
 	// Lags holds the lags in rows, as they were given, and Step the time from one row to the next.
 	Lags []int
 	Step float64
+	// Unit says in words what the timescales are measured in: see [Model.TimescaleUnit].
+	Unit string
 	// Samples counts the rows, and Dim is their expanded size.
 	Samples, Dim int
 	Pairs, Ranks []int
+	// EffectiveRows is that of [Results].
+	EffectiveRows float64
 	// Eigenvalues and Timescales hold what the methods of those names give for a fit at each lag. All lags have equally
 	// many: NaN stands for a feature that a lag lacks, as one without pairs lacks all.
 	Eigenvalues, Timescales [][]float64
@@ -69,7 +73,7 @@ func FitTimescales(ctx context.Context, src dataset.Source, lags []int, opt Opti
 		fits[i].Options.Lag, fits[i].Warnings = rising[i], slices.Clone(shared.Warnings)
 		// Only the shortest lag must succeed. The pairs of a longer one may be none, or lie where nothing varies.
 		err := fits[i].solveMoments(ctx, s, ends.Temporal, ends.Rows, nil)
-		if err != nil && (i == 0 || ends.Pairs > 0 && !errors.Is(err, moments.ErrConstant)) {
+		if err != nil && (i == 0 || ends.Pairs > 0 && !errors.Is(err, moments.ErrConstant) && !errors.Is(err, errNoPairWeight)) {
 			return nil, err
 		}
 	}
@@ -96,7 +100,8 @@ func checkLags(b backend.Backend, columns int, opt Options, lags int) error {
 func tabulate(lags, rising []int, fits []Model) *Timescales {
 	width, longest := 0, &fits[0]
 	t := &Timescales{Lags: slices.Clone(lags), Step: cmp.Or(longest.Options.TICA.Step, 1)}
-	t.Samples, t.Dim = longest.Samples, longest.Dim
+	t.Samples, t.Dim, t.EffectiveRows = longest.Samples, longest.Dim, longest.EffectiveRows
+	t.Unit = longest.TimescaleUnit()
 	var unpaired, constant []int
 	for i := range fits {
 		switch m := &fits[i]; {

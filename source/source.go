@@ -29,13 +29,15 @@ type Block struct {
 	GroupBy []string
 	// Sequence is the value that names the rows' sequence, if there is one. It may come back in later sequences.
 	Sequence string
+	// LogWeights holds the logarithm of each row's weight, if the source has weights. That of a weight of 0 is minus infinity.
+	LogWeights []float64
 	// Start is set if the first row does not follow the last row of the block before: it begins a file or a sequence,
 	// or comes after a gap.
 	Start bool
 	// Resumes is set with Start if the gap is only one of missing or unselected rows. So Start without it marks the first
 	// block, missing or not, of a file, a trial, a value of Sequence or a stretch of time.
 	Resumes bool
-	// Missing is set if the rows lack a value. They have no Data or Labels, and only keep their place in an output.
+	// Missing is set if the rows lack a value. They have no Data, Labels or LogWeights, and only keep their place in an output.
 	Missing bool
 	// Context is set if the rows belong to a neighbouring share of the data. They only complete this share's delays, and
 	// the pairs whose earlier row is its own.
@@ -84,6 +86,9 @@ func (b Block) Slice(from, to int) Block {
 	}
 	if b.GroupBy != nil {
 		b.GroupBy = b.GroupBy[from:to:to]
+	}
+	if b.LogWeights != nil {
+		b.LogWeights = b.LogWeights[from:to:to]
 	}
 	if b.Faults != nil {
 		b.Faults = b.Faults[from:to:to]

@@ -25,6 +25,9 @@ const FormatVersion = 1
 // latestVersion is the latest that this lento reads.
 const latestVersion = 3
 
+// weightedVersion is the first that holds weighted moments.
+const weightedVersion = 3
+
 var format = envelope.Format{
 	Version: latestVersion, Indent: " ", ErrOther: ErrNotStatistics, Advice: "; 'lento stats' makes one from data",
 	IsOtherKind: func(kind string) bool { return !IsKind(kind) },
@@ -55,6 +58,8 @@ type Meta struct {
 	Dim     int      `json:"dim"`
 	Labels  []string `json:"labels,omitempty"`
 	Shares  []Share  `json:"shares,omitempty"`
+	// Weights is set if the rows have weights. There is then one record, whose sums are in the unit of its Scatter.
+	Weights *moments.Weights `json:"weights,omitempty"`
 	moments.Files
 }
 
@@ -66,7 +71,10 @@ func (f *File) Meta() Meta {
 		Samples: f.Sums.Rows, Records: len(f.Sums.Records), Labels: f.Sums.Labels, Shares: f.Shares, Files: f.Sums.Files,
 	}
 	if m.Records > 0 {
-		m.Dim = len(f.Sums.Records[0].Origin)
+		m.Dim, m.Weights = len(f.Sums.Records[0].Origin), f.Sums.Records[0].Weights
+	}
+	if m.Weights != nil { // rows in memory have no layout to say so
+		m.FormatVersion = weightedVersion
 	}
 	return m
 }

@@ -240,7 +240,7 @@ func TestDamageIsAnError(t *testing.T) {
 			edit("not finite", member, func(body []byte) []byte { return append(body[:len(body)-8], bytes.Repeat([]byte{255}, 8)...) })
 		}
 		for key, values := range map[string][]any{
-			"format_version": {0, 3, "1"}, "kind": {"", "sfa", "x-statistics", "sfa-map"}, "round": {0, 1, 9}, "rounds": {1, 9},
+			"format_version": {0, 4, "1"}, "kind": {"", "sfa", "x-statistics", "sfa-map"}, "round": {0, 1, 9}, "rounds": {1, 9},
 			"options": {nil, 3, map[string]any{}, map[string]any{"lag": -1}}, "columns": {0, 3}, "map": {"", "0"},
 			"samples": {-1, 0, math.MaxInt}, "records": {-1, 0, 7, math.MaxInt}, "dim": {-1, 0, 2, math.MaxInt},
 			"labels": {[]string{}, []string{"p", "p", "q"}}, "shares": {nil, []any{map[string]any{"shard": 1}}},

@@ -71,10 +71,20 @@ func (m Meta) check() error {
 	case min(m.Samples, m.Records, m.Dim) < 0 || m.Samples > mostRows,
 		(m.Samples > 0) != (m.Records > 0) || (m.Dim > 0) != (m.Records > 0):
 		return errors.New("its sizes are impossible")
+	case m.Records > 0 && m.Data != nil && m.Data.IsWeighted() != (m.Weights != nil),
+		m.Weights != nil && (m.Records != 1 || !arePossible(*m.Weights)):
+		return errors.New("its weights are impossible")
 	case m.Labels != nil && (len(m.Labels) != m.Records || len(slices.Compact(slices.Sorted(slices.Values(m.Labels)))) != m.Records):
 		return errors.New("it lacks a label of its own for each class")
 	}
 	return nil
+}
+
+func arePossible(w moments.Weights) bool {
+	isPossible := func(s moments.WeightSum) bool {
+		return s.Sum == 0 && s.Squares == 0 || s.Squares >= 1 && s.Sum >= 1 && s.Sum <= 2*mostRows
+	}
+	return isPossible(w.Rows) && isPossible(w.Scatter) && w.Pairs >= 0 && w.Pairs <= mostRows
 }
 
 // file returns all that the description says of a file.
@@ -159,6 +169,7 @@ func readRecords(r *npz.Reader, meta Meta) ([]moments.Record, error) {
 			return nil, errors.New("its counts are impossible")
 		}
 		records[i].Count, records[i].Pairs = int(counts[i]), int(pairs[i])
+		records[i].Weights = meta.Weights
 	}
 	return records, nil
 }

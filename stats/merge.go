@@ -88,7 +88,11 @@ func merge(all []input, load func(input) (*File, error)) (*File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if have, got := out.Sums.Records, f.Sums.Records; len(have) > 0 && len(got) > 0 && !alike(out.Sums, f.Sums) {
+		have, got := out.Sums.Records, f.Sums.Records
+		if len(have) > 0 && len(got) > 0 && (have[0].Weights == nil) != (got[0].Weights == nil) {
+			return nil, fmt.Errorf("%s cannot be merged with the others, since only some of the rows have weights", f.name())
+		}
+		if len(have) > 0 && len(got) > 0 && !alike(out.Sums, f.Sums) {
 			return nil, f.Damaged(errors.New("its moments are not of the size of the other files'"))
 		}
 		files.Paired, files.Unpaired = append(files.Paired, f.Sums.Paired...), append(files.Unpaired, f.Sums.Unpaired...)
@@ -205,13 +209,15 @@ func mismatch(a, b *dataset.Layout) error {
 	switch {
 	case a.Shape != nil && b.Shape != nil && !slices.Equal(a.Shape, b.Shape):
 		return option.Errorf("different columns: rows of the shapes %v and %v; see {axes}", a.Shape, b.Shape)
-	case otherLabels(a, b):
+	case otherColumn(a, b, a.Labels, b.Labels):
 		return option.Errorf("different options: {labels} is %s in one and %s in the other", keyText(a.Labels), keyText(b.Labels))
 	case !a.HasMissingValues(b.MissingValues()):
 		return option.Errorf("different options: {missing} is %q in one and %q in the other",
 			strings.Join(a.MissingValues(), " and "), strings.Join(b.MissingValues(), " and "))
 	case !slices.Equal(a.Angles, b.Angles) || a.Degrees != b.Degrees:
 		return option.Errorf("different options: their {angles} or {degrees}")
+	case a.Weighting != b.Weighting || otherColumn(a, b, a.Weights, b.Weights):
+		return option.Errorf("different options: their {row-weights} or {log-weights}")
 	case a.MaxGap != b.MaxGap:
 		return option.Errorf("different options: their {max-gap}")
 	case a.Target != b.Target || !slices.Equal(a.ClassValues, b.ClassValues):
@@ -220,9 +226,8 @@ func mismatch(a, b *dataset.Layout) error {
 	return nil
 }
 
-// otherLabels reports whether both have their labels in a column, and not in the same one.
-func otherLabels(a, b *dataset.Layout) bool {
-	x, y := a.Labels, b.Labels
+// otherColumn reports whether the keys x of a and y of b are both columns, and not the same one.
+func otherColumn(a, b *dataset.Layout, x, y dataset.Key) bool {
 	if x.Column == 0 || y.Column == 0 {
 		return false
 	} else if x.Name != "" && y.Name != "" {

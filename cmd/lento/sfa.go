@@ -82,6 +82,9 @@ func readPairingFlags(r *run, o *lento.SFA) error {
 func sfaTable(w io.Writer, m *sfa.Model) {
 	labelTable(w, m.Options.Labels, m.Decoder)
 	line(w, "samples\t%d\npairs\t%d\nexpansion\t%s\nrank\t%d of %d", m.Samples, m.Pairs, m.Expansion.Label(), m.Rank, m.Dim)
+	if m.EffectiveRows > 0 {
+		line(w, "effective rows\t%.1f", m.EffectiveRows)
+	}
 	if m.Options.TICA != nil {
 		ticaTable(w, m)
 	} else {

@@ -47,6 +47,7 @@ func readTICAFlags(r *run, o *lento.SFA, isTICA bool) error {
 
 // ticaTable is deltaTable for TICA.
 func ticaTable(w io.Writer, m *sfa.Model) {
+	line(w, "timescales\tin %s", m.TimescaleUnit())
 	line(w, "\nfeature\tdelta\teigenvalue\ttimescale")
 	values, times := m.Eigenvalues(), m.Timescales()
 	for i, delta := range m.Delta {

@@ -94,7 +94,7 @@ func (m *Model) run(ctx context.Context, b backend.Backend, src dataset.Source, 
 // describe returns some rows of a block without their data, in memory of their own.
 func describe(b dataset.Block, from, to int) dataset.Block {
 	part := dataset.Block{Rows: to - from, Start: b.Start && from == 0, Missing: b.Missing, Name: b.Name}
-	part.Resumes = part.Start && b.Resumes
+	part.Resumes, part.Sequence = part.Start && b.Resumes, b.Sequence
 	if b.Labels != nil {
 		part.Labels = slices.Clone(b.Labels[from:to])
 	}

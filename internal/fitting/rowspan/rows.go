@@ -26,7 +26,7 @@ const copies = 6
 func Suits(rows, columns int) bool { return columns >= minColumns && rows <= columns/columnsPerRow }
 
 // Load returns the complete rows of src if their number [Suits] its width and they fit in memory. Otherwise it returns nil,
-// as soon as it has read one row too many. It reads nothing of a narrow source.
+// as soon as it has read one row too many, or one with a weight. It reads nothing of a narrow source.
 func Load(ctx context.Context, src source.Source) (*mat.Dense, error) {
 	n := src.Columns()
 	if !Suits(1, n) {
@@ -40,7 +40,7 @@ func Load(ctx context.Context, src source.Source) (*mat.Dense, error) {
 			return nil
 		}
 		rows += b.Rows
-		if !Suits(rows, n) || copies*8*float64(rows)*float64(n) > memory {
+		if b.LogWeights != nil || !Suits(rows, n) || copies*8*float64(rows)*float64(n) > memory {
 			return errMany
 		}
 		blocks = append(blocks, slices.Clone(b.Data))

@@ -119,6 +119,9 @@ func (d *splitter) split(ctx context.Context, b source.Block) {
 		if b.Labels != nil {
 			part.Labels = slices.Clone(b.Labels[from : from+rows])
 		}
+		if b.LogWeights != nil {
+			part.LogWeights = slices.Clone(b.LogWeights[from : from+rows])
+		}
 		if d.contextLeft > 0 {
 			asContext := part
 			asContext.Context = true

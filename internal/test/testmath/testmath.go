@@ -153,6 +153,9 @@ func (r reblocked) Scan(ctx context.Context, visit func(dataset.Block) error) er
 			if b.Labels != nil {
 				part.Labels = b.Labels[from:][:part.Rows]
 			}
+			if b.LogWeights != nil {
+				part.LogWeights = b.LogWeights[from:][:part.Rows]
+			}
 			if err := visit(part); err != nil {
 				return err
 			}

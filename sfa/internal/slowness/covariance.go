@@ -25,7 +25,7 @@ type Covariance struct {
 func CovarianceOf(b backend.Backend, sums *moments.Moments) (Covariance, error) {
 	b.Mirror(sums.Scatter)
 	columns, err := sums.Columns()
-	return Covariance{Columns: columns, scatter: sums.Scatter, weight: 1 / float64(max(1, sums.Count-1))}, err
+	return Covariance{Columns: columns, scatter: sums.Scatter, weight: 1 / sums.UnbiasedWeight()}, err
 }
 
 func (c Covariance) span(s *backend.Scope) (span linalg.Span, err error) {

@@ -9,6 +9,6 @@ import (
 // covariance of a pair's two ends, made symmetric, is exactly C - D / 2.
 func ProblemOfEnds(b backend.Backend, sums *moments.Ends) (Problem, error) {
 	p, err := ProblemOf(b, sums.Temporal)
-	p.weight = 1 / float64(sums.Count)
+	p.weight = 1 / sums.TotalWeight()
 	return p, err
 }

@@ -15,8 +15,10 @@ type Meter struct {
 	graph *moments.Graph
 	sums  []float64 // of squared changes, or of weighted squares within groups
 
-	recent     [][]float64 // the last lag rows of the sequence, as a ring
-	run, pairs int
+	recent        [][]float64 // the last lag rows of the sequence, as a ring
+	run, pairs    int
+	recentWeights []float64 // the logarithms of those rows' weights
+	pairWeights   moments.WeightSum
 
 	weights []float64
 	means   [][]float64
@@ -49,25 +51,45 @@ func (m *Meter) Add(b source.Block) (err error) {
 		if m.graph != nil {
 			m.addToGroup(b.Data[i*n:][:n], m.groups[i])
 		} else {
-			m.addInTime(b.Data[i*n:][:n])
+			m.addInTime(b.Data[i*n:][:n], logWeight(b, i))
 		}
 	}
 	return err
 }
 
-func (m *Meter) addInTime(row []float64) {
+// logWeight returns that of row i of b, which is 0 if the rows have no weights.
+func logWeight(b source.Block, i int) float64 {
+	if b.LogWeights == nil {
+		return 0
+	}
+	return b.LogWeights[i]
+}
+
+// addWeight adds a weight to total, and brings sums to its unit. It returns the weight in that unit.
+func addWeight(total *moments.WeightSum, logWeight float64, sums []float64) float64 {
+	weight, earlier := total.Add(logWeight)
+	if earlier != 1 {
+		floats.Scale(earlier, sums)
+	}
+	return weight
+}
+
+// addInTime gives a pair the weight of its earlier row.
+func (m *Meter) addInTime(row []float64, logWeight float64) {
 	slot := m.run % m.lag
 	if slot == len(m.recent) {
-		m.recent = append(m.recent, make([]float64, len(row)))
+		m.recent, m.recentWeights = append(m.recent, make([]float64, len(row))), append(m.recentWeights, 0)
 	}
 	m.run++
 	if m.run > m.lag {
+		weight := addWeight(&m.pairWeights, m.recentWeights[slot], m.sums)
 		for j, before := range m.recent[slot] {
-			m.sums[j] += (row[j] - before) * (row[j] - before)
+			m.sums[j] += weight * (row[j] - before) * (row[j] - before)
 		}
 		m.pairs++
 	}
 	copy(m.recent[slot], row)
+	m.recentWeights[slot] = logWeight
 }
 
 func (m *Meter) addToGroup(row []float64, group int) {
@@ -95,7 +117,7 @@ func (m *Meter) Pairs() int {
 func (m *Meter) Deltas() []float64 {
 	deltas := make([]float64, len(m.sums))
 	if m.graph == nil {
-		return floats.ScaleTo(deltas, 1/float64(m.pairs), m.sums)
+		return floats.ScaleTo(deltas, 1/m.pairWeights.Sum, m.sums)
 	}
 	_, within, between := m.graph.Weights()
 	floats.ScaleTo(deltas, within, m.sums)
@@ -109,7 +131,8 @@ func (m *Meter) Deltas() []float64 {
 
 // spread measures the variance of each column, by Welford's method.
 type spread struct {
-	rows        float64
+	rows        int
+	weights     moments.WeightSum
 	means, sums []float64
 }
 
@@ -120,15 +143,23 @@ func newSpread(width int) *spread {
 func (s *spread) add(b source.Block) {
 	for i, n := 0, len(s.sums); i < b.Rows && !b.Missing; i++ {
 		s.rows++
+		weight := addWeight(&s.weights, logWeight(b, i), s.sums)
+		if weight == 0 {
+			continue
+		}
 		for j, v := range b.Data[i*n:][:n] {
 			step := v - s.means[j]
-			s.means[j] += step / s.rows
-			s.sums[j] += step * (v - s.means[j])
+			s.means[j] += weight * step / s.weights.Sum
+			s.sums[j] += weight * step * (v - s.means[j])
 		}
 	}
 }
 
 // variances returns NaN for fewer than two rows.
 func (s *spread) variances() []float64 {
-	return floats.ScaleTo(make([]float64, len(s.sums)), 1/max(s.rows-1, 0), s.sums)
+	scale := math.NaN()
+	if s.rows > 1 {
+		scale = 1 / s.weights.Unbiased()
+	}
+	return floats.ScaleTo(make([]float64, len(s.sums)), scale, s.sums)
 }

@@ -46,6 +46,9 @@ func Score(ctx context.Context, features source.Source, lag int, graph *moments.
 
 // ScoreOf is [Score] for the result of [GatherPairs].
 func ScoreOf(ctx context.Context, b backend.Backend, sums *moments.Temporal) (float64, error) {
+	if sums.PairWeight() == 0 && sums.Pairs > 0 {
+		return math.NaN(), moments.ErrNoWeight
+	}
 	if sums.Pairs == 0 {
 		return math.NaN(), nil
 	}

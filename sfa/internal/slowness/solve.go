@@ -27,7 +27,7 @@ type Problem struct {
 func ProblemOf(b backend.Backend, sums *moments.Temporal) (Problem, error) {
 	c, err := CovarianceOf(b, sums.Moments)
 	b.Mirror(sums.Change)
-	return Problem{c, sums.Change, 1 / float64(sums.Pairs)}, err
+	return Problem{c, sums.Change, 1 / sums.PairWeight()}, err
 }
 
 // WithNoise returns what the problem is, on average, once independent noise of this variance is added to each column.

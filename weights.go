@@ -1,0 +1,37 @@
+package lento
+
+import (
+	"cmp"
+
+	"github.com/lento/lento/option"
+)
+
+func (d Data) namesWeights() bool { return cmp.Or(d.RowWeights, d.LogWeights) != "" }
+
+// canWeigh reports whether a method can fit rows that have weights.
+func canWeigh(method Method) bool {
+	weigher, ok := method.(interface{ takesWeights() bool })
+	return ok && weigher.takesWeights()
+}
+
+func (o SFA) takesWeights() bool { return o.Labels == nil }
+
+// isWeighable reports whether a model can be scored on rows that have weights.
+func isWeighable(m Model) bool {
+	slow, ok := m.(*SFAModel)
+	return ok && slow.Options.Labels == nil
+}
+
+// settleWeights refuses weights that a fit would ignore. Data that a model is only applied to can do without them.
+func (j *job) settleWeights(data *Data) error {
+	switch {
+	case !data.namesWeights():
+	case data.WantWeights && data.Labels == "":
+	case data.Like == nil:
+		return option.Invalidf("{row-weights} and {log-weights} are only for SFA and TICA without {labels}")
+	default:
+		j.warn("the weights change nothing here: they are only for fitting and evaluating SFA and TICA without labels")
+		data.RowWeights, data.LogWeights = "", ""
+	}
+	return nil
+}
