@@ -1,16 +1,21 @@
 package lento
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/option"
 )
 
 // Size counts the rows and the columns that a job gave.
@@ -39,16 +44,29 @@ type Transformed struct {
 // Transform gives each row of the data its features. A row that a delay or a missing value leaves without a result is NaN.
 // If the settings name an output, a .npy or .csv file, the features stream there in bounded memory.
 func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
-	return transform(ctx, m, data, false, s)
+	return TransformWith(ctx, m, data, TransformOptions{}, s)
 }
 
 // TransformSequences is [Transform] with one row for each trial or sequence: the logarithm of each feature's mean square.
 func TransformSequences(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
-	return transform(ctx, m, data, true, s)
+	return TransformWith(ctx, m, data, TransformOptions{BySequence: true}, s)
 }
 
-func transform(ctx context.Context, m Model, data Data, bySequence bool, s Settings) (*Transformed, error) {
+// TransformOptions configures [TransformWith].
+type TransformOptions struct {
+	// BySequence gives the rows of [TransformSequences].
+	BySequence bool
+	// NameSequences begins each row of a CSV output with its file and its sequence. That is the value of the data's Sequence,
+	// or else a number that counts all sequences from 1.
+	NameSequences bool
+}
+
+// TransformWith is [Transform] with options.
+func TransformWith(ctx context.Context, m Model, data Data, opt TransformOptions, s Settings) (*Transformed, error) {
 	return runJob(ctx, s, func(j *job) (*Transformed, error) {
+		if opt.NameSequences && (j.Output == "" || strings.EqualFold(filepath.Ext(j.Output), ".npy")) {
+			return nil, option.Invalidf("{name-sequences} adds columns of text, so it needs an {output} that ends in .csv")
+		}
 		j.warnOfUse(m)
 		in, err := j.openFor(m, data)
 		if err != nil {
@@ -63,11 +81,19 @@ func transform(ctx context.Context, m Model, data Data, bySequence bool, s Setti
 		err = j.writeRows(in, names, applying(m, nil, in), func(b backend.Backend, out *dataset.Writer) error {
 			size, values = Size{Columns: len(names)}, nil
 			features := decode.Features(m, b, in.rows)
-			if bySequence {
+			if opt.BySequence {
 				features = decode.LogPowers(features)
 			}
+			sequences := 0
 			return features.Scan(ctx, func(block dataset.Block) error {
 				size.add(block)
+				if block.Start && !block.Resumes || sequences == 0 {
+					sequences++
+				}
+				if opt.NameSequences {
+					out.LeadingNames = []string{"file", "sequence"}
+					out.Leading = []string{block.Name, cmp.Or(block.Sequence, strconv.Itoa(sequences))}
+				}
 				switch {
 				case out != nil:
 					return out.Write(block.Data, block.Rows, block.Times)
@@ -79,7 +105,7 @@ func transform(ctx context.Context, m Model, data Data, bySequence bool, s Setti
 				return nil
 			})
 		})
-		if bySequence && size.Rows == 1 && err == nil {
+		if opt.BySequence && size.Rows == 1 && err == nil {
 			j.note("the data is one sequence; --sequence or --axes divides it into trials")
 		}
 		return &Transformed{Features: matrixOf(values, len(names)), Size: size}, err

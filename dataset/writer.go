@@ -18,6 +18,9 @@ import (
 type Writer struct {
 	// TimeName heads the column of times in a CSV file, if it is set before the first row. The default is "time".
 	TimeName string
+	// LeadingNames heads columns of text that come before all others in a CSV file, if it is set before the first row.
+	// Leading holds their cells for the rows of the next call.
+	LeadingNames, Leading []string
 
 	file  *safefile.File
 	out   *bufio.Writer // keeps its first error, so only the last write of a run needs a check
@@ -109,6 +112,8 @@ func (w *Writer) writeHeader() {
 		_, _ = w.out.Write(w.npyHeader())
 		return
 	}
+	defer func(cells []string) { w.Leading = cells }(w.Leading)
+	w.Leading = w.LeadingNames
 	_ = w.eachRow(1, []string{cmp.Or(w.TimeName, "time")}, func(line []byte, _ int) []byte {
 		for _, name := range w.names {
 			line = append(appendText(line, name), ',')
@@ -123,6 +128,9 @@ func (w *Writer) npyHeader() []byte { return npy.Header(ndarray.Float64, []int{w
 func (w *Writer) eachRow(rows int, times []string, cells func(line []byte, i int) []byte) error {
 	for i := range rows {
 		line := w.line[:0]
+		for j := 0; j < len(w.Leading) && w.csv; j++ {
+			line = append(appendText(line, w.Leading[j]), ',')
+		}
 		if w.timed {
 			if times != nil {
 				line = appendText(line, times[i])

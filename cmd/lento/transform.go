@@ -19,7 +19,8 @@ func transformCommand() *cli.Command {
 			"where a delay or a missing value leaves no result.\n\n" +
 			"Example:\n  lento transform slow.npz cosines.npz -o features.csv",
 		Flags: withDataFlags(outputFlag("write the features to `OUT`, a .npy or .csv file"),
-			switchFlag("", "by-sequence", "write one row for each trial or sequence: the logarithm of each feature's mean square")),
+			switchFlag("", "by-sequence", "write one row for each trial or sequence: the logarithm of each feature's mean square"),
+			switchFlag("", "name-sequences", "begin each row of a CSV output with its file and its trajectory or sequence")),
 		Action: action(runTransform),
 	}
 }
@@ -32,11 +33,8 @@ func runTransform(r *run) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	transform := lento.Transform
-	if r.Bool("by-sequence") {
-		transform = lento.TransformSequences
-	}
-	t, err := transform(r.ctx, m, r.data(r.Args().Tail()), r.settings)
+	opt := lento.TransformOptions{BySequence: r.Bool("by-sequence"), NameSequences: r.Bool("name-sequences")}
+	t, err := lento.TransformWith(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
 	if err != nil {
 		return result{}, err
 	}
