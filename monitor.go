@@ -53,17 +53,20 @@ func (m *MonitorModel) Layout() *dataset.Layout { return m.Data }
 
 // MonitorSummary describes a monitor. [monitor.Results] explains the fields.
 type MonitorSummary struct {
-	Samples         int            `json:"samples"`
-	Pairs           int            `json:"pairs"`
-	Dim             int            `json:"dim"`
-	Rank            int            `json:"rank"`
-	Slow            int            `json:"slow"`
-	Delta           []float64      `json:"delta"`
-	Limits          monitor.Values `json:"limits"`
-	TextbookLimits  monitor.Values `json:"textbook_limits"`
-	Confidence      float64        `json:"confidence"`
-	Calibrated      bool           `json:"calibrated"`
-	CalibrationRows int            `json:"calibration_rows"`
+	Samples          int            `json:"samples"`
+	Pairs            int            `json:"pairs"`
+	Dim              int            `json:"dim"`
+	Rank             int            `json:"rank"`
+	Slow             int            `json:"slow"`
+	Delta            []float64      `json:"delta"`
+	Limits           monitor.Values `json:"limits"`
+	TextbookLimits   monitor.Values `json:"textbook_limits"`
+	Confidence       float64        `json:"confidence"`
+	Calibrated       bool           `json:"calibrated"`
+	CalibrationRows  int            `json:"calibration_rows"`
+	Smooth           int            `json:"smooth,omitempty"`
+	Drifting         []string       `json:"drifting,omitempty"`
+	DriftingFeatures []int          `json:"drifting_features,omitempty"`
 }
 
 // Summary returns a [MonitorSummary].
@@ -72,6 +75,7 @@ func (m *MonitorModel) Summary() any {
 		Samples: m.Samples, Pairs: m.Pairs, Dim: m.Dim, Rank: m.Rank, Slow: m.Slow, Delta: m.Delta,
 		Limits: m.Limits, TextbookLimits: m.TextbookLimits(), Confidence: m.Options.Confidence,
 		Calibrated: m.Calibrated(), CalibrationRows: m.CalibrationRows,
+		Smooth: m.Options.Smooth, Drifting: m.Drifting, DriftingFeatures: m.DriftingFeatures,
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -182,7 +181,7 @@ func (o *monitorOutputs) appendLine(text []byte, row *monitor.Row) []byte {
 
 // appendAlarms appends a line for each variable that is named in each of a row's alarms.
 func (o *monitorOutputs) appendAlarms(text []byte, row *monitor.Row) []byte {
-	if row.Outside == nil && !slices.Contains(row.Alarms[:], true) {
+	if !row.IsAlarm() {
 		return text
 	}
 	place := o.appendTime(fmt.Appendf(nil, "%d,", row.Number), row.Time)

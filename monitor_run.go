@@ -15,13 +15,13 @@ import (
 )
 
 // DefaultTop is the default of [RunMonitorOptions.Top].
-const DefaultTop = 3
+const DefaultTop = monitor.DefaultTop
 
 // RunMonitorOptions configures [RunMonitor].
 type RunMonitorOptions struct {
 	// Onset is the row at which a known fault begins. It adds detection rates, false alarms and delays to the result.
 	Onset int
-	// Top is how many variables are named for an alarm.
+	// Top is how many variables are named for an alarm, and for an episode.
 	Top int
 	// Alarms names a CSV file for each alarm and the variables that contribute most to it.
 	Alarms string
@@ -42,6 +42,10 @@ type MonitorRun struct {
 	Limits     monitor.Values `json:"limits"`
 	Calibrated bool           `json:"calibrated"`
 	Onset      int            `json:"onset,omitempty"`
+	// Unscored counts the rows that have no statistic: the missing ones, and those that the delays and the means need.
+	Unscored int `json:"unscored"`
+	// Episodes lists at most [monitor.MaxEpisodes].
+	Episodes []Episode `json:"episodes"`
 
 	// [Alarms] explains these. The last four are nil without an onset.
 	Alarms         []int            `json:"alarms"`
@@ -55,6 +59,16 @@ type MonitorRun struct {
 	// Span describes the rows that leave the span of the training data.
 	Span Alarms `json:"span"`
 	Outcome
+}
+
+// Episode is a stretch of alarms. [monitor.Episode] explains the fields.
+type Episode struct {
+	Start         int            `json:"start"`
+	End           int            `json:"end"`
+	StartTime     string         `json:"start_time,omitempty"`
+	EndTime       string         `json:"end_time,omitempty"`
+	Kinds         []string       `json:"kinds"`
+	Contributions []Contribution `json:"variables"`
 }
 
 // Alarms describes the alarms of one kind.
@@ -115,7 +129,7 @@ func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, 
 			if err := out.create(j.Output, watcher.Model, in, opt); err != nil {
 				return err
 			}
-			summary, err = watcher.Run(ctx, in.rows, monitor.RunOptions{Onset: opt.Onset, Backend: b}, out.write)
+			summary, err = watcher.Run(ctx, in.rows, monitor.RunOptions{Onset: opt.Onset, Top: opt.Top, Backend: b}, out.write)
 			stopped = in.isLive() && errors.Is(err, context.Canceled)
 			if stopped {
 				return nil
@@ -139,6 +153,10 @@ func newMonitorRun(m *MonitorModel, s *monitor.Summary, top int) *MonitorRun {
 	r := &MonitorRun{
 		Model: m, Summary: s, Rows: s.Rows, Missing: s.Missing, Unreadable: s.Unreadable, Limits: s.Limits,
 		Calibrated: m.Calibrated(), Onset: s.Onset, Span: describeAlarms(s, &s.Span, len(s.Names)),
+		Unscored: s.Unscored, Episodes: []Episode{},
+	}
+	for _, e := range s.Episodes {
+		r.Episodes = append(r.Episodes, Episode{e.Start, e.End, e.StartTime, e.EndTime, e.Kinds(), nameContributions(s, e.Contributions)})
 	}
 	for i := range s.Tallies {
 		a := describeAlarms(s, &s.Tallies[i], top)
@@ -155,11 +173,16 @@ func newMonitorRun(m *MonitorModel, s *monitor.Summary, top int) *MonitorRun {
 	return r
 }
 
-func describeAlarms(s *monitor.Summary, t *monitor.Tally, top int) Alarms {
-	a := Alarms{Alarms: t.Alarms, Scored: t.Rows, Contributions: []Contribution{}}
-	for _, c := range monitor.Largest(t.Contributions, top) {
-		a.Contributions = append(a.Contributions, Contribution{s.Names[c.Input], Number(c.Value)})
+func nameContributions(s *monitor.Summary, shares []monitor.Contribution) []Contribution {
+	named := []Contribution{}
+	for _, c := range shares {
+		named = append(named, Contribution{s.Names[c.Input], Number(c.Value)})
 	}
+	return named
+}
+
+func describeAlarms(s *monitor.Summary, t *monitor.Tally, top int) Alarms {
+	a := Alarms{Alarms: t.Alarms, Scored: t.Rows, Contributions: nameContributions(s, monitor.Largest(t.Contributions, top))}
 	if s.Onset > 0 {
 		a.Detection = &Detection{
 			Delay: Number(math.NaN()), DetectionRate: Number(t.After.Rate()),

@@ -102,7 +102,7 @@ func hasDelays(m Model) bool {
 	case *SFAModel:
 		return m.Delays > 0
 	case *MonitorModel:
-		return m.Delays > 0
+		return m.Delays > 0 || m.Options.Smooth > 1
 	}
 	return false
 }

@@ -41,11 +41,18 @@ func Run(m *monitor.Model, s *monitor.Summary) *Page {
 
 func (p *Page) describeMonitor(m *monitor.Model, in *inputs) {
 	p.fact("Fit", "%s and %d others, with %s", count(m.Slow, "slow feature"), m.Rank-m.Slow, count(m.Delays, "delay"))
+	if m.Options.Smooth > 1 {
+		p.fact("Smoothing", "means over %[1]d rows; an alarm begins and ends after %[1]d rows in a row", m.Options.Smooth)
+	}
 	in.describe(p, m.Samples)
 	if m.Calibrated() {
 		p.fact("Limits", "calibrated on %s, for a confidence of %s", count(m.CalibrationRows, "row"), percent(m.Options.Confidence))
 	} else {
-		p.fact("Limits", "uncalibrated: the textbook's, for a confidence of %s", percent(m.Options.Confidence))
+		margin := ""
+		if m.Options.Smooth > 1 {
+			margin = fmt.Sprint(monitor.SmoothedMargin, " times ")
+		}
+		p.fact("Limits", "uncalibrated: %sthe textbook's, for a confidence of %s", margin, percent(m.Options.Confidence))
 		p.Warn(monitor.Uncalibrated)
 	}
 	p.Warn(m.Warnings...)
@@ -58,6 +65,8 @@ func (p *Page) limits(m *monitor.Model) {
 	if m.Calibrated() {
 		groups = []group{{"calibrated", m.Limits[:]}, {"textbook", textbook[:]}}
 		caption += " The further the calibrated limit lies beyond the textbook's, the more false alarms the latter would give."
+	} else if m.Options.Smooth > 1 {
+		groups = []group{{"with a margin, uncalibrated", m.Limits[:]}, {"textbook", textbook[:]}}
 	}
 	names := each(monitor.Statistics[:], monitor.Statistic.String)
 	panel := barPanel(chart.Axis{Label: "limit"}, chart.Axis{Label: "statistic", Names: names}, groups...)
@@ -75,6 +84,10 @@ func (p *Page) run(m *monitor.Model, s *monitor.Summary) {
 	p.fact("Run", "%s", text)
 	p.Warn(s.Warnings...)
 	p.Tables = slices.Insert(p.Tables, 0, alarmTable(m, s))
+	if len(s.Episodes) > 0 {
+		const mostListed = 50
+		p.Tables = slices.Insert(p.Tables, 1, EpisodeTable(s, mostListed))
+	}
 	p.controlCharts(s, m.Calibrated())
 	p.contributions(s)
 }
@@ -149,12 +162,15 @@ func controlChart(s *monitor.Summary, k monitor.Statistic) chart.Panel {
 	if limit > 0 {
 		p.Y.Min, p.Y.Max = max(least, limit/depth)/1.1, largest*math.Pow(max(2, largest/max(least, limit/depth)), 0.12)
 	}
+	if ticks := timeTicks(s.Chart); ticks != nil {
+		p.X.Label, p.X.Ticks = "time", ticks
+	}
 	if n := len(s.Chart); n > 0 {
 		p.X.Min, p.X.Max = float64(s.Chart[0].From-1), float64(s.Chart[n-1].To+1)
 	}
 	alarms, outside := chart.Dots{Style: alarmStyle, Radius: 1.8}, chart.Dots{Style: outsideStyle, Radius: 3.5}
 	for i, point := range s.Chart {
-		if high[i] > limit {
+		if point.Alarms[k] {
 			alarms.X, alarms.Y = append(alarms.X, x[i]), append(alarms.Y, high[i])
 		}
 		if point.Outside > 0 && k == monitor.T2 {
@@ -166,6 +182,20 @@ func controlChart(s *monitor.Summary, k monitor.Statistic) chart.Panel {
 	}
 	p.Marks = append(p.Marks, trace(x, low, high, s.Step), alarms, outside, chart.Rule{At: limit, Style: limitStyle})
 	return p
+}
+
+// timeTicks labels evenly spaced rows with their times. It returns nil if the rows have none.
+func timeTicks(points []monitor.Point) []chart.Tick {
+	const most = 8
+	timed := slices.DeleteFunc(slices.Clone(points), func(p monitor.Point) bool { return p.Time == "" })
+	if len(timed) == 0 {
+		return nil
+	}
+	count := min(most, len(timed))
+	return series(count, func(i int) chart.Tick {
+		p := timed[(2*i+1)*len(timed)/(2*count)] // away from the ends, where a long text would not fit
+		return chart.Tick{At: float64(p.From), Text: p.Time}
+	})
 }
 
 func (p *Page) contributions(s *monitor.Summary) {

@@ -44,6 +44,8 @@ func monitorFitCommand() *cli.Command {
 			&cli.IntFlag{Name: "delays", Usage: "stack `D` earlier rows onto each row"},
 			&cli.IntFlag{Name: "slow", DefaultText: "those slower than the fastest tenth of the columns",
 				Usage: "count the `K` slowest features as slow"},
+			&cli.IntFlag{Name: "smooth", Value: 1,
+				Usage: "watch means over `N` rows, and begin or end an alarm only after N rows in a row call for it"},
 			confidenceFlag("0.99"),
 			&cli.IntFlag{Name: "digits", Value: monitor.DefaultDigits,
 				Usage: "allow for rounding to `N` significant digits before a row is outside the span of the training data"},
@@ -55,8 +57,9 @@ func monitorFitCommand() *cli.Command {
 func readMonitorFlags(r *run, o *lento.Monitor) error {
 	take(r, "delays", &o.Delays)
 	take(r, "slow", &o.Slow)
+	take(r, "smooth", &o.Smooth)
 	take(r, "digits", &o.Digits)
-	return cmp.Or(readConfidence(r, &o.Confidence), r.atLeast(0, "delays"), r.atLeast(1, "slow"), r.atLeast(2, "digits"))
+	return cmp.Or(readConfidence(r, &o.Confidence), r.atLeast(0, "delays"), r.atLeast(1, "slow", "smooth"), r.atLeast(2, "digits"))
 }
 
 func monitorCalibrateCommand() *cli.Command {
@@ -86,6 +89,9 @@ func runMonitorCalibrate(r *run) (result, error) {
 
 func monitorTable(w io.Writer, m *monitor.Model) {
 	line(w, "samples\t%d\nrank\t%d of %d\nslow features\t%d", m.Samples, m.Rank, m.Dim, m.Slow)
+	if m.Options.Smooth > 1 {
+		line(w, "smoothing\tmeans over %d rows\ndrifting features\t%d", m.Options.Smooth, len(m.DriftingFeatures))
+	}
 	line(w, "confidence\t%v", m.Options.Confidence)
 	if m.Calibrated() {
 		line(w, "limits\tcalibrated on %s", plural.Count(m.CalibrationRows, "row"))

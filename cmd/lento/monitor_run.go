@@ -14,6 +14,7 @@ import (
 
 	"github.com/lento/lento"
 	"github.com/lento/lento/internal/base/digits"
+	"github.com/lento/lento/report"
 	"github.com/lento/lento/sfa/monitor"
 )
 
@@ -120,12 +121,18 @@ func monitorRunTable(w io.Writer, ran *lento.MonitorRun) {
 	if s.Onset > 0 {
 		heads = "detected\tfalse alarms\tdelay"
 	}
-	line(w, "rows\t%d\nmissing rows\t%d\n\nstatistic\tlimit\talarms\t%s\tvariables", s.Rows, s.Missing, heads)
+	line(w, "rows\t%d\nmissing rows\t%d\nunscored\t%d\nepisodes\t%d", s.Rows, s.Missing, s.Unscored, s.EpisodeCount)
+	line(w, "\nstatistic\tlimit\talarms\t%s\tvariables", heads)
 	for _, k := range monitor.Statistics {
 		line(w, "%s\t%s\t%s", k, digits.Fixed(s.Limits[k]), tallyCells(&s.Tallies[k], s.Onset, ran.Contributions[k]))
 	}
 	if ran.Model.Rank < ran.Model.Dim {
 		line(w, "span\t-\t%s", tallyCells(&s.Span, s.Onset, ran.Span.Contributions))
+	}
+	if len(s.Episodes) > 0 {
+		const mostListed = 10
+		line(w, "")
+		printTables(w, []report.Table{report.EpisodeTable(s, mostListed)})
 	}
 }
 

@@ -57,6 +57,7 @@ type splitter struct {
 	*Model
 	b                    backend.Backend
 	slow                 Statistic
+	timers               [2]timer
 	axes, terms          backend.Matrix
 	slowPart, otherPart  backend.Matrix
 	rows                 []*Row    // those with an alarm
@@ -82,7 +83,7 @@ func (sp *splitter) score(row *Row, terms []float64) {
 		if !(sum <= math.MaxFloat64) {
 			sum, finite = math.Inf(1), false
 		}
-		row.Values[s], row.Alarms[s] = sum, sum > sp.Limits[s]
+		row.Values[s], row.Alarms[s] = sum, sp.timers[s-sp.slow].update(sum > sp.Limits[s], sp.Options.Smooth)
 	}
 	if finite && (row.Alarms[sp.slow] || row.Alarms[sp.slow+1]) {
 		sp.rows, sp.staged = append(sp.rows, row), append(sp.staged, terms...)
@@ -109,7 +110,7 @@ func (sp *splitter) split() error {
 	sp.space = append(sp.space[:0], make([]float64, 2*n*inputs)...)
 	for i, row := range sp.rows {
 		for k := range parts {
-			if s := sp.slow + Statistic(k); row.Alarms[s] {
+			if s := sp.slow + Statistic(k); row.Alarms[s] && row.Values[s] > 0 {
 				sums := sp.space[(2*i+k)*inputs:][:inputs:inputs]
 				for at := i * sp.Dim; at < (i+1)*sp.Dim; at += inputs {
 					for j, p := range parts[k][at : at+inputs] {

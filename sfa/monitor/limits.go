@@ -12,6 +12,7 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/model"
 	"github.com/lento/lento/option"
 )
 
@@ -56,7 +57,8 @@ func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt Calibrate
 	p := cmp.Or(opt.Confidence, m.Options.Confidence)
 	unlimited := *m
 	unlimited.Limits = Values{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)}
-	summary, err := unlimited.Run(ctx, src, RunOptions{Backend: opt.Backend}, func(rows []Row) error {
+	normal := &course{Source: model.Align(src, m.Data)}
+	summary, err := unlimited.Run(ctx, normal, RunOptions{Backend: opt.Backend}, func(rows []Row) error {
 		for i := range rows {
 			for s, v := range rows[i].Values {
 				if math.IsInf(v, 0) {
@@ -75,7 +77,7 @@ func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt Calibrate
 		return err
 	}
 	if seen[S2].count == 0 {
-		return fmt.Errorf("no sequence has the %d complete rows in a row that all four statistics need", m.Delays+2)
+		return fmt.Errorf("no sequence has the %d complete rows in a row that all four statistics need", m.Options.history()+2)
 	}
 	m.Options.Confidence, m.CalibrationRows = p, seen[T2].count
 	for s := range seen {
@@ -85,6 +87,7 @@ func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt Calibrate
 		return warning == Uncalibrated || strings.HasPrefix(warning, calibrationWarning)
 	})
 	m.warnOfCalibration(summary, seen[T2].sum+seen[Te2].sum)
+	m.warnOfDriftSince(normal)
 	return nil
 }
 
@@ -96,7 +99,8 @@ func (m *Model) warnOfCalibration(summary *Summary, squares float64) {
 			m.CalibrationRows, m.Options.Confidence, fewAbove/share)
 	}
 	// On the training rows alone, each feature has a variance of exactly 1.
-	if m.CalibrationRows == m.Samples && math.Abs(squares/float64(m.Rank*(m.Samples-1))-1) < 1e-6 {
+	variances := float64(m.Rank) - float64(len(m.DriftingFeatures))*(1-1.0/(driftAllowance*driftAllowance))
+	if m.CalibrationRows == m.Samples && math.Abs(squares/(variances*float64(m.Samples-1))-1) < 1e-6 {
 		m.warn(calibrationWarning + "these are the training rows, which look more normal than new ones will; use other normal data")
 	}
 	if summary.Span.Alarms > 0 {

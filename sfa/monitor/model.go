@@ -68,6 +68,10 @@ type Results struct {
 	Delta []float64 `json:"delta"`
 	// Limits holds the value above which each statistic is an alarm.
 	Limits Values `json:"limits"`
+	// Drifting names the variables that drift too slowly for the training rows to set their limits.
+	Drifting []string `json:"drifting,omitempty"`
+	// DriftingFeatures lists, from 1, the features of a smoothed monitor that drift. They count a tenth in T2 and Te2.
+	DriftingFeatures []int `json:"drifting_features,omitempty"`
 	// CalibrationRows is the number of rows that set the limits, or 0 for the textbook's.
 	CalibrationRows int      `json:"calibration_rows"`
 	Warnings        []string `json:"warnings,omitempty"`
@@ -101,9 +105,9 @@ func (m *Model) features(s Statistic) (from, to int) {
 }
 
 // Transform streams the features of the rows of src: see [model.Map.Transform]. If src names the model's columns in another
-// order, they are matched by name.
+// order, they are matched by name. A smoothed monitor gives the features of the rows' means.
 func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.Source, visit func(dataset.Block) error) error {
-	return m.Map.Transform(ctx, b, model.Align(src, m.Data), visit)
+	return m.Map.Transform(ctx, b, m.Options.means(model.Align(src, m.Data)), visit)
 }
 
 // Apply returns the features of each row of x, computed on the CPU. A row without a result is NaN. Angles may be given as
@@ -111,8 +115,12 @@ func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.So
 func (m *Model) Apply(x mat.Matrix) (*mat.Dense, error) { return model.Apply(m, x) }
 
 func (m *Model) contents() model.Contents {
+	version := model.FormatVersion
+	if m.Options.isSmoothed() {
+		version = smoothedVersion
+	}
 	return model.Contents{
-		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data,
+		Kind: Kind, Version: version, Options: &m.Options, Results: &m.Results, Data: &m.Data,
 		Vectors: map[string]*[]float64{"mean": &m.Mean, "deviation": &m.deviation},
 		Matrices: map[string]**mat.Dense{
 			"weights": &m.Weights, "relations": &m.relations, "level_axes": &m.levelAxes, "change_axes": &m.changeAxes,
@@ -148,6 +156,8 @@ func (m *Model) restore() error {
 	case m.Slow < 1, m.Slow > m.Rank, m.Samples < m.Rank+2, slices.Min(m.Limits[:]) < 0,
 		m.Options.Confidence == 0, m.Options.Digits == 0:
 		return errors.New("its limits, or what they rest on, are impossible")
+	case slices.ContainsFunc(m.DriftingFeatures, func(k int) bool { return k < 1 || k > m.Rank }):
+		return errors.New("its drifting features are not among its features")
 	case m.Data != nil && m.Data.Inputs() != m.Inputs():
 		return errors.New("its record of its data does not match its arrays")
 	}

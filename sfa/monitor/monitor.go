@@ -9,6 +9,8 @@
 // A statistic above its limit is an alarm. [Fit] sets the textbook limits, which assume independent Gaussian rows and
 // known moments, and are far too tight for most plants. [Model.Calibrate] replaces them by quantiles of other normal data.
 //
+// With [Options.Smooth] all of this is done on moving means of the rows, and alarms are steady.
+//
 // No feature sees a direction in which the training data never moved, such as a constant valve or the difference of two
 // identical sensors. A row that moves in one is outside the span, which is an alarm of its own.
 package monitor
@@ -49,6 +51,9 @@ type Options struct {
 	// Digits is the number of significant digits that data files keep. Rounding to so many does not take a row outside
 	// the span. The default is DefaultDigits.
 	Digits int `json:"digits"`
+	// Smooth, if more than 1, replaces each row by the mean of the last so many. An alarm then begins, and ends, only after
+	// that many rows in a row call for it. Features that drift count less, and the first limits have a [SmoothedMargin].
+	Smooth int `json:"smooth,omitempty"`
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
 }
@@ -60,6 +65,8 @@ func (o Options) Validate() error {
 		return errors.New("the number of delays and of slow features cannot be negative")
 	case !(o.Confidence >= 0 && o.Confidence < 1):
 		return fmt.Errorf("the confidence must lie between 0 and 1, such as 0.99, not at %v", o.Confidence)
+	case o.Smooth < 0 || o.Smooth > MaxSmooth:
+		return option.Errorf("{smooth} takes from 1 to %d rows, not %d", MaxSmooth, o.Smooth)
 	case o.Digits != 0 && (o.Digits < 2 || o.Digits > 7):
 		return fmt.Errorf("the number of digits must be from 2 to 7, not %d", o.Digits)
 	}
@@ -72,7 +79,8 @@ func onBackend(b backend.Backend, work func(s *backend.Scope) error) error {
 	return err
 }
 
-// Fit learns normal operation from the sequences in src, which it reads once. The model has the textbook limits.
+// Fit learns normal operation from the sequences in src, which it reads once. The model has the textbook limits, with
+// a margin if it is smoothed.
 func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	if err := opt.Validate(); err != nil {
 		return nil, err
@@ -84,6 +92,9 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 		return nil, err
 	}
 	m.Limits = m.TextbookLimits()
+	if opt.isSmoothed() {
+		floats.Scale(SmoothedMargin, m.Limits[:])
+	}
 	m.Warnings = append(m.Warnings, Uncalibrated)
 	return m, nil
 }
@@ -92,9 +103,17 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 	if err := checkMemory(s, src.Columns(), m.Delays); err != nil {
 		return err
 	}
-	sums, err := moments.GatherTemporal(ctx, s, dataset.Delay(src, m.Delays), 1, nil)
+	rows := &course{Source: dataset.Delay(m.Options.means(src), m.Delays)}
+	sums, err := moments.GatherTemporal(ctx, s, rows, 1, nil)
 	if err != nil {
 		return err
+	}
+	if sums.Weights != nil {
+		return moments.ErrWeighted
+	}
+	if sums.Pairs == 0 && m.Options.isSmoothed() {
+		return option.Errorf("no sequence has the %d complete rows in a row that a pair needs with {smooth} %d and {delays} %d",
+			m.Options.history()+2, m.Options.Smooth, m.Delays)
 	}
 	if sums.Pairs == 0 {
 		return option.Errorf("no sequence has the %d complete rows in a row that a pair needs with {delays} %d", m.Delays+2, m.Delays)
@@ -137,6 +156,7 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 		}
 	}
 	m.divide(varying)
+	m.findDrift(rows)
 	return cmp.Or(m.findRelations(s, sums.Moments), m.findAxes(s, own), ctx.Err())
 }
 

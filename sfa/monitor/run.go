@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/internal/base/plural"
@@ -20,21 +22,31 @@ type Row struct {
 	// Missing is set if the row lacks a value, and Fault too if that is because its line could not be read.
 	Missing bool
 	Fault   error
-	// Values holds NaN for a statistic that the row does not have: all four if it is missing or among the first Delays
-	// rows of a sequence, and S2 and Se2 for one more. A statistic that overflows is infinite.
+	// Values holds NaN for a statistic that the row does not have: all four if it is missing or among the first rows of
+	// a sequence, which the delays and the means need, and S2 and Se2 for one more. A statistic that overflows is infinite.
 	Values Values
+	// Alarms is set for a statistic above its limit. In a smoothed monitor it changes only after Smooth such rows in a row,
+	// or as many that are not above.
 	Alarms [len(Statistics)]bool
 	// Contributions splits each statistic that is an alarm, unless it overflows, into a term for each input, summed over
 	// the delays. A term can be slightly negative.
 	Contributions [len(Statistics)][]float64
 	// Outside lists the inputs, from 0, by which the row leaves the span of the training data. Any is an alarm.
 	Outside []int
+
+	beginsUnit  bool // it is the first row of a file or a sequence, and does not merely follow a gap
+	isUndecided bool // it lacks a statistic that was an alarm before the gap
 }
+
+// IsAlarm reports whether the row is an alarm of any kind.
+func (r *Row) IsAlarm() bool { return r.Outside != nil || r.Alarms != [len(Statistics)]bool{} }
 
 // RunOptions configures a run. The zero value knows of no fault and runs on the CPU.
 type RunOptions struct {
 	// Onset is the number of the row at which a known fault begins.
-	Onset   int
+	Onset int
+	// Top is how many inputs are named for an episode. The default is DefaultTop.
+	Top     int
 	Backend backend.Backend
 }
 
@@ -50,10 +62,10 @@ func (m *Model) Run(ctx context.Context, src dataset.Source, opt RunOptions, vis
 	if src.Columns() != m.Inputs() {
 		return nil, fmt.Errorf("the data has %s, and the model takes %d", plural.Count(src.Columns(), "column"), m.Inputs())
 	}
-	summary := newSummary(m, opt.Onset)
+	summary := newSummary(m, opt)
 	err := onBackend(opt.Backend, func(s *backend.Scope) error {
 		j := newScorer(s, m, src)
-		return dataset.Delay(j, m.Delays).Scan(ctx, func(b dataset.Block) error {
+		return dataset.Delay(m.Options.means(j), m.Delays).Scan(ctx, func(b dataset.Block) error {
 			for from := 0; from < b.Rows; from += j.x.Rows {
 				if err := ctx.Err(); err != nil {
 					return err
@@ -95,12 +107,15 @@ type scorer struct {
 	span          *span
 	level, change *splitter
 
-	missing            bool // whether the source's current block is missing
-	follows            bool // whether the row before has features
-	number             int  // of the row before
-	scale, last, steps []float64
-	outputs            []float64
-	rows               []Row
+	missing             bool   // whether the source's current block is missing
+	beginsUnit          bool   // whether the next row is the first of a file or a sequence
+	file, sequence      string // of the current block
+	follows             bool   // whether the row before has features
+	number              int    // of the row before
+	scale, last, steps  []float64
+	levelScales, levels []float64 // nil unless a feature drifts
+	outputs             []float64
+	rows                []Row
 }
 
 func newScorer(s *backend.Scope, m *Model, src dataset.Source) *scorer {
@@ -110,6 +125,7 @@ func newScorer(s *backend.Scope, m *Model, src dataset.Source) *scorer {
 		x: s.New(rows, m.Dim), y: s.New(rows, m.Dim), outputs: make([]float64, rows*m.Dim), rows: make([]Row, rows),
 		level: newSplitter(s, m, T2, m.levelAxes, rows), change: newSplitter(s, m, S2, m.changeAxes, rows),
 		last: make([]float64, m.Rank), steps: make([]float64, m.Rank),
+		levelScales: m.levelScales(), levels: m.levelScales(),
 	}
 	backend.Copy(s, j.weights.ColRange(0, m.Rank), s.PutDense(m.Weights))
 	if m.relations != nil {
@@ -123,7 +139,8 @@ func newScorer(s *backend.Scope, m *Model, src dataset.Source) *scorer {
 
 func (j *scorer) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	return j.Source.Scan(ctx, func(b dataset.Block) error {
-		j.missing = b.Missing
+		isJumpInTime := b.Times != nil && b.Name == j.file && b.Sequence == j.sequence
+		j.missing, j.file, j.sequence, j.beginsUnit = b.Missing, b.Name, b.Sequence, b.Start && !b.Resumes && !isJumpInTime
 		return visit(b)
 	})
 }
@@ -140,6 +157,10 @@ func (j *scorer) score(b dataset.Block, from, to int) ([]Row, error) {
 		if b.Faults != nil {
 			rows[i].Fault = b.Faults[from+i]
 		}
+	}
+	if j.beginsUnit {
+		rows[0].beginsUnit, j.beginsUnit = true, false
+		j.level.timers, j.change.timers = [2]timer{}, [2]timer{}
 	}
 	if b.Missing || b.Start && from == 0 {
 		j.follows = false
@@ -158,7 +179,12 @@ func (j *scorer) score(b dataset.Block, from, to int) ([]Row, error) {
 	last := j.last
 	for i := range rows {
 		features, relations := j.outputs[i*dim:][:rank], j.outputs[i*dim+rank:(i+1)*dim]
-		j.level.score(&rows[i], features)
+		levels := features
+		if j.levelScales != nil {
+			levels = floats.MulTo(j.levels, features, j.levelScales)
+		}
+		j.level.score(&rows[i], levels)
+		rows[i].isUndecided = !j.follows && (j.change.timers[0].isOn || j.change.timers[1].isOn)
 		if j.follows {
 			for k, v := range features {
 				j.steps[k] = (v - last[k]) * j.scale[k]

@@ -1,11 +1,14 @@
 package monitor
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/lento/lento/internal/base/plural"
 )
 
 // Summary describes a run, with all that its control charts and contribution plots need.
@@ -17,6 +20,11 @@ type Summary struct {
 	Onset int
 	// Rows counts all rows, Missing those that lack a value, and Unreadable those of them that had a fault.
 	Rows, Missing, Unreadable int
+	// Unscored counts the rows that have no statistic: the missing ones, and those that the delays and the means need.
+	Unscored int
+	// Episodes lists the first MaxEpisodes of all EpisodeCount.
+	Episodes     []Episode
+	EpisodeCount int
 	// Tallies holds the alarms of each statistic, and Span those of the rows that leave the span of the training data.
 	Tallies [len(Statistics)]Tally
 	Span    Tally
@@ -27,7 +35,10 @@ type Summary struct {
 	// Warnings are those of the run, and include that the model is uncalibrated.
 	Warnings []string
 
-	last int // the number of the last row
+	last    int // the number of the last row
+	top     int
+	open    openEpisode
+	history int // the rows that go unscored after each gap
 }
 
 // Count is the number of alarms among the rows that could have been one.
@@ -76,6 +87,8 @@ type Point struct {
 	Time string
 	// Low and High hold each statistic's extremes, so that no alarm is lost, or NaN if no row has the statistic.
 	Low, High Values
+	// Alarms tells for each statistic whether any of the rows is an alarm.
+	Alarms [len(Statistics)]bool
 	// Missing and Outside count the rows that lack a value, and that leave the span.
 	Missing, Outside int
 }
@@ -84,6 +97,7 @@ type Point struct {
 func (p *Point) extend(next *Point) {
 	p.To, p.Missing, p.Outside = next.To, p.Missing+next.Missing, p.Outside+next.Outside
 	for s := range Statistics {
+		p.Alarms[s] = p.Alarms[s] || next.Alarms[s]
 		if next.Low[s] < p.Low[s] || math.IsNaN(p.Low[s]) {
 			p.Low[s] = next.Low[s]
 		}
@@ -93,8 +107,10 @@ func (p *Point) extend(next *Point) {
 	}
 }
 
-func newSummary(m *Model, onset int) *Summary {
-	s := &Summary{Names: m.Names(), Limits: m.Limits, Onset: onset, Step: 1}
+func newSummary(m *Model, opt RunOptions) *Summary {
+	s := &Summary{Names: m.Names(), Limits: m.Limits, Onset: opt.Onset, Step: 1, history: m.Options.history()}
+	s.top = cmp.Or(opt.Top, DefaultTop)
+	s.open = openEpisode{shares: make([]float64, m.Inputs()), terms: make([]float64, m.Inputs())}
 	for _, t := range s.tallies() {
 		t.Contributions = make([]float64, m.Inputs())
 	}
@@ -111,7 +127,11 @@ func (s *Summary) tallies() []*Tally {
 func (s *Summary) add(rows []Row) {
 	for i := range rows {
 		row := &rows[i]
-		point := Point{From: row.Number, To: row.Number, Time: row.Time, Low: row.Values, High: row.Values}
+		point := Point{From: row.Number, To: row.Number, Time: row.Time, Low: row.Values, High: row.Values, Alarms: row.Alarms}
+		if math.IsNaN(row.Values[T2]) {
+			s.Unscored++
+		}
+		s.follow(row)
 		if row.Missing {
 			s.Missing, point.Missing = s.Missing+1, 1
 		}
@@ -151,6 +171,7 @@ func (s *Summary) plot(row *Point) {
 }
 
 func (s *Summary) finish() {
+	s.endEpisode()
 	for _, t := range s.tallies() {
 		floats.Scale(1/float64(max(1, t.After.Alarms)), t.Contributions)
 	}
@@ -159,7 +180,13 @@ func (s *Summary) finish() {
 		warn("--onset %d lies after the last row, which is row %d", s.Onset, s.last)
 	}
 	if s.Span.Rows == 0 {
-		warn("no row has enough complete rows before it for the delays, so nothing was monitored")
+		warn("no row has enough complete rows before it for the delays and the means, so nothing was monitored")
+	} else if waiting := s.Unscored - s.Missing; 10*waiting > s.Rows && waiting > 2*s.history {
+		warn("%d of %d rows are complete but unscored, since each gap costs the %s after it; if --time makes the gaps, see --max-gap",
+			waiting, s.Rows, plural.Count(s.history, "row"))
+	}
+	if s.EpisodeCount > len(s.Episodes) {
+		warn("only the first %d of %d episodes are listed; a fit with --smooth gives fewer", len(s.Episodes), s.EpisodeCount)
 	}
 	if s.Span.After.Alarms > 0 {
 		warn("%s", s.describeSpan())

@@ -19,10 +19,18 @@ type Axis struct {
 	Whole bool
 	// Names makes it a list of categories at 0, 1 and so on. As many names are written as there is room for.
 	Names []string
+	// Ticks, if set, takes the place of round numbers on a horizontal axis. As many are written as there is room for.
+	Ticks []Tick
 	// Down makes a vertical axis begin at the top, as one with Names does.
 	Down bool
 	// Bare leaves out the text of the ticks.
 	Bare bool
+}
+
+// Tick is a place on an axis, and its text.
+type Tick struct {
+	At   float64
+	Text string
 }
 
 func (a Axis) fixed() bool { return a.Min < a.Max && max(-a.Min, a.Max) <= huge }
@@ -78,6 +86,10 @@ func newRuler(a Axis, s *span, length float64, vertical bool) *ruler {
 		return r
 	}
 	r.settle(s)
+	if a.Ticks != nil {
+		r.givenTicks(length)
+		return r
+	}
 	spacing := 44.0
 	if vertical {
 		spacing = 30
@@ -94,6 +106,18 @@ func newRuler(a Axis, s *span, length float64, vertical bool) *ruler {
 		}
 		if vertical || len(r.ticks) < 3 || (r.widest()+12)*float64(len(r.ticks)-1) <= length*r.covered() {
 			return r
+		}
+	}
+}
+
+// givenTicks keeps those of the axis's own ticks that neither touch the one before nor stick out at an end.
+func (r *ruler) givenTicks(length float64) {
+	const gap, overhang = 12, 8
+	free := -float64(overhang)
+	for _, t := range r.Ticks {
+		middle, half := length*r.share(t.At), min(nameRoom, textWidth(t.Text, small))/2
+		if middle-half >= free && middle+half <= length+overhang {
+			r.ticks, free = append(r.ticks, tick{t.At, t.Text}), middle+half+gap
 		}
 	}
 }
