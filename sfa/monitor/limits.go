@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/lento/lento/backend"
@@ -28,10 +29,25 @@ func (m *Model) TextbookLimits() (limits Values) {
 		case s < S2:
 			limits[s] = distuv.ChiSquared{K: k}.Quantile(p)
 		default:
-			limits[s] = k * n * (n - 2) / ((n - 1) * (n - k - 1)) * distuv.F{D1: k, D2: n - k - 1}.Quantile(p)
+			limits[s] = k * n * (n - 2) / ((n - 1) * (n - k - 1)) * quantileF(p, k, n-k-1)
 		}
 	}
 	return limits
+}
+
+// quantileF returns a quantile of the F distribution, by bisection on its upper tail. gonum's own is sometimes wrong by
+// orders of magnitude from p = 0.999999 on.
+func quantileF(p, d1, d2 float64) float64 {
+	low, high := 1e-100, 1e100
+	for range 64 {
+		middle := math.Sqrt(low * high)
+		if mathext.RegIncBeta(d2/2, d1/2, d2/(d2+d1*middle)) > 1-p {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return high
 }
 
 // CalibrateOptions configures a calibration. The zero value keeps the model's confidence and runs on the CPU.

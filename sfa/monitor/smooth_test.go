@@ -133,3 +133,13 @@ func TestDriftIsNamedAndAllowedFor(t *testing.T) {
 		}
 	}
 }
+
+// The F distribution with 2 and d degrees of freedom has the quantile d/2 ((1-p)^(-2/d) - 1).
+func TestLimitsAtAHighConfidence(t *testing.T) {
+	const n, d = 2000.0, 1997.0
+	for _, p := range []float64{0.99, 1 - 1e-6, 1 - 1e-9} {
+		m := fit(t, monitor.Options{Slow: 2, Confidence: p}, tm.Noise(1, n, 3))
+		want := n * (n - 2) / (n - 1) * (math.Pow(1-p, -2/d) - 1)
+		tm.Near(t, fmt.Sprint("at ", p), []float64{m.Limits[monitor.S2]}, []float64{want}, 1e-8)
+	}
+}
