@@ -16,19 +16,28 @@ type Decoding struct {
 	// Neighbours implies the decoder decode.KNN.
 	Neighbours int
 	Priors     *decode.Priors
+	// Temperature is as in [decode.Rule]. Another Decoder than the model's does not keep the model's temperature.
+	Temperature float64
 }
 
 // Change returns the rule with the changes that d asks for.
 func (d Decoding) Change(rule decode.Rule) (decode.Rule, error) {
+	before := cmp.Or(rule.Method, decode.Gaussian)
 	if d.Neighbours != 0 {
-		if d.Decoder == decode.Gaussian {
-			return rule, option.Invalidf("{neighbours} is for {decoder} knn, not gaussian")
+		if d.Decoder == decode.Gaussian || d.Decoder == decode.Pooled {
+			return rule, option.Invalidf("{neighbours} is for {decoder} knn, not %s", d.Decoder)
 		}
 		rule.Method, rule.Neighbours = decode.KNN, d.Neighbours
 	}
 	rule.Method = cmp.Or(d.Decoder, rule.Method)
 	if d.Priors != nil {
 		rule.Priors = *d.Priors
+	}
+	if d.Temperature != 0 && rule.Method == decode.KNN {
+		return rule, option.Invalidf("{temperature} is for {decoder} gaussian or pooled: nearest neighbours take none")
+	}
+	if d.Temperature != 0 || cmp.Or(rule.Method, decode.Gaussian) != before {
+		rule.Temperature = d.Temperature
 	}
 	return rule, invalid(rule.Validate())
 }
@@ -72,18 +81,29 @@ func applying(m Model, d *decode.Decoder, in *input) Estimate {
 
 // Scores says how well a decoder estimates labels. [decode.Metrics] explains the fields.
 type Scores struct {
-	// Accuracy does not apply to a quantity, and the four errors do not apply to labels that are text.
-	Accuracy    Score  `json:"accuracy,omitzero"`
-	MAE         Score  `json:"mae,omitzero"`
-	MedianError Score  `json:"median_error,omitzero"`
-	MSE         Score  `json:"mse,omitzero"`
-	NLL         Number `json:"nll"`
-	RMSE        Score  `json:"rmse,omitzero"`
+	// The accuracies do not apply to a quantity, and the four errors do not apply to labels that are text. AUC applies only
+	// to two classes.
+	Accuracy         Score  `json:"accuracy,omitzero"`
+	AUC              Score  `json:"auc,omitzero"`
+	BalancedAccuracy Score  `json:"balanced_accuracy,omitzero"`
+	MAE              Score  `json:"mae,omitzero"`
+	MedianError      Score  `json:"median_error,omitzero"`
+	MSE              Score  `json:"mse,omitzero"`
+	NLL              Number `json:"nll"`
+	RMSE             Score  `json:"rmse,omitzero"`
 }
 
 func newScores(m decode.Metrics) Scores {
 	return Scores{
-		Accuracy: Score(m.Accuracy), NLL: Number(m.NLL),
+		Accuracy: Score(m.Accuracy), AUC: Score(m.AUC), BalancedAccuracy: Score(m.BalancedAccuracy), NLL: Number(m.NLL),
 		MAE: Score(m.MAE), MedianError: Score(m.MedianError), MSE: Score(m.MSE), RMSE: Score(m.RMSE),
 	}
+}
+
+// newSequenceScores returns nil unless the metrics have sequences.
+func newSequenceScores(m decode.Metrics) *SequenceScores {
+	if m.Sequences == nil {
+		return nil
+	}
+	return &SequenceScores{Scores: newScores(*m.Sequences), Count: m.Sequences.Rows}
 }

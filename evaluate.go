@@ -33,6 +33,8 @@ type Decoded struct {
 	// Rows counts the rows that were scored, and Unseen those among them whose label the model never saw.
 	Rows   int `json:"rows"`
 	Unseen int `json:"unseen"`
+	// TrainingData is set if the rows are just those that the model was fitted to.
+	TrainingData bool `json:"training_data,omitempty"`
 	Scores
 	// BySequence is set if the rows form several sequences or trials, each with one label.
 	BySequence *SequenceScores `json:"by_sequence,omitempty"`
@@ -44,11 +46,17 @@ type Decoded struct {
 type SequenceScores struct {
 	Scores
 	Count int `json:"count"`
+	// Confusion counts the sequences. It is nil unless it was asked for, and they outnumber their classes.
+	Confusion *ConfusionMatrix `json:"-"`
 }
 
 // MarshalJSON writes the keys in alphabetical order, like those around them.
 func (s SequenceScores) MarshalJSON() ([]byte, error) {
-	return jsonobject.Join(s.Scores, map[string]int{"count": s.Count})
+	more := map[string]any{"count": s.Count}
+	if s.Confusion != nil {
+		more["confusion"] = s.Confusion.Confusion
+	}
+	return jsonobject.Join(s.Scores, more)
 }
 
 // ConfusionMatrix counts the rows by their true group, and then by the estimated one.
@@ -117,8 +125,9 @@ func (j *job) openScored(m Model, data Data, how Decoding) (*input, *decode.Deco
 func (j *job) describeDecoding(d *decode.Decoder, m decode.Metrics, confusion bool) *Decoded {
 	j.warn(m.Warnings...)
 	result := &Decoded{Decoder: cmp.Or(d.Method, decode.Gaussian), Rows: m.Rows, Unseen: m.Unseen, Scores: newScores(m)}
-	if m.Sequences != nil {
-		result.BySequence = &SequenceScores{newScores(*m.Sequences), m.Sequences.Rows}
+	result.TrainingData, result.BySequence = m.OnTraining, newSequenceScores(m)
+	if trials := m.Trials(); confusion && trials != nil {
+		result.BySequence.Confusion = &ConfusionMatrix{d.Groups, d.Groups.Labels, trials.Confusion}
 	}
 	if confusion {
 		result.ConfusionMatrix = &ConfusionMatrix{d.Groups, d.Groups.Labels, m.Confusion}

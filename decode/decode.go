@@ -153,19 +153,30 @@ func (d *Decoder) covariance(group int) []float64 {
 	return values
 }
 
-// poolSingles gives a group of one row, which has no covariance, the pooled covariance of the others.
-func (d *Decoder) poolSingles() {
-	k, freedom := d.Features(), 0.0
+// pooledCovariance returns the mean of the groups' covariances, by their degrees of freedom where those are known.
+func (d *Decoder) pooledCovariance() []float64 {
+	k, sum := d.Features(), 0.0
 	pooled := make([]float64, k*k)
 	for group, count := range d.Groups.Counts {
-		if count > 1 {
-			floats.AddScaled(pooled, float64(count-1), d.covariance(group))
-			freedom += float64(count - 1)
+		freedom := float64(count - 1)
+		if count == 0 {
+			freedom = 1
+		}
+		if freedom > 0 {
+			floats.AddScaled(pooled, freedom, d.covariance(group))
+			sum += freedom
 		}
 	}
+	floats.Scale(1/max(1, sum), pooled)
+	return pooled
+}
+
+// poolSingles gives a group of one row, which has no covariance, the pooled covariance of the others.
+func (d *Decoder) poolSingles() {
+	pooled := d.pooledCovariance()
 	for group, count := range d.Groups.Counts {
 		if count == 1 {
-			floats.ScaleTo(d.Covariances.RawMatrix().Data[group*k*k:][:k*k], 1/max(1, freedom), pooled)
+			copy(d.Covariances.RawMatrix().Data[group*len(pooled):], pooled)
 		}
 	}
 }

@@ -214,9 +214,13 @@ func TestSequencesAddTheirEvidence(t *testing.T) {
 	d := fit(t, mat.NewDense(4, 1, []float64{-2, 0, 0, 2}), strings.Fields("a a b b"),
 		decode.Options{Rule: decode.Rule{Priors: decode.Priors{Given: []float64{1, math.Exp(0.5)}}}})
 	src := trials{trial("a a a", 1, 1, -5), trial("b b b", -1, 4, -1)}
-	m := evaluate(t, d, src)
-	tm.Near(t, "the metrics", []float64{m.Accuracy, m.Sequences.Accuracy, m.Sequences.NLL},
-		[]float64{1.0 / 3, 1, math.Log1p(math.Exp(-2.5))}, 1e-12)
+	// The trials' ratios sum to -3 and 2. A trial counts as 1 / temperature rows, and never as more than its three.
+	for temperature, share := range map[float64]float64{0: 1.0 / 3, 0.5: 2.0 / 3, 0.01: 1} {
+		d.Temperature = temperature
+		m := evaluate(t, d, src)
+		nll := (math.Log1p(math.Exp(0.5-3*share)) + math.Log1p(math.Exp(-0.5-2*share))) / 2
+		tm.Near(t, "the metrics", []float64{m.Accuracy, m.Sequences.Accuracy, m.Sequences.NLL}, []float64{1.0 / 3, 1, nll}, 1e-12)
+	}
 	if m := evaluate(t, d, append(src, trial("a a b", 1, 2, 3))); m.Sequences != nil {
 		t.Errorf("a sequence with two labels gives %+v", m.Sequences)
 	}
@@ -230,10 +234,10 @@ func TestRulesThatCannotBeFollowed(t *testing.T) {
 	}
 	d := fit(t, x, labels, knn)
 	for want, rule := range map[string]decode.Rule{
-		"too few for 13":  {Method: decode.KNN, Neighbours: 13},
-		"2 priors for 3":  {Priors: decode.Priors{Given: []float64{1, 2}}},
-		"positive":        {Priors: decode.Priors{Given: []float64{1, 0, 2}}},
-		"gaussian or knn": {Method: "forest"},
+		"too few for 13": {Method: decode.KNN, Neighbours: 13},
+		"2 priors for 3": {Priors: decode.Priors{Given: []float64{1, 2}}},
+		"positive":       {Priors: decode.Priors{Given: []float64{1, 0, 2}}},
+		"pooled or knn":  {Method: "forest"},
 	} {
 		if _, err := d.With(rule); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

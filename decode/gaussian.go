@@ -3,6 +3,7 @@ package decode
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -45,8 +46,15 @@ func newGaussians(s *backend.Scope, d *Decoder) (*gaussians, error) {
 		g.centre, g.deviation = append(g.centre, centre), append(g.deviation, deviation)
 	}
 	weights := make([]float64, terms)
+	var covariance []float64
+	if d.Method == Pooled {
+		covariance = d.pooledCovariance()
+	}
 	for group := range q {
-		precision, logDet, ok := g.precision(d, group)
+		if d.Method != Pooled {
+			covariance = d.covariance(group)
+		}
+		precision, logDet, ok := g.precision(covariance, d.Noise)
 		if !ok {
 			return nil, fmt.Errorf("the covariance of class %s is not positive semidefinite", d.Groups.Labels[group])
 		}
@@ -57,15 +65,15 @@ func newGaussians(s *backend.Scope, d *Decoder) (*gaussians, error) {
 	return g, nil
 }
 
-// precision inverts the covariance of a group's standardised features.
-func (g *gaussians) precision(d *Decoder, group int) (precision []float64, logDet float64, ok bool) {
+// precision inverts a covariance of the features, with its noise, as that of the standardised ones.
+func (g *gaussians) precision(covariance []float64, noise float64) (precision []float64, logDet float64, ok bool) {
 	k := len(g.centre)
 	// A covariance from second moments about 0 carries their rounding errors, which can take more than the floor.
 	for ridge := 0.0; ridge < 1e7*floor && !ok; ridge = max(floor, 10*ridge) {
-		precision = d.covariance(group)
+		precision = slices.Clone(covariance)
 		for i := range k {
 			row := precision[i*k : (i+1)*k]
-			row[i] += d.Noise
+			row[i] += noise
 			floats.Div(row, g.deviation)
 			floats.Scale(1/g.deviation[i], row)
 			row[i] += ridge

@@ -181,13 +181,19 @@ func (v *knnVotes) collect(data []float64) {
 	}
 }
 
-func (v *knnVotes) weigh(e *Estimates) error {
-	v.collect(e.Data)
+// find returns the neighbours of each distinct row of a piece.
+func (v *knnVotes) find(data []float64) ([]nearest, error) {
+	v.collect(data)
 	found := v.found[:len(v.first)]
 	for _, n := range found {
 		n.reset()
 	}
-	if err := v.search(found, v.rows); err != nil {
+	return found, v.search(found, v.rows)
+}
+
+func (v *knnVotes) weigh(e *Estimates) error {
+	found, err := v.find(e.Data)
+	if err != nil {
 		return err
 	}
 	clear(e.evidence)

@@ -19,6 +19,8 @@ type Method string
 const (
 	// Gaussian gives each group a Gaussian, and estimates by Bayes' rule.
 	Gaussian Method = "gaussian"
+	// Pooled is Gaussian with one covariance for all groups, as in linear discriminant analysis. It suits few rows.
+	Pooled Method = "pooled"
 	// KNN lets the nearest training rows vote, a tie going to the smallest label. For a quantity it takes their mean.
 	KNN Method = "knn"
 )
@@ -31,8 +33,11 @@ type Rule struct {
 	Method Method `json:"method,omitempty"`
 	// Neighbours serves KNN. The default is DefaultNeighbours.
 	Neighbours int `json:"neighbours,omitempty"`
-	// Priors serve Gaussian.
+	// Priors serve Gaussian and Pooled.
 	Priors Priors `json:"priors,omitzero"`
+	// Temperature serves them too. It divides the mean log likelihood of a sequence's rows, which are not independent. The
+	// default is 1. A sequence never counts for more than the sum of its rows.
+	Temperature float64 `json:"temperature,omitempty"`
 }
 
 // Options configures a decoder. The zero value is the default.
@@ -48,8 +53,10 @@ type Options struct {
 // Validate returns an error if no decoder can follow the rule.
 func (r Rule) Validate() error {
 	switch {
-	case r.Method != "" && r.Method != Gaussian && r.Method != KNN:
-		return fmt.Errorf("the decoder must be %s or %s, not %q", Gaussian, KNN, r.Method)
+	case r.Method != "" && r.Method != Gaussian && r.Method != Pooled && r.Method != KNN:
+		return fmt.Errorf("the decoder must be %s, %s or %s, not %q", Gaussian, Pooled, KNN, r.Method)
+	case r.Temperature < 0 || !finite(r.Temperature):
+		return option.Errorf("{temperature} must be positive and finite")
 	case r.Neighbours < 0:
 		return errors.New("the number of neighbours must be positive")
 	}

@@ -29,6 +29,10 @@ type Estimates struct {
 	logSums  []float64 // for Gaussian, what evidence plus the log prior exceeds the log posterior by
 }
 
+// LogLikelihoods is shaped like Posteriors, and holds what Bayes' rule adds to the log priors, less a constant for each row.
+// For KNN it holds the votes.
+func (e *Estimates) LogLikelihoods() []float64 { return e.evidence }
+
 func (e *Estimates) resize(g *Groups) {
 	e.Groups, e.nearby, e.logSums = resized(e.Groups, e.Rows), resized(e.nearby, e.Rows), resized(e.logSums, e.Rows)
 	e.Posteriors, e.evidence = resized(e.Posteriors, e.Rows*g.Len()), resized(e.evidence, e.Rows*g.Len())
@@ -135,9 +139,9 @@ func (d *Decoder) Predict(ctx context.Context, b backend.Backend, features datas
 	})
 }
 
-// PredictSequences is Predict with one estimate for each sequence, such as a trial, from the summed log likelihoods or
-// votes of its rows. A sequence goes on after a gap if its block Resumes. An estimate has the time of its first row and no
-// Data. It has a label if its rows share one, and is Missing if all of them are.
+// PredictSequences is Predict with one estimate for each sequence, such as a trial, from the votes of its rows, or from
+// their mean log likelihood over the Temperature. A sequence goes on after a gap if its block Resumes. An estimate has the
+// time of its first row and no Data. It has a label if its rows share one, and is Missing if all of them are.
 func (d *Decoder) PredictSequences(
 	ctx context.Context, b backend.Backend, features dataset.Source, visit func(Estimates) error,
 ) error {
@@ -157,6 +161,7 @@ type sequences struct {
 	estimator
 	visit func(Estimates) error
 	sum   Estimates // has no rows before the first sequence
+	rows  int       // the complete ones of the current sequence
 }
 
 func (s *sequences) add(e Estimates) error {
@@ -173,7 +178,9 @@ func (s *sequences) add(e Estimates) error {
 		s.sum.resize(s.Groups)
 		clear(s.sum.evidence)
 		clear(s.sum.nearby)
+		s.rows = 0
 	}
+	s.rows += e.Rows
 	for evidence := range slices.Chunk(e.evidence, s.Groups.Len()) {
 		floats.Add(s.sum.evidence, evidence)
 	}
@@ -187,6 +194,9 @@ func (s *sequences) end() error {
 		return nil
 	} else if s.sum.Missing {
 		return s.visit(Estimates{Block: s.sum.Block})
+	}
+	if s.Method != KNN {
+		floats.Scale(min(1, 1/(cmp.Or(s.Temperature, 1)*float64(s.rows))), s.sum.evidence)
 	}
 	s.decide(&s.sum)
 	return s.visit(s.sum)

@@ -15,13 +15,15 @@ func decoderFlags() []cli.Flag {
 	const group = "Decoding"
 	return []cli.Flag{
 		withWords(&cli.StringFlag{Category: group, Name: "decoder",
-			Usage: "estimate labels by `gaussian` (the default) or knn; a fit for knn keeps the training features"},
-			decode.Gaussian, decode.KNN),
+			Usage: "estimate labels by `gaussian` (the default), pooled or knn; a fit for knn keeps the training features"},
+			decode.Gaussian, decode.Pooled, decode.KNN),
 		&cli.IntFlag{Category: group, Name: "neighbours", Aliases: []string{"neighbors"},
 			DefaultText: strconv.Itoa(decode.DefaultNeighbours),
 			Usage:       "let the `K` nearest training rows vote; implies --decoder knn"},
 		withWords(&cli.StringFlag{Category: group, Name: "priors",
 			Usage: "weigh the classes by `P`: flat (the default), empirical, or a number for each class, as in 3,1,1"}, "flat", "empirical"),
+		&cli.Float64Flag{Category: group, Name: "temperature", DefaultText: "fitted to held-out trials, or 1",
+			Usage: "divide a trial's mean log likelihood by `T`"},
 	}
 }
 
@@ -29,6 +31,10 @@ func decoderFlags() []cli.Flag {
 func (r *run) decoding() (lento.Decoding, error) {
 	d := lento.Decoding{Decoder: decode.Method(strings.ToLower(r.String("decoder")))}
 	take(r, "neighbours", &d.Neighbours)
+	take(r, "temperature", &d.Temperature)
+	if r.IsSet("temperature") && d.Temperature <= 0 {
+		return d, usagef("--temperature must be above 0")
+	}
 	if r.IsSet("priors") {
 		priors, err := parsePriors(r.String("priors"))
 		if err != nil {

@@ -86,6 +86,8 @@ var scoreRows = []struct {
 	always bool
 }{
 	{name: "accuracy", of: func(s lento.Scores) lento.Score { return s.Accuracy }},
+	{name: "balanced accuracy", of: func(s lento.Scores) lento.Score { return s.BalancedAccuracy }},
+	{name: "auc", of: func(s lento.Scores) lento.Score { return s.AUC }},
 	{name: "nll", of: func(s lento.Scores) lento.Score { return lento.Score(s.NLL) }, always: true},
 	{name: "mse", of: func(s lento.Scores) lento.Score { return s.MSE }},
 	{name: "rmse", of: func(s lento.Scores) lento.Score { return s.RMSE }},
@@ -94,6 +96,9 @@ var scoreRows = []struct {
 }
 
 func decodedTable(w io.Writer, d *lento.Decoded) {
+	if d.TrainingData {
+		line(w, "These scores are on the training data, so new data will score worse.")
+	}
 	if d.BySequence == nil {
 		line(w, "decoder\t%s\nrows\t%d", d.Decoder, d.Rows)
 	} else {
@@ -108,7 +113,12 @@ func decodedTable(w io.Writer, d *lento.Decoded) {
 			line(w, "%s\t%v\t%v", row.name, score, row.of(d.BySequence.Scores))
 		}
 	}
-	if d.ConfusionMatrix != nil && d.Confusion != nil {
+	switch {
+	case d.ConfusionMatrix == nil || d.Confusion == nil:
+	case d.BySequence != nil && d.BySequence.Confusion != nil:
+		confusionTable(w, d.Groups, d.BySequence.Confusion.Confusion)
+		line(w, "The matrix counts sequences.")
+	default:
 		confusionTable(w, d.Groups, d.Confusion)
 	}
 }
