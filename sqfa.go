@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
@@ -56,10 +57,10 @@ func (o SQFA) fit(j *job, in *input) (Model, error) {
 		return nil, err
 	}
 	effort := 3.0 // solving takes about twice as long as the moments
-	if opt.Auto || opt.Refine {
+	if opt.Auto || opt.Tune || opt.Refine {
 		effort *= 5
 	}
-	if opt.Auto {
+	if opt.Auto || opt.Tune {
 		in.ifUndivided = foldsSplit
 	}
 	in.mentionAxes()
@@ -173,6 +174,12 @@ type SQFASummary struct {
 	Distances  [][]float64      `json:"distances,omitempty"`
 	Refinement *sqfa.Refinement `json:"refinement,omitempty"`
 	Auto       *sqfa.Choice     `json:"auto,omitempty"`
+	// FitFlags is set with Auto: see [SQFAModel.FitFlags].
+	FitFlags string `json:"fit_flags,omitempty"`
+	// Decoder and Neighbours are set if the options name them, and Temperature if trials are calibrated.
+	Decoder     decode.Method `json:"decoder,omitempty"`
+	Neighbours  int           `json:"neighbours,omitempty"`
+	Temperature float64       `json:"temperature,omitempty"`
 }
 
 // Summary returns an [SQFASummary].
@@ -181,6 +188,10 @@ func (m *SQFAModel) Summary() any {
 	s := SQFASummary{
 		Method: m.Method, Classes: m.Classes, Labels: m.Labels, Filters: m.Options.Filters, Noise: m.Noise, Priors: m.Priors,
 		Distance: m.Distance, Squared: m.Squared, Objective: m.Objective, Converged: m.Converged, Auto: m.Choice,
+	}
+	s.Decoder, s.Neighbours, s.Temperature = m.Options.Decoder, m.Options.Neighbours, m.Options.Temperature
+	if m.Choice != nil {
+		s.FitFlags = strings.Join(m.FitFlags(), " ")
 	}
 	if m.Samples > 0 {
 		s.Samples = new(m.Samples)

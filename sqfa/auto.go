@@ -3,6 +3,7 @@ package sqfa
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -10,11 +11,9 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
-	"github.com/lento/lento/option"
+	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/fitting/folds"
 )
-
-// usualTrials is about how many there are, which is all that a report of progress can go by.
-const usualTrials = 45
 
 // noiseShares are tried as shares of the total variance.
 var noiseShares = []float64{0.3, 0.03, DefaultNoiseShare, 3e-4, 3e-5, 3e-7, 0}
@@ -25,43 +24,122 @@ type chooser struct {
 	trials []Trial
 	// models holds the model of each fold, for each setting without refinement that could be fitted.
 	models map[Setting][]*Model
+	scored map[Setting]bool // the trials that did not fail
+	fits   int              // counts the settings that have been scored, for the progress
+	// decoders holds the values of Decoder and Neighbours that each fit is scored with, nearest neighbours last.
+	decoders []Setting
+	// equalMeans is set if the classes' means differ too little to tell even whole sequences apart.
+	equalMeans bool
+}
+
+func newChooser(ctx context.Context, s *backend.Scope, src dataset.Source, opt Options) (*chooser, error) {
+	v, err := newValidator(ctx, s, src, opt)
+	if err != nil {
+		return nil, err
+	}
+	c := &chooser{validator: v, models: map[Setting][]*Model{}, scored: map[Setting]bool{}, decoders: []Setting{{}}}
+	if c.bySequence && opt.chooses() {
+		if c.equalMeans, err = c.meansAreEqual(); err != nil {
+			v.release()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// meansAreEqual reports whether the means of the classes lie within two standard deviations of each other, along the best
+// direction, even for the mean of a sequence of independent rows. So it is for signals that were filtered to a band.
+func (c *chooser) meansAreEqual() (bool, error) {
+	d := c.folds[c.scalings()[len(c.scalings())-1]][0].data
+	best, err := d.discriminants(1, 1e-3*d.Noise(Options{}))
+	if err != nil || best == nil {
+		return true, err
+	}
+	s := backend.NewScope(d.s)
+	defer s.Release()
+	power, err := d.powers(s, stack(best))
+	if err != nil {
+		return false, err
+	}
+	means := product(d.Means, stack(best).T()).RawMatrix().Data
+	variance := power[0] - floats.Dot(means, means)/float64(len(means))
+	spread := slices.Max(means) - slices.Min(means)
+	return spread*spread*c.rowsPerCase() < 4*variance, nil
+}
+
+// untriedDecoders returns the setting with each of the decoders that it has not been scored with.
+func (c *chooser) untriedDecoders(setting Setting) (variants []Setting) {
+	for _, d := range c.decoders {
+		setting.Decoder, setting.Neighbours = d.Decoder, d.Neighbours
+		if !c.scored[setting] {
+			variants = append(variants, setting)
+		}
+	}
+	return variants
 }
 
 // auto chooses the setting on held-out rows, and fits it to all.
 func auto(ctx context.Context, src dataset.Source, opt Options) (*Model, error) {
 	s := backend.NewScope(opt.Backend)
 	defer s.Release()
-	v, err := newValidator(ctx, s, src, opt)
+	c, err := newChooser(ctx, s, src, opt)
 	if err != nil {
 		return nil, err
 	}
-	c := &chooser{validator: v, models: map[Setting][]*Model{}}
 	err = c.choose(ctx)
-	v.release()
+	c.release()
 	if err != nil {
 		return nil, err
 	}
-	for {
-		chosen := c.best(c.eligible)
-		if chosen.Failure != "" {
-			return nil, option.Errorf("{auto} found nothing that can be fitted: %s", chosen.Failure)
-		}
-		m, err := v.fitChosen(ctx, &Choice{Chosen: chosen, Trials: c.trials, Folds: len(v.splits), HeldOut: v.heldOut})
-		if err == nil || chosen.Noise > 0 || ctx.Err() != nil || s.Sync() != nil {
-			return m, err
-		}
-		// The space of all rows is not that of a fold, and without noise a class may be singular in it.
-		for i, t := range c.trials {
-			if t.Noise == 0 && t.Failure == "" {
-				c.trials[i] = Trial{Setting: t.Setting, Failure: "on all rows, " + err.Error()}
-			}
-		}
+	return c.fitBest(ctx)
+}
+
+// tryAsGiven scores the setting of a plain fit on held-out sequences. The trial is zero if the rows are not trials.
+func tryAsGiven(ctx context.Context, s *backend.Scope, src dataset.Source, opt Options, fitted *Model) (Trial, error) {
+	rows, err := folds.Load(ctx, src)
+	if err != nil || !rows.HasTrials() {
+		return Trial{}, err
 	}
+	opt.NoScaling, opt.Start, opt.Progress = !opt.centred(), nil, nil // a start may have seen the held-out rows
+	c, err := newChooser(ctx, s, rows, opt)
+	if err != nil {
+		return Trial{}, err
+	}
+	defer c.release()
+	setting := Setting{Scaling: c.scalings()[0], Distance: fitted.Distance, Noise: fitted.Noise}
+	if fitted.Refinement == nil || fitted.Refinement.Steps == 0 {
+		err = c.try(ctx, setting)
+	} else {
+		c.opt.RefineSteps = fitted.Refinement.Steps
+		_, err = c.tryRefining(ctx, setting, nil)
+	}
+	if err != nil {
+		return Trial{}, err
+	}
+	t := c.trials[len(c.trials)-1]
+	if t.Failure != "" {
+		return Trial{}, errors.New(t.Failure)
+	}
+	return t, nil
 }
 
 func (c *chooser) choose(ctx context.Context) error {
+	if c.opt.Tune {
+		return c.tune(ctx)
+	}
+	if err := c.tryObjectives(ctx, Setting{}); err != nil || !c.mayRefine() {
+		return err
+	}
+	return c.tryRefinements(ctx, c.best(anyTrial))
+}
+
+func (c *chooser) mayRefine() bool { return !c.opt.NoRefine && !c.opt.Pairwise }
+
+// tryObjectives varies the scaling, the distance and the noise of a setting.
+func (c *chooser) tryObjectives(ctx context.Context, setting Setting) error {
 	for _, scaling := range c.scalings() {
-		if err := c.tryDistances(ctx, scaling, c.noise(scaling, DefaultNoiseShare)); err != nil {
+		setting.Scaling, setting.Noise = scaling, c.noise(scaling, DefaultNoiseShare)
+		if err := c.tryDistances(ctx, setting); err != nil {
 			return err
 		}
 	}
@@ -71,29 +149,34 @@ func (c *chooser) choose(ctx context.Context) error {
 		leaders = append(leaders, second)
 	}
 	for _, leader := range leaders {
-		for _, noise := range c.noises(leader.Scaling) {
-			if err := c.try(ctx, Setting{leader.Scaling, leader.Distance, noise, 0}); err != nil {
-				return err
-			}
+		if err := c.tryNoises(ctx, leader.Setting, c.noises(leader.Scaling)); err != nil {
+			return err
 		}
 	}
-	best := c.best(anyTrial)
-	if err := c.tryDistances(ctx, best.Scaling, best.Noise); err != nil || c.opt.NoRefine || c.opt.Pairwise {
-		return err
-	}
-	return c.tryRefinements(ctx, c.best(anyTrial))
+	return c.tryDistances(ctx, c.best(anyTrial).Setting)
 }
 
-func (c *chooser) tryDistances(ctx context.Context, scaling string, noise float64) error {
+func (c *chooser) tryNoises(ctx context.Context, setting Setting, noises []float64) error {
+	for _, setting.Noise = range noises {
+		if err := c.try(ctx, setting); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *chooser) tryDistances(ctx context.Context, setting Setting) error {
 	distances := []string{AffineInvariant, FisherRao, Bhattacharyya, Hellinger, Mahalanobis}
 	switch {
 	case c.opt.Distance != "" || c.opt.Custom != nil:
 		distances = []string{newMetric(c.opt, 0, nil).name}
-	case scaling == Centered && !c.opt.Center && c.opt.Contrast == 0:
+	case setting.Scaling == Centered && !c.opt.Center && c.opt.Contrast == 0:
 		distances = distances[:1] // centring does not change the others
+	case c.equalMeans:
+		distances = distances[:4]
 	}
-	for _, distance := range distances {
-		if err := c.try(ctx, Setting{scaling, distance, noise, 0}); err != nil {
+	for _, setting.Distance = range distances {
+		if err := c.try(ctx, setting); err != nil {
 			return err
 		}
 	}
@@ -102,13 +185,17 @@ func (c *chooser) tryDistances(ctx context.Context, scaling string, noise float6
 
 // try scores a setting without refinement, unless that has been done.
 func (c *chooser) try(ctx context.Context, setting Setting) error {
-	if _, done := c.models[setting]; done {
+	setting = setting.ofFilters()
+	models, isFitted := c.models[setting]
+	if isFitted && (models == nil || len(c.untriedDecoders(setting)) == 0) {
 		return nil
 	}
 	opt := setting.apply(c.opt)
-	opt.Restarts, opt.Progress, opt.rough = new(0), nil, true
-	var models []*Model
-	t, err := c.score(ctx, setting, func(_ int, f *fold) (*Model, error) {
+	opt.Restarts, opt.Progress, opt.Rough = new(0), nil, true
+	t, err := c.score(ctx, setting, func(i int, f *fold) (*Model, error) {
+		if isFitted {
+			return models[i], nil
+		}
 		m, err := f.data.learn(ctx, opt)
 		models = append(models, m)
 		return m, err
@@ -120,27 +207,68 @@ func (c *chooser) try(ctx context.Context, setting Setting) error {
 	return err
 }
 
-// score records the trial of the models that fit gives for the folds. A fit that fails is no error, unless the context or
-// the backend is at fault.
+// score records the trials of the models that fit gives for the folds, one for each decoder that has none yet, and returns
+// the best. A fit that fails is no error, unless the context or the backend is at fault.
 func (c *chooser) score(ctx context.Context, setting Setting, fit func(int, *fold) (*Model, error)) (Trial, error) {
-	t := Trial{Setting: setting}
+	variants := c.untriedDecoders(setting)
+	var cards []*scorecard
+	for _, variant := range variants {
+		cards = append(cards, &scorecard{rule: c.scoredRule(variant)})
+	}
 	for i, f := range c.folds[setting.Scaling] {
 		m, err := fit(i, f)
 		if err == nil {
-			err = f.test(ctx, m, &t)
+			err = c.test(ctx, f, m, cards)
 		}
 		if err := cmp.Or(ctx.Err(), c.s.Sync()); err != nil {
-			return t, err
+			return Trial{}, err
 		}
 		if err != nil {
-			t = Trial{Setting: setting, Failure: err.Error()}
-			break
+			c.trials = append(c.trials, Trial{Setting: setting, Failure: err.Error()})
+			return c.trials[len(c.trials)-1], nil
 		}
 	}
-	t.Accuracy, t.Brier = t.Accuracy/float64(c.heldOut), t.Brier/float64(c.heldOut)
-	c.trials = append(c.trials, t)
-	c.opt.report(0.8 * min(1, float64(len(c.trials))/usualTrials))
-	return t, nil
+	for i, card := range cards {
+		c.trials = append(c.trials, c.finish(card, variants[i]))
+		c.scored[variants[i]] = true
+	}
+	c.fits++
+	c.opt.report(0.8 * min(1, float64(c.fits)/c.usualFits()))
+	return c.best(func(t Trial) bool { return t.ofFilters() == setting }), nil
+}
+
+// usualFits is about how many settings are fitted, which is all that a report of progress can go by.
+func (c *chooser) usualFits() float64 {
+	if c.opt.Tune {
+		return 65
+	}
+	return 45
+}
+
+// scoredRule returns the rule of the decoder that scores a setting.
+func (v *validator) scoredRule(setting Setting) decode.Rule {
+	rule := setting.apply(v.opt).rule()
+	if rule.Method == decode.KNN && !v.opt.Tune {
+		rule.Method = decode.Gaussian
+	}
+	return rule
+}
+
+// choice returns the trial to fit to all rows. If the best is no better than the luckiest of many guesses would be, it
+// returns the first instead, whose score no choice has flattered.
+func (c *chooser) choice() (t Trial, isGuess bool) {
+	const luck = 2.5 // standard errors
+	t = c.best(c.eligible)
+	if t.Failure != "" {
+		return t, false
+	}
+	if (c.opt.Tune || c.unitCount < c.heldOut) && t.Accuracy < c.chance+luck*t.StandardError {
+		return c.trials[slices.IndexFunc(c.trials, func(t Trial) bool { return t.Failure == "" && c.eligible(t) })], true
+	}
+	if c.opt.Tune {
+		t = c.simplestNear(t)
+	}
+	return t, false
 }
 
 func anyTrial(Trial) bool { return true }
@@ -153,7 +281,7 @@ func (c *chooser) eligible(t Trial) bool {
 // best returns the wanted trial with the least score. A later one must win by more than rounding could give it.
 func (c *chooser) best(wanted func(Trial) bool) (best Trial) {
 	for _, t := range c.trials {
-		if wanted(t) && (best.Scaling == "" || t.Failure == "" && (best.Failure != "" || t.Brier < best.Brier-1e-6)) {
+		if wanted(t) && (best.Scaling == "" || t.Failure == "" && (best.Failure != "" || c.loss(t) < c.loss(best)-1e-6)) {
 			best = t
 		}
 	}
@@ -165,9 +293,12 @@ func (c *chooser) noise(scaling string, share float64) float64 {
 	if c.opt.Noise != nil {
 		return *c.opt.Noise
 	}
-	text := strconv.FormatFloat(share*floats.Sum(c.folds[scaling][0].data.variance), 'g', 2, 64)
-	noise, _ := strconv.ParseFloat(text, 64) // it is a number
-	return noise
+	return twoDigits(share * floats.Sum(c.folds[scaling][0].data.variance))
+}
+
+func twoDigits(v float64) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 2, 64), 64) // it is a number
+	return v
 }
 
 func (c *chooser) noises(scaling string) (noises []float64) {

@@ -35,14 +35,22 @@ func (r bestScores) beats(rival bestScores, checkpoint int) bool {
 	return r.at(checkpoint) < (1-worthwhile)*rival.at(checkpoint)
 }
 
-// tryRefinements refines near the best trial, and then with more noise or with less for as long as that pays.
-func (c *chooser) tryRefinements(ctx context.Context, best Trial) error {
-	from := best.Setting
+// refinementStart returns the best trial's setting, at the largest noise that is nearly as good.
+func (c *chooser) refinementStart(best Trial) Setting {
+	from := best.ofFilters()
 	for _, t := range c.trials {
-		if t.Scaling == best.Scaling && t.Distance == best.Distance && t.Failure == "" && t.Brier <= (1+nearlyAsGood)*best.Brier {
+		other := t.Setting
+		other.Noise = best.Noise
+		if other == best.Setting && t.Failure == "" && c.loss(t) <= (1+nearlyAsGood)*c.loss(best) {
 			from.Noise = max(from.Noise, t.Noise)
 		}
 	}
+	return from
+}
+
+// tryRefinements refines near the best trial, and then with more noise or with less for as long as that pays.
+func (c *chooser) tryRefinements(ctx context.Context, best Trial) error {
+	from := c.refinementStart(best)
 	noises := c.noises(from.Scaling)
 	at := slices.Index(noises, from.Noise)
 	leader, err := c.tryRefining(ctx, from, nil)
@@ -94,7 +102,7 @@ func (c *chooser) tryRefining(ctx context.Context, setting Setting, rival bestSc
 		if err != nil || t.Failure != "" {
 			return scores, err
 		}
-		scores = append(scores, min(t.Brier, scores.at(i)))
+		scores = append(scores, min(c.loss(t), scores.at(i)))
 		idle := i >= 2 && scores[i] >= (1-worthwhile)*scores[i-2]
 		if idle || !moving || steps >= probation && !scores.beats(rival, i) {
 			break

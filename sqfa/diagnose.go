@@ -46,7 +46,7 @@ func (m *Model) warnOfNoConvergence() {
 	case !m.Converged && m.Options.Optimizer == NAdam:
 		m.warn("NAdam had not converged after %s; raise --steps, change --rate, or use --optimizer lbfgs",
 			plural.Count(m.Iterations, "step"))
-	case !m.Converged:
+	case !m.Converged && !m.Options.Rough:
 		m.warn("the filters had not converged after %s; a larger --noise, or --standardize, makes the problem easier",
 			plural.Count(m.Iterations, "step"))
 	}

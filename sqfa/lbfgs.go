@@ -69,7 +69,7 @@ type problem struct {
 // distance may change, and NAdam stays as the paper has it. Where only the span counts, the lengths do not matter at all.
 func newProblem(d *Statistics, c metric, frozen int, opt Options) problem {
 	oneSphere := c.custom == nil && opt.Optimizer != NAdam && !opt.Orthogonal && !c.spanOnly()
-	return problem{d, c, filters.Constraint{Frozen: frozen, Orthogonal: opt.Orthogonal, OneSphere: oneSphere}, opt.rough}
+	return problem{d, c, filters.Constraint{Frozen: frozen, Orthogonal: opt.Orthogonal, OneSphere: oneSphere}, opt.Rough}
 }
 
 // standardise replaces the filters, given as rows, by the standard ones of length 1 that have the same objective.

@@ -76,6 +76,8 @@ type Options struct {
 	Optimizer string  `json:"optimizer,omitempty"`
 	Steps     int     `json:"steps,omitempty"`
 	Rate      float64 `json:"rate,omitempty"`
+	// Rough ends each climb early, and by default makes no random starts. The trials of Auto and Tune are rough.
+	Rough bool `json:"rough,omitempty"`
 
 	// Refine goes on from SQFA's filters for at most RefineSteps steps on AMA-Gauss's loss.
 	Refine      bool `json:"refine,omitempty"`
@@ -85,9 +87,16 @@ type Options struct {
 	Auto      bool `json:"auto,omitempty"`
 	NoScaling bool `json:"no_scaling,omitempty"`
 	NoRefine  bool `json:"no_refine,omitempty"`
+	// Tune is Auto, which also chooses whichever of Filters, Decoder, Neighbours and Priors are zero. FlatPriors rules out
+	// other priors. Of the settings that score within a standard error of the best, it takes the simplest.
+	Tune       bool `json:"tune,omitempty"`
+	FlatPriors bool `json:"flat_priors,omitempty"`
 	// Decoder is Gaussian by default. For KNN, among this many Neighbours, the model holds the features of all its rows.
 	Decoder    decode.Method `json:"decoder,omitempty"`
 	Neighbours int           `json:"neighbours,omitempty"`
+	// Temperature is as in [decode.Rule]. Where the rows are trials, it is by default fitted to held-out ones. A plain fit
+	// does that only for data in files, of up to 2^25 values.
+	Temperature float64 `json:"temperature,omitempty"`
 
 	// Backend does the work. The default is the CPU.
 	Backend backend.Backend `json:"-"`
@@ -96,8 +105,7 @@ type Options struct {
 	// Progress, if set, is told the share of the search that is done.
 	Progress func(done float64) `json:"-"`
 
-	inputs int  // if the rows are coordinates in a span, the width of the rows that they stand for
-	rough  bool // for a trial, which only explores, and not for long
+	inputs int // if the rows are coordinates in a span, the width of the rows that they stand for
 }
 
 // Validate returns an error if the options are wrong for any data.
@@ -121,7 +129,7 @@ func (o Options) Validate() error {
 		{o.Refine && o.Pairwise, "{refine} moves all filters together, which would undo {pairwise}; leave one out"},
 		{o.Refine && o.NoRefine, "{refine} and {no-refine} exclude each other"},
 		{o.centred() && o.NoScaling, "{no-scaling} excludes {center} and {standardize}"},
-		{o.Auto && o.Start != nil, "{auto} cannot take {start}, whose filters may have seen the rows that it holds out"},
+		{o.chooses() && o.Start != nil, "{auto} cannot take {start}, whose filters may have seen the rows that it holds out"},
 	} {
 		if rule.broken {
 			return option.Errorf(rule.message)
@@ -131,15 +139,18 @@ func (o Options) Validate() error {
 }
 
 func (o Options) rule() decode.Rule {
-	return decode.Rule{Method: o.Decoder, Neighbours: o.Neighbours, Priors: o.Priors}
+	return decode.Rule{Method: o.Decoder, Neighbours: o.Neighbours, Priors: o.Priors, Temperature: o.Temperature}
 }
+
+// chooses reports whether some options are to be chosen on held-out rows.
+func (o Options) chooses() bool { return o.Auto || o.Tune }
 
 // ValidateWithoutRows is Validate for a fit from statistics alone.
 //
 // Deprecated: plumbing between lento's own packages. Every fit checks its own options.
 func (o Options) ValidateWithoutRows() error {
 	needRows := []string{"{contrast}", "{refine}", "{auto}", "{decoder} knn"}
-	if i := slices.Index([]bool{o.Contrast > 0, o.Refine, o.Auto, o.Decoder == decode.KNN}, true); i >= 0 {
+	if i := slices.Index([]bool{o.Contrast > 0, o.Refine, o.chooses(), o.Decoder == decode.KNN}, true); i >= 0 {
 		return option.Errorf(needRows[i] + " needs the rows, which class statistics do not hold; fit from the data itself")
 	}
 	return o.Validate()
@@ -151,7 +162,7 @@ func (o Options) restarts() int {
 	switch {
 	case o.Restarts != nil:
 		return *o.Restarts
-	case o.Start != nil:
+	case o.Start != nil || o.Rough:
 		return 0
 	}
 	return DefaultRestarts

@@ -26,7 +26,7 @@ const (
 func (d *Statistics) search(ctx context.Context, c metric, opt Options) (solution, error) {
 	m, principal, others := opt.Filters, max(minPrincipal, 3*opt.Filters), max(minDifferences, opt.Filters)
 	several := opt.Start == nil || opt.restarts() > 0
-	compress := !d.cheap() && 3*(principal+others) < 2*d.Columns() && opt.Optimizer != NAdam && !opt.rough && several
+	compress := !d.cheap() && 3*(principal+others) < 2*d.Columns() && opt.Optimizer != NAdam && !opt.Rough && several
 	var found candidates
 	var err error
 	if compress {
@@ -179,7 +179,7 @@ func (p problem) explore(ctx context.Context, starts []*mat.Dense, opt Options) 
 		leaders = bestDistinct(append(leaders, solutions...))
 		opt.report(1 - float64(left)/float64(restarts+1))
 	}
-	if (opt.Optimizer == NAdam || opt.rough) && len(leaders) > 0 {
+	if (opt.Optimizer == NAdam || opt.Rough) && len(leaders) > 0 {
 		return leaders, nil
 	}
 	return p.finish(ctx, leaders)

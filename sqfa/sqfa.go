@@ -38,13 +38,17 @@ func Fit(ctx context.Context, src dataset.Source, opt Options) (m *Model, err er
 	if err := opt.Validate(); err != nil {
 		return nil, err
 	}
-	if opt.Filters, err = opt.filters(src.Columns()); err != nil {
+	filters, err := opt.filters(src.Columns())
+	if err != nil {
 		return nil, err
+	}
+	if !opt.Tune {
+		opt.Filters = filters
 	}
 	b, closeBackend := backends.OrCPU(opt.Backend)
 	defer closeBackend(&err)
 	opt.Backend = b
-	if opt.Auto {
+	if opt.chooses() {
 		m, err = auto(ctx, src, opt)
 	} else {
 		m, err = fitAsGiven(ctx, src, opt)
@@ -72,6 +76,9 @@ func fitAsGiven(ctx context.Context, src dataset.Source, opt Options) (m *Model,
 	}
 	if err == nil && opt.Refine {
 		err = data.refine(ctx, m, data.span.project(data.Preprocessing().Prepared(opt.Backend, src)), opt.during(share, 1))
+	}
+	if err == nil {
+		err = m.calibrate(ctx, src, opt)
 	}
 	if err != nil {
 		return nil, err
@@ -154,7 +161,7 @@ func (d *Statistics) newModel(opt Options) (m *Model, c metric, err error) {
 	m.Distance, m.Squared = c.name, c.squared
 	opt.Center, opt.Standardize, opt.Contrast = d.made.Center, d.made.Standardize, d.made.Contrast
 	opt.Shrinkage, opt.OAS = d.made.Shrinkage, d.made.OAS
-	opt.Custom, opt.Start, opt.Backend, opt.Progress, opt.rough = nil, nil, nil, nil, false // a file cannot hold them
+	opt.Custom, opt.Start, opt.Backend, opt.Progress = nil, nil, nil, nil // a file cannot hold them
 	m.Options, m.Options.Extra = opt, nil
 	return m, c, nil
 }

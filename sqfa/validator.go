@@ -1,11 +1,9 @@
 package sqfa
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
@@ -21,6 +19,8 @@ import (
 const (
 	// The rows are split into autoFolds folds, of which as many are used as hold out enoughHeldOut rows or sequences.
 	autoFolds, enoughHeldOut = 5, 2000
+	// fewestToHoldOut is the fewest rows of a class that can spare one, and keep a covariance.
+	fewestToHoldOut = 3
 )
 
 // validator holds the folds on which Auto tries its settings. Each fold's rows are reduced to moments once.
@@ -33,6 +33,11 @@ type validator struct {
 	folds    map[string][]*fold // for each scaling
 	classes  []moments.Class    // of all rows, unless contrast normalisation makes them depend on the scaling
 	warnings []string
+
+	bySequence bool  // whether the cases that are scored are sequences, and not rows
+	units      []int // for each held-out case, which of the unitCount independent parts of the data it is in
+	unitCount  int
+	chance     float64 // the share of the cases that the commonest class has
 }
 
 // fold is one split of the rows under one scaling, in the space of the search.
@@ -48,16 +53,14 @@ func newValidator(ctx context.Context, s *backend.Scope, src dataset.Source, opt
 	if v.rows, err = folds.Load(ctx, src); err != nil {
 		return nil, err
 	}
-	if err := checkRows(v.rows.Labels); err != nil {
+	if err := v.checkRows(); err != nil {
 		return nil, err
 	}
-	if v.splits, v.warnings, err = v.rows.Folds(autoFolds, opt.Seed); err != nil {
-		return nil, option.Errorf("{auto}: %w", err)
+	if v.splits, v.warnings, err = v.rows.Sparing(fewestToHoldOut).Folds(autoFolds, opt.Seed); err != nil {
+		return nil, option.Errorf(v.name()+": %w", err)
 	}
-	units := v.rows.Rows()
-	if v.rows.Sequences() > 1 {
-		units = v.rows.Sequences()
-	}
+	v.bySequence = v.rows.HasTrials()
+	units := v.rows.Independent()
 	v.splits = v.splits[:min(len(v.splits), (enoughHeldOut*autoFolds+units-1)/units)]
 	for i, split := range v.splits {
 		if err := v.addFolds(ctx, split, i == len(v.splits)-1); err != nil {
@@ -66,18 +69,34 @@ func newValidator(ctx context.Context, s *backend.Scope, src dataset.Source, opt
 		}
 		v.heldOut += split.Test.Rows()
 	}
+	if err := v.findCases(ctx); err != nil {
+		v.release()
+		return nil, err
+	}
 	return v, nil
 }
 
-// checkRows refuses a class that is too small to hold out a row and keep two.
-func checkRows(labels []string) error {
-	counts := map[string]int{}
+// name stands for the search in the format of an error.
+func (v *validator) name() string {
+	if v.opt.Tune {
+		return "tuning"
+	}
+	return "{auto}"
+}
+
+// checkRows refuses a class that is too small to hold out a row and keep two. Tuning only trains on a class of two.
+func (v *validator) checkRows() error {
+	labels, counts := v.rows.Labels, map[string]int{}
+	fewest, word := fewestToHoldOut, "three"
+	if v.opt.Tune {
+		fewest, word = 2, "two"
+	}
 	for _, label := range labels {
 		counts[label]++
 	}
-	if i := slices.IndexFunc(labels, func(label string) bool { return counts[label] < 3 }); i >= 0 {
-		return option.Errorf("{auto} needs three rows of each class, and the class %q, one of %d, has %d; check {labels}, "+
-			"or leave it out with {where}", labels[i], len(counts), counts[labels[i]])
+	if i := slices.IndexFunc(labels, func(label string) bool { return counts[label] < fewest }); i >= 0 {
+		return option.Errorf(v.name()+" needs %s rows of each class, and the class %q, one of %d, has %d; check {labels}, "+
+			"or leave it out with {where}", word, labels[i], len(counts), counts[labels[i]])
 	}
 	return nil
 }
@@ -129,7 +148,7 @@ func (v *validator) addFolds(ctx context.Context, split folds.Split, last bool) 
 	for _, scaling := range v.scalings() {
 		data, err := v.statistics(ctx, split.Train, classes, scaling)
 		if err != nil {
-			return option.Errorf("with rows held out for {auto}, %w", err)
+			return option.Errorf("with rows held out for "+v.name()+", %w", err)
 		}
 		f, err := v.newFold(ctx, data, split)
 		data.Release()
@@ -145,7 +164,7 @@ func (v *validator) addFolds(ctx context.Context, split folds.Split, last bool) 
 	for _, part := range held {
 		i := slices.IndexFunc(classes, func(c moments.Class) bool { return c.Label == part.Label })
 		if i < 0 {
-			return option.Errorf("{auto} holds out every row of the class %q; it needs more rows or sequences", part.Label)
+			return option.Errorf(v.name()+" holds out every row of the class %q; it needs more rows or sequences", part.Label)
 		}
 		classes[i].Merge(part.Moments)
 	}
@@ -191,41 +210,13 @@ func (v *validator) release() {
 	}
 }
 
-// fitChosen fits the chosen setting to all rows, in the same kind of space as its trial.
-func (v *validator) fitChosen(ctx context.Context, choice *Choice) (*Model, error) {
-	opt := choice.Chosen.apply(v.opt).during(0.8, 1)
-	data, err := v.statistics(ctx, v.rows, v.classes, choice.Chosen.Scaling)
-	if err != nil {
-		return nil, err
+// trainingRows holds the fold's training rows in memory from its first call on.
+func (f *fold) trainingRows(ctx context.Context) (*folds.Rows, error) {
+	rows, err := folds.Load(ctx, f.train)
+	if err == nil {
+		f.train = rows
 	}
-	defer data.Release()
-	small, basis, project, err := v.compress(ctx, data)
-	if err != nil {
-		return nil, err
-	}
-	defer small.Release()
-	if opt.Refine {
-		opt.Restarts = cmp.Or(opt.Restarts, new(0)) // as in the trial: the steps that follow go elsewhere anyway
-	}
-	inside, err := small.learn(ctx, opt)
-	if err == nil && opt.Refine {
-		err = small.refine(ctx, inside, project(v.rows), opt)
-	}
-	if err != nil {
-		return nil, err
-	}
-	m, c, err := data.newModel(opt)
-	if err != nil {
-		return nil, err
-	}
-	choice.Directions = small.Columns()
-	m.Converged, m.Iterations, m.Refinement, m.Choice = inside.Converged, inside.Iterations, inside.Refinement, choice
-	m.History, m.HistorySteps, m.Warnings = inside.History, inside.HistorySteps, v.warnings
-	m.warnOfNoConvergence()
-	if err := m.setFilters(ctx, data, c, product(inside.Filters.T(), basis)); err != nil {
-		return nil, err
-	}
-	return m, m.remember(ctx, v.s, v.rows)
+	return rows, err
 }
 
 func (f *fold) descent(ctx context.Context, s *backend.Scope, start *Model) (_ *ama.Descent, err error) {
@@ -235,24 +226,4 @@ func (f *fold) descent(ctx context.Context, s *backend.Scope, start *Model) (_ *
 		}
 	}
 	return f.data.descent(s, f.loaded, start)
-}
-
-// test adds the model's hits and squared errors on the held-out rows to the trial's.
-func (f *fold) test(ctx context.Context, m *Model, t *Trial) error {
-	decoder, err := m.decoder(decode.Rule{Priors: m.Options.Priors})
-	if err != nil {
-		return err
-	}
-	var classes []int
-	return decoder.Predict(ctx, f.data.s, decode.Features(m.Map(), f.data.s, f.held), func(e decode.Estimates) (err error) {
-		classes, err = decoder.Groups.Indices(classes[:0], e.Block)
-		for i, class := range classes {
-			posterior := e.Posteriors[i*m.Classes:][:m.Classes]
-			t.Brier += 1 - 2*posterior[class] + floats.Dot(posterior, posterior)
-			if e.Groups[i] == class {
-				t.Accuracy++
-			}
-		}
-		return err
-	})
 }

@@ -39,6 +39,7 @@ type Rows struct {
 	starts  []int    // the first row of each sequence
 	names   []string // of each sequence, which may be empty
 	groups  []string // of each row, spelled like the first of each. It is nil if there are none
+	fewest  int      // see Sparing
 }
 
 // Load reads src once. It refuses rows that would take more than a third of the available memory, which leaves room for
@@ -134,6 +135,37 @@ func (r *Rows) Rows() int { return len(r.Labels) }
 
 // Sequences returns the number of sequences.
 func (r *Rows) Sequences() int { return len(r.starts) }
+
+// Independent returns the number of parts that folds keep whole: the groups, or else the sequences, or else the rows.
+func (r *Rows) Independent() int {
+	if groups := len(slices.Compact(slices.Sorted(slices.Values(r.groups)))); groups > 1 {
+		return groups
+	}
+	if r.Sequences() > 1 {
+		return r.Sequences()
+	}
+	return r.Rows()
+}
+
+// HasTrials reports whether whole sequences can be scored in place of rows: each has one label and, on average, several
+// rows, and there are several for each class.
+func (r *Rows) HasTrials() bool {
+	const fewestForEachClass = 4
+	for i := range r.starts {
+		from, to := r.sequence(i)
+		if slices.ContainsFunc(r.class[from:to], func(class int) bool { return class != r.class[from] }) {
+			return false
+		}
+	}
+	return r.Sequences() >= fewestForEachClass*len(r.classes) && r.Rows() >= 2*r.Sequences()
+}
+
+// Sparing returns the same rows, of which those of a class with fewer than so many are never held out on their own.
+func (r *Rows) Sparing(fewest int) *Rows {
+	other := *r
+	other.fewest = fewest
+	return &other
+}
 
 // Scan implements source.Source.
 func (r *Rows) Scan(ctx context.Context, visit func(source.Block) error) error {

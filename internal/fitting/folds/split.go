@@ -112,7 +112,8 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 	}
 	if len(r.starts) == 1 {
 		totals := r.totals()
-		return slices.Collect(slices.Chunk(slices.DeleteFunc(rows, func(row int) bool { return totals[r.class[row]] == 1 }), 1)), nil
+		isRare := func(row int) bool { return totals[r.class[row]] < float64(max(2, r.fewest)) }
+		return slices.Collect(slices.Chunk(slices.DeleteFunc(rows, isRare), 1)), nil
 	}
 	for i := range r.starts {
 		from, to := r.sequence(i)
