@@ -48,13 +48,16 @@ type Comparison struct {
 // MethodScores says how one method did. If it failed, only Name and Error are set.
 type MethodScores struct {
 	// Auto is what SQFA chose in its first fit, if it was to choose.
-	Auto     *sqfa.Setting   `json:"auto,omitempty"`
-	Error    string          `json:"error,omitempty"`
-	Filters  int             `json:"filters,omitempty"`
-	Gaussian *Scores         `json:"gaussian"`
-	KNN      *Scores         `json:"knn"`
-	Name     baseline.Method `json:"name"`
-	Noise    *float64        `json:"noise,omitempty"`
+	Auto     *sqfa.Setting `json:"auto,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	Filters  int           `json:"filters,omitempty"`
+	Gaussian *Scores       `json:"gaussian"`
+	KNN      *Scores       `json:"knn"`
+	// GaussianDetails and KNNDetails hold the scores by fold and by sequence.
+	GaussianDetails *ScoreDetails   `json:"-"`
+	KNNDetails      *ScoreDetails   `json:"-"`
+	Name            baseline.Method `json:"name"`
+	Noise           *float64        `json:"noise,omitempty"`
 	// Paper is set by [ReproduceSpeed].
 	Paper *PaperScores `json:"paper,omitempty"`
 	// Seconds is the mean time of one fit.
@@ -172,6 +175,7 @@ func newComparison(c *experiment.Comparison) *Comparison {
 		} else {
 			first := o.Fits[0]
 			scores.Gaussian, scores.KNN = new(newScores(o.Gaussian)), new(newScores(o.KNN))
+			scores.GaussianDetails, scores.KNNDetails = newScoreDetails(o.Gaussian, o.GaussianFolds), newScoreDetails(o.KNN, o.KNNFolds)
 			scores.Seconds, scores.Filters, scores.Noise = &o.Seconds, first.Outputs(), new(first.Noise)
 			if first.Choice != nil {
 				scores.Auto = &first.Choice.Chosen.Setting

@@ -52,8 +52,10 @@ type Outcome struct {
 	// and no decoding.
 	Seconds float64
 	// Gaussian and KNN score the two decoders over all tested rows. Over folds, MedianError is the mean of their medians,
-	// and there is no Confusion.
+	// AUC compares only rows of the same fold, and there is no Confusion.
 	Gaussian, KNN decode.Metrics
+	// GaussianFolds and KNNFolds hold the scores in each fold. They are nil for a test set.
+	GaussianFolds, KNNFolds []decode.Metrics
 	// Decoder holds the Gaussians of the classes in the first of the Fits.
 	Decoder *decode.Decoder
 }
@@ -199,7 +201,11 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 	if err != nil {
 		return err
 	}
-	gaussian, err := knn.With(decode.Rule{})
+	var rule decode.Rule
+	if fit.Choice != nil {
+		rule.Temperature = fit.Choice.Chosen.Temperature
+	}
+	gaussian, err := knn.With(rule)
 	if err != nil {
 		return err
 	}
@@ -214,13 +220,18 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 	for _, use := range []struct {
 		decoder *decode.Decoder
 		sum     *decode.Metrics
-	}{{gaussian, &o.Gaussian}, {knn, &o.KNN}} {
+		folds   *[]decode.Metrics
+	}{{gaussian, &o.Gaussian, &o.GaussianFolds}, {knn, &o.KNN, &o.KNNFolds}} {
 		metrics, err := use.decoder.Evaluate(ctx, b, features)
 		if err != nil {
 			return err
 		}
 		c.warn("", metrics.Warnings...)
-		*use.sum = pool(*use.sum, metrics)
+		*use.sum = metrics
+		if c.Folds > 0 {
+			*use.folds = append(*use.folds, metrics)
+			*use.sum = poolFolds(*use.folds)
+		}
 	}
 	return nil
 }

@@ -6,7 +6,33 @@ import (
 	"github.com/lento/lento/decode"
 )
 
-// pool returns the metrics of the rows behind both a and b.
+// poolFolds returns the metrics of the rows of all folds.
+func poolFolds(folds []decode.Metrics) (all decode.Metrics) {
+	var sequences []decode.Metrics
+	recalls := map[string]decode.Recall{}
+	var wins, pairs float64
+	for _, fold := range folds {
+		all = pool(all, fold)
+		foldPairs := 1.0
+		for label, r := range fold.Recalls {
+			recalls[label] = decode.Recall{Right: recalls[label].Right + r.Right, Rows: recalls[label].Rows + r.Rows}
+			foldPairs *= float64(r.Rows)
+		}
+		if !math.IsNaN(fold.AUC) {
+			wins, pairs = wins+fold.AUC*foldPairs, pairs+foldPairs
+		}
+		if fold.Sequences != nil {
+			sequences = append(sequences, *fold.Sequences)
+		}
+	}
+	all.Recalls, all.BalancedAccuracy, all.AUC, all.Sequences = recalls, decode.BalancedAccuracy(recalls), wins/pairs, nil
+	if len(sequences) == len(folds) {
+		all.Sequences = new(poolFolds(sequences))
+	}
+	return all
+}
+
+// pool returns those metrics of the rows behind both a and b that are means over rows.
 func pool(a, b decode.Metrics) decode.Metrics {
 	if a.Rows == 0 {
 		return b
@@ -29,8 +55,5 @@ func pool(a, b decode.Metrics) decode.Metrics {
 		MedianError: mean(a.MedianError, b.MedianError, a.Rows, b.Rows),
 	}
 	both.RMSE = math.Sqrt(both.MSE)
-	if a.Sequences != nil && b.Sequences != nil {
-		both.Sequences = new(pool(*a.Sequences, *b.Sequences))
-	}
 	return both
 }

@@ -25,6 +25,9 @@ type Filters struct {
 	// Features is nil without labelled data. Each of its rows holds features, and then the place of the row's class among
 	// the [ShownGroups]. Rows of other classes are left out.
 	Features *Sample
+	// Trials is like Features, with the logarithm of each feature's mean square over a trial. It is nil unless the rows are
+	// trials: see [decode.Metrics.Trials].
+	Trials *Sample
 }
 
 // ShownGroups returns as many of the groups as one picture can tell apart, evenly spaced. ordered says that their values
@@ -61,6 +64,9 @@ func SQFA(ctx context.Context, m *sqfa.Model, opt Options) (*Filters, error) {
 		if err := f.evaluate(ctx, s, features); err != nil {
 			return nil, err
 		}
+		if err := f.sampleTrials(ctx, features); err != nil {
+			return nil, err
+		}
 		return f, f.sampleEstimates(ctx, s, features)
 	})
 }
@@ -72,6 +78,19 @@ func (f *Filters) evaluate(ctx context.Context, b backend.Backend, features data
 	metrics, err := f.Decoder.Evaluate(ctx, b, observed{features, sampler.observe})
 	f.Metrics = &metrics
 	return err
+}
+
+// sampleTrials sets the Trials, if the metrics say that the rows are trials.
+func (f *Filters) sampleTrials(ctx context.Context, features dataset.Source) error {
+	if f.Metrics.Trials() == nil {
+		return nil
+	}
+	sampler := newClassSampler(f.Decoder)
+	f.Trials = sampler.Sample
+	return decode.LogPowers(features).Scan(ctx, func(b dataset.Block) error {
+		sampler.observe(b)
+		return nil
+	})
 }
 
 // affineDistances computes what early model files lack.

@@ -157,12 +157,17 @@ func (p *Page) ellipses(c *classes, d *decode.Decoder, sample *inspect.Sample) {
 		i := min(2*pair, k-2)
 		return c.panel(d, i, i+1, sample)
 	})
+	f := pairsFigure(panels)
+	caption := "Each ellipse lies two standard deviations from the mean of one class in training. Classes can be told apart " +
+		"where their ellipses differ in place, size or tilt." + firstOf(2*mostPairs, k, "feature") + c.explain(&f)
+	p.add("classes", "Classes over the features", caption+dots, f)
+}
+
+// pairsFigure arranges square panels, each of a pair of features.
+func pairsFigure(panels []chart.Panel) chart.Figure {
 	columns, side := 2, 340.0
 	if len(panels) > 4 || len(panels) == 3 {
 		columns, side = 3, 225
 	}
-	f := chart.Figure{Panels: panels, Columns: columns, Width: side, Height: side}
-	caption := "Each ellipse lies two standard deviations from the mean of one class in training. Classes can be told apart " +
-		"where their ellipses differ in place, size or tilt." + firstOf(2*mostPairs, k, "feature") + c.explain(&f)
-	p.add("classes", "Classes over the features", caption+dots, f)
+	return chart.Figure{Panels: panels, Columns: columns, Width: side, Height: side}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lento/lento/dataset"
+	"github.com/lento/lento/decode"
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/report/internal/chart"
 	"github.com/lento/lento/task"
@@ -39,6 +40,8 @@ func Comparison(c *experiment.Comparison, layout *dataset.Layout, picture Pictur
 	if c.Folds > 0 {
 		p.fact("Scored on", "%s, in %d folds", count(done[0].Gaussian.Rows, "row"), c.Folds)
 		fold = " They are those of the first fold."
+	} else if done[0].Gaussian.OnTraining {
+		p.fact("Scored on", "the training data itself")
 	} else {
 		p.fact("Scored on", "%s apart from those", count(done[0].Gaussian.Rows, "row"))
 	}
@@ -56,26 +59,40 @@ func Comparison(c *experiment.Comparison, layout *dataset.Layout, picture Pictur
 
 func (p *Page) methodScores(done []outcome) {
 	y := chart.Axis{Label: "method", Names: each(done, methodName)}
+	cases := "rows"
+	if done[0].Gaussian.Trials() != nil {
+		cases = "sequences"
+	}
 	var panels []chart.Panel
 	for _, score := range []struct {
 		label string
-		of    func(outcome) [2]float64
+		of    measure
 	}{
-		{"% correct", func(o outcome) [2]float64 { return [2]float64{100 * o.Gaussian.Accuracy, 100 * o.KNN.Accuracy} }},
-		{"NLL", func(o outcome) [2]float64 { return [2]float64{o.Gaussian.NLL, o.KNN.NLL} }},
-		{"mean squared error", func(o outcome) [2]float64 { return [2]float64{o.Gaussian.MSE, o.KNN.MSE} }},
-		{"mean absolute error", func(o outcome) [2]float64 { return [2]float64{o.Gaussian.MAE, o.KNN.MAE} }},
+		{"% correct", func(m decode.Metrics) float64 { return 100 * m.Accuracy }},
+		{"balanced % correct", func(m decode.Metrics) float64 { return 100 * m.BalancedAccuracy }},
+		{"AUC", func(m decode.Metrics) float64 { return m.AUC }},
+		{"NLL", func(m decode.Metrics) float64 { return m.NLL }},
+		{"mean squared error", func(m decode.Metrics) float64 { return m.MSE }},
+		{"mean absolute error", func(m decode.Metrics) float64 { return m.MAE }},
 	} {
-		groups := series(2, func(i int) group { return group{values: each(done, func(o outcome) float64 { return score.of(o)[i] })} })
-		if slices.ContainsFunc(groups[0].values, finite) {
-			panels = append(panels, barPanel(chart.Axis{Label: score.label}, y, groups...))
+		of := score.of
+		if cases == "sequences" {
+			of = of.bySequence
+		}
+		if slices.ContainsFunc(done, func(o outcome) bool { return finite(of(o.Gaussian)) }) {
+			panels = append(panels, of.panel(done, chart.Axis{Label: score.label}, y))
 		}
 	}
-	if panels != nil {
-		p.add("scores", "Scores", "How well two decoders estimate the labels of unseen rows from each method's features. More is "+
-			"better for the share that is correct, and less for the others. Nearest neighbours have no NLL.",
-			barFigure(panels, 4, "Gaussian decoder", "nearest neighbours"))
+	if panels == nil {
+		return
 	}
+	cases = map[bool]string{false: "unseen ", true: "the training "}[done[0].Gaussian.OnTraining] + cases
+	caption := "How well two decoders estimate the labels of " + cases + " from each method's features. More is better for the " +
+		"shares that are correct and for the AUC, and less for the others. Nearest neighbours have no NLL."
+	if done[0].GaussianFolds != nil {
+		caption += " Error bars reach one standard error of the folds' mean to each side."
+	}
+	p.add("scores", "Scores", caption, barFigure(panels, 3, "Gaussian decoder", "nearest neighbours"))
 }
 
 func (p *Page) methodFilters(done []outcome, layout *dataset.Layout, picture Picture, fold string) error {

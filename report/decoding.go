@@ -28,7 +28,7 @@ func matrixOfClasses(names []string, down, across string, image chart.Image) cha
 }
 
 // scores says in words how well a decoder did.
-func scores(g *decode.Groups, m decode.Metrics) (text string) {
+func scores(g *decode.Groups, m decode.Metrics, unit string) (text string) {
 	if !inspect.IsMeasured(g) {
 		m.RMSE, m.MedianError = math.NaN(), math.NaN()
 	}
@@ -42,16 +42,33 @@ func scores(g *decode.Groups, m decode.Metrics) (text string) {
 			text += score.name + " " + number(score.value) + ", "
 		}
 	}
-	return text + "over " + count(m.Rows, "row")
+	text += "over " + count(m.Rows, unit)
+	if m.OnTraining {
+		text += " of the training data"
+	}
+	if finite(m.BalancedAccuracy) {
+		text += "; balanced, " + percent(m.BalancedAccuracy)
+	}
+	if finite(m.AUC) {
+		text += "; AUC " + number(m.AUC)
+	}
+	return text
 }
 
 // decoded adds what a decoder made of labelled data.
 func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
-	p.fact("Decoding", "%s", scores(g, *m))
+	p.fact("Decoding", "%s", scores(g, *m, "row"))
 	if m.Sequences != nil {
-		p.fact("By sequence", "accuracy %s over %s", percent(m.Sequences.Accuracy), count(m.Sequences.Rows, "sequence"))
+		p.fact("By sequence", "%s", scores(g, *m.Sequences, "sequence"))
 	}
 	p.Warn(m.Warnings...)
+	cases := "rows"
+	if m.Trials() != nil {
+		m, cases = m.Trials(), "trials"
+	}
+	if m.OnTraining {
+		cases = "training " + cases
+	}
 	if g.Quantity {
 		return
 	} else if m.Confusion == nil {
@@ -73,8 +90,8 @@ func (p *Page) decoded(g *decode.Groups, m *decode.Metrics) {
 		}
 		return ""
 	}
-	caption := fmt.Sprintf("Each row shows where the decoder put the rows of one class. Those on the diagonal are right: %s of all.",
-		percent(m.Accuracy))
+	caption := fmt.Sprintf("Each row shows where the decoder put the %s of one class. Those on the diagonal are right: %s of all.",
+		cases, percent(m.Accuracy))
 	if slices.ContainsFunc(image.Values, math.IsNaN) {
 		caption += " A grey row is a class that the data lacks."
 	}

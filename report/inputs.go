@@ -20,6 +20,7 @@ const (
 	mostProfiles = 64
 	mostBarred   = 8  // profiles as bars or lines; more become a heat map
 	mostNames    = 40 // inputs by name
+	mostChannels = 64 // inputs by name, if they are channels
 	mostPlanes   = 6  // channels and delays of a picture
 )
 
@@ -38,6 +39,10 @@ func newInputs(layout *dataset.Layout, columns, delays int, picture Picture) (*i
 	layout = layout.OfInputs()
 	if layout == nil || layout.Selected() != columns {
 		layout = &dataset.Layout{Width: columns}
+	}
+	if len(layout.Names) == 0 && len(layout.Channels) == columns {
+		layout = new(*layout)
+		layout.Names = layout.Channels
 	}
 	in := &inputs{Picture: picture, layout: layout, columns: columns, delays: delays}
 	in.Down, in.Across = cmp.Or(in.Down, "row"), cmp.Or(in.Across, "column")
@@ -66,6 +71,11 @@ func (in *inputs) isPicture() bool { return in.frame.Height > 0 }
 // isNamed reports whether inputs are drawn one by one, by name.
 func (in *inputs) isNamed() bool {
 	return !in.isPicture() && (len(in.layout.Names) > 0 || in.layout.Table || in.columns <= mostNames)
+}
+
+// hasFewChannels reports whether the inputs are the channels of a recording, and few enough to name them all.
+func (in *inputs) hasFewChannels() bool {
+	return len(in.layout.Channels) > 0 && in.columns*(in.delays+1) <= mostChannels
 }
 
 // number returns the number of a column in its file.
@@ -144,6 +154,9 @@ func (in *inputs) draw(profiles []profile, quantity string, columns int) (chart.
 	if len(profiles) > 4 {
 		most = mostNames / 2
 	}
+	if in.hasFewChannels() {
+		most = mostChannels
+	}
 	shown, remark := in.strongest(profiles, most)
 	panels := each(profiles, func(p profile) chart.Panel {
 		panel := chart.Panel{Title: p.title, X: in.axis(quantity), Y: chart.Axis{Names: each(shown, in.name)}}
@@ -199,6 +212,8 @@ func (in *inputs) heatMap(profiles []profile, quantity string) (chart.Figure, st
 	most := mostNames
 	if len(in.layout.Names) == 0 && !in.layout.Table {
 		most = math.MaxInt
+	} else if in.hasFewChannels() {
+		most = mostChannels
 	}
 	shown, remark := in.strongest(profiles, most)
 	image := chart.Image{Values: make([]float64, len(shown)*len(profiles)), Columns: len(profiles),
@@ -210,7 +225,11 @@ func (in *inputs) heatMap(profiles []profile, quantity string) (chart.Figure, st
 		}
 	}
 	thing, _, _ := strings.Cut(profiles[0].title, " ")
-	f := single(min(wide-160, 36*float64(len(profiles))), min(max(60, 14*float64(len(shown))), 14*mostNames),
+	tallest := 14.0 * mostNames
+	if in.hasFewChannels() {
+		tallest = 14 * mostChannels
+	}
+	f := single(min(wide-160, 36*float64(len(profiles))), min(max(60, 14*float64(len(shown))), tallest),
 		counting(thing, len(profiles)), chart.Axis{Names: each(shown, in.name)}, image)
 	f.Panels[0].X.Min, f.Panels[0].X.Max, f.Scale = 0.5, float64(len(profiles))+0.5, image.Scale
 	return f, remark + " Each " + thing + " is divided by its largest value."

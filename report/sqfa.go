@@ -30,7 +30,13 @@ func DrawSQFA(m *sqfa.Model, found *inspect.Filters, picture Picture) (*Page, er
 	f, remark := in.draw(profilesOf(m.Filters, "filter", mostProfiles), "weight", 0)
 	p.add("filters", "Filters", "A feature is the sum of a row's "+preprocessed(m)+"values, each times its weight in a "+
 		"filter. The filters' signs are arbitrary."+firstOf(mostProfiles, k, "filter")+remark, f)
-	p.ellipses(newClasses(groups), found.Decoder, found.Features)
+	p.patterns(m, in)
+	if found.Trials != nil {
+		p.trials(newClasses(groups), found.Trials)
+		p.ellipses(newClasses(groups), found.Decoder, nil)
+	} else {
+		p.ellipses(newClasses(groups), found.Decoder, found.Features)
+	}
 	p.distances(m, found.Distances, groupNames(groups))
 	if found.Metrics == nil {
 		p.note("The confusion matrix needs data with labels.")
@@ -134,15 +140,11 @@ func (p *Page) convergence(m *sqfa.Model) {
 	if m.Choice == nil || len(m.Choice.Trials) == 0 {
 		return
 	}
-	t := Table{Title: "Settings tried by --auto", Header: []string{"scaling", "distance", "noise", "refine steps", "accuracy",
-		"Brier score", ""}}
-	for _, trial := range m.Choice.Trials {
-		row := []string{trial.Scaling, trial.Distance, number(trial.Noise), fmt.Sprint(trial.RefineSteps), percent(trial.Accuracy),
-			number(trial.Brier), map[bool]string{true: "chosen"}[trial == m.Choice.Chosen]}
-		if trial.Failure != "" {
-			row = append(row[:4], "", "", "failed")
-		}
-		t.Rows = append(t.Rows, row)
+	t := ChoiceTable(m.Choice)
+	t.Title = "Settings tried on held-out rows"
+	if m.Choice.HeldOutSequences > 0 {
+		t.Title = "Settings tried on held-out trials"
 	}
+	p.fact("Held out", "accuracy %s for the chosen setting, which the choice flatters a little", percent(m.Choice.Chosen.Accuracy))
 	p.Tables = append(p.Tables, t)
 }

@@ -3,12 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/lento/lento/decode"
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/internal/base/digits"
 	"github.com/lento/lento/internal/base/plural"
@@ -68,21 +66,18 @@ type scoreColumn struct {
 
 var scoreColumns = []scoreColumn{
 	{"Gaussian", "accuracy", func(o outcome) float64 { return o.Gaussian.Accuracy }},
-	{"Gaussian", "by sequence", func(o outcome) float64 { return sequenceAccuracy(o.Gaussian) }},
+	{"Gaussian", "by sequence", func(o outcome) float64 { return measure(accuracyOf).bySequence(o.Gaussian) }},
+	{"Gaussian", "balanced", func(o outcome) float64 { return o.Gaussian.BalancedAccuracy }},
+	{"Gaussian", "AUC", func(o outcome) float64 { return o.Gaussian.AUC }},
 	{"Gaussian", "NLL", func(o outcome) float64 { return o.Gaussian.NLL }},
 	{"Gaussian", "MSE", func(o outcome) float64 { return o.Gaussian.MSE }},
 	{"Gaussian", "MAE", func(o outcome) float64 { return o.Gaussian.MAE }},
 	{"kNN", "accuracy", func(o outcome) float64 { return o.KNN.Accuracy }},
-	{"kNN", "by sequence", func(o outcome) float64 { return sequenceAccuracy(o.KNN) }},
+	{"kNN", "by sequence", func(o outcome) float64 { return measure(accuracyOf).bySequence(o.KNN) }},
+	{"kNN", "balanced", func(o outcome) float64 { return o.KNN.BalancedAccuracy }},
+	{"kNN", "AUC", func(o outcome) float64 { return o.KNN.AUC }},
 	{"kNN", "MSE", func(o outcome) float64 { return o.KNN.MSE }},
 	{"kNN", "MAE", func(o outcome) float64 { return o.KNN.MAE }},
-}
-
-func sequenceAccuracy(m decode.Metrics) float64 {
-	if m.Sequences == nil {
-		return math.NaN()
-	}
-	return m.Sequences.Accuracy
 }
 
 // ComparisonTables lists the scores of each method, and says what they were measured on.
@@ -109,12 +104,18 @@ func ComparisonTables(c *experiment.Comparison) []Table {
 		value := func(c scoreColumn) float64 { return c.value(o) }
 		table.addRow(fixed(columns, value, string(o.Method), strconv.Itoa(o.Fits[0].Outputs()), fmt.Sprintf("%.3f", o.Seconds))...)
 	}
+	if c.Folds > 0 && !digits.Undefined(done[0].Gaussian.Accuracy) {
+		return []Table{table, foldsTable(done), comparisonRemarks(c, done)}
+	}
 	return []Table{table, comparisonRemarks(c, done)}
 }
 
 func comparisonRemarks(c *experiment.Comparison, done []outcome) Table {
 	rows, noise, inFold := done[0].Gaussian.Rows, done[0].Fits[0].Noise, ""
 	t := remarks(fmt.Sprintf("Fitted to %d rows and scored on %s, at a noise of %.3g.", c.Samples, plural.Count(rows, "other"), noise))
+	if done[0].Gaussian.OnTraining {
+		t = remarks(fmt.Sprintf("Fitted to %d rows and scored on that same training data, at a noise of %.3g.", c.Samples, noise))
+	}
 	if c.Folds > 0 {
 		inFold = " in the first"
 		t = remarks(fmt.Sprintf("Scored on %d rows in %s, at a noise of %.3g in the first. Seconds are those of one fit.",

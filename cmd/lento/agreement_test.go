@@ -170,7 +170,7 @@ func checkApplied(t *testing.T, d twins, path string) (evaluated object) {
 		t.Fatalf("%v of the predictions are right, and evaluate gives %v", accuracy, evaluated)
 	}
 	shownNear(t, page, `accuracy ([\d.]+)%, NLL ([\d.]+)`, 100*accuracy, float64(e.NLL))
-	shownNear(t, page, `accuracy ([\d.]+)% over (\d+) sequences`, 100*float64(e.BySequence.Accuracy), testSequences)
+	shownNear(t, page, `accuracy ([\d.]+)%, NLL [^,]+, over (\d+) sequences`, 100*float64(e.BySequence.Accuracy), testSequences)
 	if e.Slowness != nil {
 		inMemory, err := lento.Transform(ctx, m, test, lento.Settings{})
 		tm.Must(t, err)

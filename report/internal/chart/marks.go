@@ -167,9 +167,14 @@ type Bars struct {
 	Slot, Slots int
 	// Text, if set, is written at the end of each bar.
 	Text []string
+	// Errors, if set, holds how far a whisker reaches to each side of each bar's end. NaN draws none.
+	Errors []float64
 }
 
 func (b Bars) extend(x, _ *span) {
+	for i, reach := range b.Errors {
+		x.add(b.Values[i] + reach)
+	}
 	x.add(b.Values...)
 	x.add(0)
 	x.grounded = true
@@ -185,12 +190,19 @@ func (b Bars) draw(f *frame) {
 			to = f.place(v, top+thick)
 			f.path(box{from.x, from.y, to.x - from.x, to.y - from.y}.corners(), pen{fill: color})
 		}
+		y, left, right := (from.y+to.y)/2, max(from.x, to.x), max(from.x, to.x)
+		if b.Errors != nil && !math.IsNaN(v+b.Errors[i]) {
+			const tip = 3
+			left, right = f.place(v-b.Errors[i], top).x, f.place(v+b.Errors[i], top).x
+			f.path([]point{{left, y - tip}, {left, y + tip}, {left, y}, {right, y}, {right, y - tip},
+				{right, y + tip}}, pen{stroke: Ink, width: 1})
+		}
 		if b.Text == nil {
 			continue
 		}
-		l := label{at: point{max(from.x, to.x) + 3, (from.y + to.y) / 2}, text: b.Text[i], size: small, color: Ink}
+		l := label{at: point{right + 3, y}, text: b.Text[i], size: small, color: Ink}
 		if l.at.x+textWidth(l.text, small) > f.x+f.w-2 {
-			l.at.x, l.anchor, l.color = l.at.x-6, end, inkOn(color)
+			l.at.x, l.anchor, l.color = left-3, end, inkOn(color)
 		}
 		f.text(l)
 	}
