@@ -40,7 +40,7 @@ func (r *run) modelTable(w io.Writer, m lento.Model) {
 	case *lento.HSFAModel:
 		networkTable(w, m.Model)
 	case *lento.SQFAModel:
-		sqfaTable(w, m.Model, r.Bool("show-distances"))
+		sqfaTable(w, m, r.Bool("show-distances"))
 	case *lento.MonitorModel:
 		monitorTable(w, m.Model)
 	}

@@ -107,7 +107,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		Commands: []*cli.Command{
 			withReport(heuristicsCommand()),
 			sfaCommand(), hsfaCommand(),
-			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand()}},
+			{Name: "sqfa", Usage: "Supervised Quadratic Feature Analysis", Subcommands: []*cli.Command{sqfaFitCommand(), sqfaTuneCommand()}},
 			statsCommand(),
 			withReport(compareCommand()),
 			monitorCommand(),

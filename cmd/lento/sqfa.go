@@ -20,7 +20,7 @@ func sqfaFitCommand() *cli.Command {
 		Usage:     "find the filters whose outputs differ most between classes",
 		ArgsUsage: "DATA... --labels L -o MODEL",
 		Description: "By default maximises the sum, over pairs of classes, of the squared affine-invariant distance between the\n" +
-			"second moments of their features. For the best classifier, use --auto. Then 'predict' and 'evaluate'\n" +
+			"second moments of their features. For the best classifier, use 'tune'. Then 'predict' and 'evaluate'\n" +
 			"apply the model to new rows, and 'compare' cross-validates it beside other methods.\n\n" +
 			"Example:\n  lento generate speed -o speed.npz\n  lento sqfa fit speed.npz --filters 4 --noise 0.001 -o filters.npz\n" +
 			"  lento sqfa fit speed.npz --auto -o best.npz\n  lento evaluate best.npz speed.npz:X_test --labels y_test",
@@ -28,8 +28,8 @@ func sqfaFitCommand() *cli.Command {
 			outputFlag("write the model to `MODEL`"),
 			&cli.IntFlag{Name: "filters", DefaultText: "4", Usage: "learn `M` filters"},
 			switchFlag("", "auto", "choose on held-out rows the scaling, distance, noise and refinement that no flag fixes"),
-			switchFlag("", "no-scaling", "with --auto, neither centre nor standardise"),
-			switchFlag("", "no-refine", "with --auto, do not refine"),
+			switchFlag("", "no-scaling", "in an automatic choice, neither centre nor standardise"),
+			switchFlag("", "no-refine", "in an automatic choice, do not refine"),
 			switchFlag("", "refine", "go on from SQFA's filters on AMA-Gauss's loss"),
 			&cli.IntFlag{Name: "refine-steps", DefaultText: strconv.Itoa(sqfa.DefaultRefineSteps), Usage: "refine for at most `N` steps"},
 			switchFlag("", "center", "subtract the mean of all rows first"),
@@ -50,6 +50,7 @@ func sqfaFitCommand() *cli.Command {
 			&cli.IntFlag{Category: search, Name: "restarts", DefaultText: fmt.Sprintf("%d, or 0 with --start", sqfa.DefaultRestarts),
 				Usage: "try `R` random starts besides those from the data"},
 			&cli.StringFlag{Category: search, Name: "start", Usage: "start from the filters in `FILE`: a model, or a matrix"},
+			switchFlag(search, "rough", "end each climb early and make no random starts, as the trials of 'sqfa tune' do"),
 			switchFlag(search, "pairwise", "learn the filters two at a time, with the earlier ones frozen"),
 			switchFlag(search, "orthogonal", "keep the filters orthogonal"),
 			&cli.IntFlag{Category: search, Name: "lda", Usage: "take the first `K` filters from linear discriminant analysis"},
@@ -88,8 +89,8 @@ func readSQFAFlags(r *run, o *lento.SQFA) error {
 		}
 	}
 	readSearchFlags(r, o)
-	rule, errRule := r.decoderRule(decode.Rule{Method: o.Decoder, Neighbours: o.Neighbours, Priors: o.Priors})
-	o.Decoder, o.Neighbours, o.Priors = rule.Method, rule.Neighbours, rule.Priors
+	rule, errRule := r.decoderRule(decode.Rule{Method: o.Decoder, Neighbours: o.Neighbours, Priors: o.Priors, Temperature: o.Temperature})
+	o.Decoder, o.Neighbours, o.Priors, o.Temperature = rule.Method, rule.Neighbours, rule.Priors, rule.Temperature
 	return cmp.Or(readObjectiveFlags(r, o), r.atLeast(1, "filters", "steps", "refine-steps"),
 		r.notEmpty("start", "save-distances"), errRule)
 }
@@ -120,6 +121,7 @@ func readObjectiveFlags(r *run, o *lento.SQFA) (err error) {
 func readSearchFlags(r *run, o *lento.SQFA) {
 	takeOptional(r, "restarts", &o.Restarts)
 	takeText(r, "start", &o.StartFile)
+	take(r, "rough", &o.Rough)
 	take(r, "pairwise", &o.Pairwise)
 	take(r, "orthogonal", &o.Orthogonal)
 	take(r, "lda", &o.LDA)

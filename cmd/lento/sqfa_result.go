@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/lento/lento"
+	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/base/plural"
+	"github.com/lento/lento/report"
 	"github.com/lento/lento/sqfa"
 )
 
-func sqfaTable(w io.Writer, m *sqfa.Model, showDistances bool) {
+func sqfaTable(w io.Writer, m *lento.SQFAModel, showDistances bool) {
 	if m.Choice != nil {
 		choiceTable(w, m.Choice)
 	}
@@ -27,28 +31,42 @@ func sqfaTable(w io.Writer, m *sqfa.Model, showDistances bool) {
 	line(w, "filters\t%d\nnoise\t%.6g\ndistance\t%s", m.Options.Filters, m.Noise, distance)
 	line(w, "objective\t%.9g\nfor each pair\t%.6g", m.Objective, m.Objective/float64(m.Classes*(m.Classes-1)/2))
 	line(w, "converged\t%t", m.Converged)
+	if o := m.Options; o.Tune && o.Decoder == decode.KNN {
+		line(w, "decoder\t%s, with %s", o.Decoder, plural.Count(o.Neighbours, "neighbour"))
+	} else if o.Tune && m.Choice != nil {
+		priors := cmp.Or(m.Choice.Chosen.Priors, "as given")
+		line(w, "decoder\t%s\npriors\t%s", o.Decoder, priors)
+	}
+	if m.Options.Temperature > 0 {
+		line(w, "temperature\t%g", m.Options.Temperature)
+	}
 	if r := m.Refinement; r != nil {
 		line(w, "refined\t%s took the training NLL from %.4f to %.4f", plural.Count(r.Steps, "step"), r.LossBefore, r.LossAfter)
 	}
+	if m.Choice != nil {
+		line(w, "\nTo fit this setting again, give 'lento sqfa fit' the same data and:\n%s", strings.Join(m.FitFlags(), " "))
+	}
 	if showDistances && m.Distances != nil {
-		distanceTable(w, m)
+		distanceTable(w, m.Model)
 	}
 }
 
 func choiceTable(w io.Writer, c *sqfa.Choice) {
-	line(w, "Tried on %d held-out rows (folds: %d), in %s:", c.HeldOut, c.Folds, plural.Count(c.Directions, "direction"))
-	line(w, "scaling\tdistance\tnoise\trefine steps\taccuracy\tBrier score")
-	for _, t := range c.Trials {
-		scores := fmt.Sprintf("%.4f\t%.4f", t.Accuracy, t.Brier)
-		if t.Failure != "" {
-			cause, _, _ := strings.Cut(t.Failure, ";")
-			scores = "-\t" + cause
-		} else if t == c.Chosen {
-			scores += "  <- chosen"
-		}
-		line(w, "%s\t%s\t%g\t%d\t%s", t.Scaling, t.Distance, t.Noise, t.RefineSteps, scores)
+	cases, bySequence := fmt.Sprint(c.HeldOut, " held-out rows"), ""
+	if c.HeldOutSequences > 0 {
+		cases, bySequence = fmt.Sprint(c.HeldOutSequences, " held-out sequences, each scored as a whole"), ", by sequence"
 	}
-	line(w, "\nheld-out accuracy\t%.4f\nscaling\t%s", c.Chosen.Accuracy, c.Chosen.Scaling)
+	line(w, "Tried on %s (folds: %d), in %s:", cases, c.Folds, plural.Count(c.Directions, "direction"))
+	table := report.ChoiceTable(c)
+	printTables(w, []report.Table{table})
+	if len(table.Rows) < len(c.Trials) {
+		line(w, "These are the best of their kinds, among %d settings.", len(c.Trials))
+	}
+	line(w, "\nheld-out accuracy\t%.4f%s", c.Chosen.Accuracy, bySequence)
+	if c.Chosen.StandardError > 0 {
+		line(w, "standard error\t%.4f", c.Chosen.StandardError)
+	}
+	line(w, "scaling\t%s", c.Chosen.Scaling)
 }
 
 func distanceTable(w io.Writer, m *sqfa.Model) {
