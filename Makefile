@@ -66,6 +66,8 @@ bench: build/lento build/first-release/lento emulator-fast $(filter build/peers/
 	$(PYTHON) bench/peers/limits.py build/lento $(BENCH_FLAGS)
 	@echo
 	PYTHONPATH=python:$$PYTHONPATH $(PYTHON) bench/peers/from_python.py build/lento $(BENCH_FLAGS)
+	@echo
+	$(PYTHON) bench/peers/classifiers.py build/lento $(BENCH_FLAGS)
 
 docs:
 	$(GO) test ./cmd/lento -run TestCommandsPage -update

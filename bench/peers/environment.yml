@@ -8,6 +8,8 @@ dependencies:
   - scipy
   - pytorch-cpu
   - pyarrow
+  - pyriemann
+  - mne-base
   - future
   - matplotlib-base
   - scikit-learn
