@@ -73,7 +73,9 @@ func Describe(ctx context.Context, data Data, s Settings) (*Description, error) 
 		if errors.Is(err, model.ErrNotModel) {
 			return j.describeData(data)
 		}
-		if data.Options != (dataset.Options{}) {
+		flags := data.Options
+		flags.Virtual = nil // no flag sets it
+		if flags != (dataset.Options{}) {
 			j.warn(path + " is a model or statistics, so the flags that name data change nothing here")
 		}
 		if err == nil && stats.IsKind(meta.Kind) {

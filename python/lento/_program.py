@@ -15,11 +15,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from . import _pipe
 from ._npy import VirtualFile
 
 INTERRUPTED = (130, -signal.SIGINT)  # exit statuses
 GRACE = 0.7  # seconds that an interrupted child has to remove its files
-PIPE_BYTES = 1 << 20  # the size of the program's reads
 
 
 def program() -> str:
@@ -47,15 +47,17 @@ def serve(
     on_progress: Callable[[str, float], None],
 ) -> dict[str, Any]:
     """Run a command, answer its reads of `files`, and return its last event, which has a result or an error."""
-    request = {"args": args, "files": {name: file.size for name, file in files.items()}}
+    request = json.dumps({"args": args, "files": {name: file.size for name, file in files.items()}}).encode() + b"\n"
     other_lines = []
     with _child(descriptors, stdout) as (process, answers, events):
-        _send(answers, memoryview(json.dumps(request).encode() + b"\n"))
+        _pipe.send(answers, memoryview(request))
         for line in events:
             event: dict[str, Any] = json.loads(line) if line.startswith(b"{") and line.endswith(b"}\n") else {}
             if read := event.get("read"):
-                for piece in files[read["file"]].read(read["offset"], read["size"]):
-                    _send(answers, piece)
+                # The pieces are kept until the next read, by when the child has taken them from the pipe.
+                pieces = list(files[read["file"]].read(read["offset"], read["size"]))
+                for piece in pieces:
+                    _pipe.send(answers, piece)
             elif progress := event.get("progress"):
                 on_progress(progress["stage"], progress["done"])
             elif "result" in event or "error" in event:
@@ -79,7 +81,7 @@ def _child(descriptors: Sequence[int], stdout: IO[bytes]) -> Iterator[tuple["sub
     ) as process:
         try:
             assert process.stdin is not None and process.stderr is not None
-            _enlarge(process.stdin.fileno())
+            _pipe.enlarge(process.stdin.fileno())
             yield process, process.stdin.fileno(), process.stderr
         finally:
             _stop(process)
@@ -95,17 +97,3 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
     finally:
         process.kill()
         process.wait()
-
-
-def _enlarge(pipe: int) -> None:
-    if sys.platform == "linux":
-        import fcntl
-
-        with contextlib.suppress(OSError):  # a user's pipes have a quota
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-
-
-def _send(pipe: int, data: memoryview) -> None:
-    with contextlib.suppress(BrokenPipeError):  # the child has ended, and its last event or its status says why
-        while data:
-            data = data[os.write(pipe, data) :]

@@ -51,6 +51,12 @@ def test_fit_gives_the_same_file(command: str, cli, series) -> None:
         assert_array_equal(estimator.transform(series), np.load("features.npy"))
 
 
+@pytest.mark.filterwarnings("error::lento.LentoWarning")
+def test_loading_adds_no_warning(series) -> None:
+    lento.SFA(2).fit(series).save("model.npz")
+    assert lento.load("model.npz").n_components == 2
+
+
 def test_a_data_frame_is_read_like_its_csv_file(cli, series) -> None:
     frame = pd.DataFrame(series * [1, 10, 100, 1, 1], columns=["flow", "it's °C", "p", "q", "r"])
     frame["stamp"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.r_[0:300, 500:800], unit="min")
