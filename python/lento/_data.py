@@ -1,6 +1,7 @@
 """The rows of a job: arrays, data frames, paths, and lists of those."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +22,11 @@ def is_path(value: object) -> bool:
 
 def is_list(X: Any) -> bool:
     """Tell a list of sequences or of paths from a list of rows."""
-    return isinstance(X, list | tuple) and len(X) > 0 and (is_path(X[0]) or np.ndim(X[0]) >= 2)
+    is_vector = getattr(X, "ndim", None) == 1  # such as a Series of paths, or an array of arrays
+    if not (isinstance(X, list | tuple) or is_vector) or len(X) == 0:
+        return False
+    first = next(iter(X))
+    return is_path(first) or np.ndim(first) >= 2
 
 
 def axis_names(axes: Any) -> list[str]:
@@ -53,6 +58,8 @@ class Data:
 
     @classmethod
     def of(cls, X: Any, name: str = "X", least_rows: int = 1) -> "Data":
+        if isinstance(X, Iterator):
+            raise LentoError(f"{name} is an iterator, and may have to be read more than once; make a list of it")
         data = cls(is_list=is_list(X))
         if data.is_list:
             for i, sequence in enumerate(X):
@@ -63,6 +70,8 @@ class Data:
 
     def _add(self, sequence: Any, name: str, least_rows: int) -> None:
         if is_path(sequence):
+            if os.fsdecode(sequence) in ("-", "/dev/stdin"):
+                raise LentoError(f"{name} names standard input, which only the command line reads")
             self.names.append(os.fsdecode(sequence))
             return
         columns = column_names(sequence)

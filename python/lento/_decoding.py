@@ -48,5 +48,6 @@ def decoder_parameters(rule: Mapping[str, Any]) -> dict[str, Any]:
     priors = rule.get("priors", {})
     return {
         "neighbours": rule.get("neighbours"),
+        "temperature": rule.get("temperature"),
         "priors": "empirical" if priors.get("empirical") else priors.get("given"),
     }

@@ -20,7 +20,7 @@ from ._job import Job, Outcome
 from ._labels import as_labels
 from ._messages import LentoError, LentoWarning, warn
 from ._model import Model
-from ._npy import Array
+from ._npy import Array, column_names
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -168,15 +168,20 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _fit(self: Self, X: Any, y: Any, options: Mapping[str, Any]) -> Self:
         """y is None, or as as_labels returns it. X is None for a fit from statistics."""
         options = {"y": y, "output": "/dev/stdout", **self._fit_options(), **options}
+        if options.get("slurm") and (options["output"] == "/dev/stdout" or not options.get("wait")):
+            raise LentoError("with `slurm`, fit needs a path as `output`, and `wait`; lento.run can submit and return")
         is_from_statistics = X is None and any(name in options for name in ("stats", "moments", "covariances"))
         data = Data() if is_from_statistics else Data.of(X, least_rows=2)
         if options.get("axes") is None and "shape" not in options and len(data.shape or ()) == 3:
             options["axes"] = self._three_axes
+            if self._three_axes:
+                _warn_of_unlikely_trials(data.shape or ())
         outcome = Job(self._command(), [data], options, self._flags, self.verbose).run()
         model = Model.parse(outcome.output or Path(options["output"]).read_bytes())
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self._adopt(model, outcome.result, y)
+        is_column = isinstance(y, str) and y in (column_names(X) or ())
+        self._adopt(model, outcome.result, as_labels(X[y]) if is_column else y)  # its labels keep their type
         self._format = {name: options[name] for name in FORMAT_OPTIONS if name in options}
         if data.columns:
             self.feature_names_in_ = np.array(data.columns, dtype=object)
@@ -261,6 +266,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             return [self._features(sequence, options) for sequence in data.split()]
         rows, _ = self._rows("transform", data, options)
         return np.split(rows, np.cumsum([len(file.array) for file in data.files.values()])[:-1])
+
+
+def _warn_of_unlikely_trials(shape: Sequence[int]) -> None:
+    """Stacked trajectories have time in the middle, where MNE has the channels."""
+    trials, channels, steps = shape
+    if channels > 4 * steps:
+        reading = f"X is read as {trials} trials x {channels} channels x {steps} time steps"
+        warn(f'{reading}; give `axes` as "{MNE_AXES}" if that is right, or else as "trial,time,channel"')
 
 
 def _warn_of_text_columns(notes: Sequence[str]) -> None:

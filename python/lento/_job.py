@@ -22,10 +22,12 @@ from ._progress import ProgressBar
 KEY_FLAGS = {"labels", "sequence", "time", "group-by", "row-weights", "log-weights", "class-values", "test-labels"}
 # These name several columns.
 COLUMN_FLAGS = {"columns", "angles"}
+# These select rows.
+ROW_FLAGS = {"rows", "test-rows"}
 # These name a file that holds a model or a small array.
 FILE_FLAGS = {"start", "moments", "covariances", "means", "counts"}
 # These are given once for each of several values. The values of any other flag are joined by commas.
-REPEATED_FLAGS = {"expansion", "missing", "only", "range", "stats"}
+REPEATED_FLAGS = {"expansion", "missing", "only", "pca", "range", "stats"}
 
 
 @dataclass
@@ -54,6 +56,8 @@ class Job:
             for name, value in self.options.items():
                 line.add_option(self.flags.get(name, name.replace("_", "-")), value, name)
             args = [*self.command.split(), *line.flags, "--", *line.names(self.arguments)]
+            if self.options.get("slurm") and (line.files or line.descriptors):
+                raise LentoError("with `slurm`, all data must be in files that the cluster can read")
             stdout = stack.enter_context(tempfile.TemporaryFile())
             event = _program.serve(args, line.files, line.descriptors, stdout, bar.update)
             stdout.seek(0)
@@ -114,6 +118,8 @@ class _CommandLine:
         if flag in KEY_FLAGS and not isinstance(value, numbers.Integral):
             self.files[f"<{name}>"] = array_file(_keys(value))
             return [f"<{name}>"]
+        if flag in ROW_FLAGS:
+            return [_row_ranges(value, name)]
         values = list(value) if isinstance(value, Iterable) else [value]
         if flag in KEY_FLAGS | COLUMN_FLAGS:
             values = [_column(item, name) for item in values]
@@ -148,6 +154,19 @@ def _column(column: object, name: str) -> object:
     if isinstance(column, bool) or not isinstance(column, numbers.Integral) or column < 0:
         raise LentoError(f"`{name}` takes the names of columns or their positions from 0, not {column!r}")
     return int(column) + 1
+
+
+def _row_ranges(rows: Any, name: str) -> str:
+    """Spell a slice, a mask or positions from 0 as the command line's ranges, which count from 1."""
+    if isinstance(rows, slice) and rows.step in (None, 1) and min(rows.start or 0, rows.stop or 0) >= 0:
+        return f"{(rows.start or 0) + 1}-{'' if rows.stop is None else rows.stop}"
+    positions = np.atleast_1d(rows)
+    if positions.dtype == bool:
+        positions = np.flatnonzero(positions)
+    if positions.dtype.kind not in "iu" or positions.ndim != 1 or len(positions) == 0 or positions.min() < 0:
+        raise LentoError(f"`{name}` takes a mask, positions from 0, or a slice of those without a step")
+    runs = np.split(positions.astype(np.int64) + 1, np.flatnonzero(np.diff(positions) != 1) + 1)
+    return ",".join(f"{run[0]}-{run[-1]}" for run in runs)
 
 
 def _text(value: object) -> str:

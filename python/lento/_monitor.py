@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import OutlierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from ._data import Data
-from ._estimator import Estimator
+from ._estimator import SELECTING_OPTIONS, Estimator
 from ._messages import LentoError, warn
 from ._model import Model
 from ._npy import Array
@@ -32,6 +33,8 @@ class Monitor(OutlierMixin, Estimator):
         The number of features that count as slow.
     confidence : float
         The share of normal rows that each limit passes: 0.99 by default.
+    smooth : int
+        Watch means over so many rows. An alarm then begins, and ends, only after so many rows in a row call for it.
 
     Attributes
     ----------
@@ -39,12 +42,13 @@ class Monitor(OutlierMixin, Estimator):
         The limits of T2, Te2, S2 and Se2.
     delta_values_ : array
     offset_ : float
-        A score below this is an alarm.
+        A score below this calls for an alarm.
     """
 
     delays: int = 0
     slow: int | None = None
     confidence: float | None = None
+    smooth: int | None = None
     digits: int | None = None
 
     _kind: ClassVar[str] = "monitor"
@@ -66,39 +70,49 @@ class Monitor(OutlierMixin, Estimator):
 
     def statistics(self, X: Any, **options: Any) -> Array:
         """Return T2, Te2, S2 and Se2 of each row: NaN where a missing value or a delay leaves none."""
-        sequences = self._new_data(X, options).split()
-        return np.concatenate([self._rows("monitor run", data, options)[0] for data in sequences])
+        return np.concatenate([self._rows("monitor run", data, options)[0] for data in self._sequences(X, options)])
 
     def score_samples(self, X: Any, **options: Any) -> Array:
         """Return minus the largest ratio of a statistic to its limit, or NaN for a row that has no statistics.
 
         A row outside the span of the training data, as when a constant column moves, gets the least possible score.
         """
-        return np.concatenate([self._scores(data, options) for data in self._new_data(X, options).split()])
+        return np.concatenate([self._scores(data, options) for data in self._sequences(X, options)])
 
     def decision_function(self, X: Any, **options: Any) -> Array:
-        """Return the scores, shifted so that alarms are negative."""
+        """Return the scores, shifted so that those which call for an alarm are negative."""
         return self.score_samples(X, **options) - self.offset_
 
     def predict(self, X: Any, **options: Any) -> Array:
         """Return -1 for each row with an alarm, and 1 for the others, including those that have no statistics."""
-        return np.where(self.decision_function(X, **options) < 0, -1, 1)
+        check_is_fitted(self)
+        if self.results_.get("smooth", 1) <= 1:
+            return np.where(self.decision_function(X, **options) < 0, -1, 1)
+        return np.concatenate([np.where(self._alarms(data, options), -1, 1) for data in self._sequences(X, options)])
+
+    def _sequences(self, X: Any, options: Mapping[str, Any]) -> list[Data]:
+        return self._new_data(X, options).split()
 
     def _scores(self, data: Data, options: Mapping[str, Any]) -> Array:
         statistics, summary = self._rows("monitor run", data, options)
         with np.errstate(divide="ignore", invalid="ignore"):  # a statistic of no features has the limit 0
             scores: Array = np.maximum(-np.fmax.reduce(statistics / self.limits_, axis=1), LEAST_SCORE)
-        if summary["missing"]:
-            warn(f"{summary['missing']} rows lack a value, and so have no score and raise no alarm")
+        _warn_of_missing_rows(summary)
         if summary["span"]["alarms"]:
-            scores[self._rows_outside_span(data, options)] = LEAST_SCORE
+            scores[self._alarms(data, options, kind="span")] = LEAST_SCORE
         return scores
 
-    def _rows_outside_span(self, data: Data, options: Mapping[str, Any]) -> list[int]:
-        if options.keys() & {"rows", "where"}:
-            raise LentoError("some rows lie outside the span, and cannot be placed among those of `rows` or `where`")
-        alarms = self._apply("monitor run", data, {**options, "alarms": "/dev/stdout", "top": 1}).output.decode()
-        return [int(alarm["row"]) - 1 for alarm in csv.DictReader(alarms.splitlines()) if alarm["alarm"] == "span"]
+    def _alarms(self, data: Data, options: Mapping[str, Any], kind: str | None = None) -> Array:
+        """Mark the rows at which the program raises an alarm, of any kind or of one."""
+        if options.keys() & SELECTING_OPTIONS:
+            raise LentoError("these alarms cannot be placed among the rows of `rows` or `where`; use run()")
+        outcome = self._apply("monitor run", data, {**options, "alarms": "/dev/stdout", "top": 1})
+        if kind is None:
+            _warn_of_missing_rows(outcome.result)
+        alarms = csv.DictReader(outcome.output.decode().splitlines())
+        marks = np.zeros(outcome.result["rows"], dtype=bool)
+        marks[[int(alarm["row"]) - 1 for alarm in alarms if kind in (None, alarm["alarm"])]] = True
+        return marks
 
     def _adopt(self, model: Model, results: dict[str, Any], y: Any) -> None:
         super()._adopt(model, results, y)
@@ -106,3 +120,8 @@ class Monitor(OutlierMixin, Estimator):
         self.delta_values_ = np.array(results["delta"], dtype=float)
         self.offset_ = -1.0
         self._n_features_out = len(self.delta_values_)
+
+
+def _warn_of_missing_rows(summary: Mapping[str, Any]) -> None:
+    if summary["missing"]:
+        warn(f"{summary['missing']} rows lack a value, and so have no score and raise no alarm")

@@ -37,7 +37,7 @@ class SlowFeatures(Decoding):
         Pair rows by their labels, and not by time: serial for a quantity, clustered for classes.
     n_groups : int
         The number of groups into which a quantity is sorted: the flag --groups.
-    decoder : {"gaussian", "knn"}
+    decoder : {"gaussian", "pooled", "knn"}
         Give the model a decoder, and so `predict` and `predict_proba`.
 
     Attributes
@@ -52,6 +52,7 @@ class SlowFeatures(Decoding):
     decoder: str | None = None
     neighbours: int | None = None
     priors: str | Sequence[float] | None = None
+    temperature: float | None = None
 
     _flags: ClassVar[Mapping[str, str]] = {**Estimator._flags, "n_components": "features", "n_groups": "groups"}
 
@@ -64,9 +65,9 @@ class SlowFeatures(Decoding):
         self._fit_with_priors(X, as_labels(y) if uses_labels else None, {"groups": groups, **options})
         return self
 
-    def score(self, X: Any, y: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, **options: Any) -> float:
         """Return the score of `lento evaluate`: the sum of the squared positive eigenvalues of TICA on X."""
-        return float(self.evaluate(X, y if _has_decoder(self) else None)["score"])
+        return float(self.evaluate(X, y if _has_decoder(self) else None, **options)["score"])
 
     @available_if(_has_decoder)
     def predict(self, X: Any, **options: Any) -> Array:
@@ -112,7 +113,7 @@ class SFA(SlowFeatures):
     expansion : str
         Such as "qexp", "pexp4" or "0.8exp". By default the features are linear. With tune, a list to choose from.
     pca : int
-        Reduce the rows to so many principal components first.
+        Reduce the rows to so many principal components first. With tune, a list to choose from, such as [10, "all"].
     lag : int
         The distance between the rows of a pair.
     delays : int
@@ -129,7 +130,7 @@ class SFA(SlowFeatures):
     n_components: int | None = None
     _: KW_ONLY
     expansion: str | Sequence[str] | None = None
-    pca: int | None = None
+    pca: int | Sequence[int | str] | None = None
     lag: int = 1
     delays: int = 0
     input: str | None = None

@@ -39,7 +39,7 @@ class SQFA(ClassifierMixin, Decoding):
     shrinkage : float or "oas"
     start : array, SQFA or path
         Filters to start from.
-    decoder : {"gaussian", "knn"}
+    decoder : {"gaussian", "pooled", "knn"}
     priors : "flat", "empirical", or a weight for each of classes_
 
     Attributes
@@ -66,6 +66,7 @@ class SQFA(ClassifierMixin, Decoding):
     refine_steps: int | None = None
     no_scaling: bool = False
     no_refine: bool = False
+    rough: bool = False
     restarts: int | None = None
     start: Any = None
     pairwise: bool = False
@@ -77,6 +78,7 @@ class SQFA(ClassifierMixin, Decoding):
     decoder: str | None = None
     neighbours: int | None = None
     priors: str | Sequence[float] | None = None
+    temperature: float | None = None
     random_state: Any = None
 
     _kind: ClassVar[str] = "sqfa"
@@ -135,4 +137,5 @@ class SQFA(ClassifierMixin, Decoding):
         recorded = model.meta["options"]
         parameters = super()._recorded_parameters(model) | decoder_parameters(recorded)
         parameters |= {name: recorded.get(name) for name in ("noise", "restarts", "squared")}  # a zero counts here
+        parameters |= {"auto": False, "tune": False}  # what those chose is recorded, and a clone fits with it
         return parameters | ({"shrinkage": "oas"} if recorded.get("oas") else {})

@@ -29,7 +29,20 @@ FITS = {
     "sqfa fit --labels y.npy --standardize --shrinkage oas --priors 1,2,3 --seed 4": lento.SQFA(
         standardize=True, shrinkage="oas", priors=[1, 2, 3], random_state=4
     ),
-    "monitor fit --delays 1 --confidence 0.9": lento.Monitor(delays=1, confidence=0.9),
+    "sqfa fit --labels y.npy --rough --decoder pooled --temperature 2": lento.SQFA(
+        rough=True, decoder="pooled", temperature=2
+    ),
+    "monitor fit --delays 1 --confidence 0.9 --smooth 3": lento.Monitor(delays=1, confidence=0.9, smooth=3),
+    "sfa tune --features 2 --expansion identity --expansion qexp --pca 3 --pca all": lento.SFA(
+        2, tune=True, expansion=["identity", "qexp"], pca=[3, "all"]
+    ),
+    "sfa tune --tica --features 1 --lag 3": lento.TICA(1, lag=3, tune=True),
+    "hsfa tune --network network.txt --expansion 0.8exp --expansion qexp": lento.HSFA(
+        network=NETWORK, tune=True, expansion=["0.8exp", "qexp"]
+    ),
+    "sqfa tune --labels y.npy --distance hellinger --no-refine": lento.SQFA(
+        tune=True, distance="hellinger", no_refine=True
+    ),
 }
 
 
@@ -121,6 +134,39 @@ def test_monitor_raises_the_same_alarms(cli, series) -> None:
     assert len(scores) == 240 and np.isnan(scores[[0, 200]]).all() and scores[100] < scores[50] < -1
 
 
+def test_a_smoothed_monitor_predicts_its_episodes(series) -> None:
+    monitor = lento.Monitor(smooth=4).fit(series[:400])
+    faulty = series[400:].copy()
+    faulty[50:80, 0] += 20
+    (episode,) = monitor.run(faulty)["episodes"]
+    alarms = np.arange(episode["start"] - 1, episode["end"])
+    assert alarms[0] > np.flatnonzero(monitor.decision_function(faulty) < 0)[0]
+    for twice in [faulty, faulty], np.stack([faulty.T, faulty.T]):
+        assert_array_equal(np.flatnonzero(monitor.predict(twice) == -1), np.r_[alarms, 200 + alarms])
+
+
+def test_weights_in_any_form(cli, series) -> None:
+    weights = np.random.default_rng(3).random(600)
+    np.savez("data.npz", X=series, w=weights)
+    want = cli("sfa fit data.npz:X --tica --lag 2 --row-weights w -o cli.npz")["eigenvalues"]
+    tica, frame = lento.TICA(lag=2), pd.DataFrame(series, columns=list("abcde")).assign(bias=np.log(weights))
+    assert tica.fit(series).eigenvalues_.tolist() != want
+    assert_allclose(tica.fit(frame, log_weights="bias").eigenvalues_, want)
+    assert_allclose(tica.fit([series, series], row_weights=[weights, weights]).eigenvalues_, want)
+    assert tica.fit(series, row_weights=weights).eigenvalues_.tolist() == want
+    assert tica.score(series, row_weights=weights) == cli("evaluate cli.npz data.npz:X --row-weights w")["score"]
+
+
+def test_trials_are_tuned_by_group(cli, trials) -> None:
+    x, y = trials
+    run = np.arange(40) // 2 % 4
+    np.savez("eeg.npz", X=x, y=y, run=run)
+    want = cli("sqfa tune eeg.npz --axes trial,channel,time --group-by run --no-refine -o cli.npz")
+    tuned = lento.SQFA(tune=True, no_refine=True).fit(x, y, groups=run)
+    assert tuned.results_["auto"] == want["auto"] and want["auto"]["folds"] == 4
+    assert_array_equal(tuned.predict_proba(x), lento.load("cli.npz").predict_proba(x))
+
+
 def test_fits_from_statistics(cli, series, classes) -> None:
     np.save("x.npy", series)
     for i in 1, 2:
@@ -144,12 +190,19 @@ def test_any_command_runs(cli, series) -> None:
     assert ranked == cli("heuristics --expansion identity --expansion qexp --samples 300 --dim 6")
 
 
+# The flags of a fit that are no parameters. They name files, describe the data or print more, and are keywords of fit.
+KEYWORDS = {"help", "output", "stats", "complete", "tica", "unsquared", "show-distances", "save-distances"}
+KEYWORDS |= {"moments", "covariances", "means", "counts"}
+
+
 @pytest.mark.parametrize("estimator", [lento.TICA(), lento.HSFA(), lento.SQFA(), lento.Monitor()], ids=repr)
-def test_each_parameter_is_a_flag(estimator) -> None:
-    text = subprocess.run([program(), estimator._kind, "fit", "--help"], capture_output=True, text=True).stdout
+def test_parameters_and_flags_agree(estimator) -> None:
     parameters = estimator.get_params().keys() - {"verbose", "options", "tune"}
     flags = {estimator._flags.get(name, name.replace("_", "-")) for name in parameters}
+    text = subprocess.run([program(), estimator._kind, "fit", "--help"], capture_output=True, text=True).stdout
     assert flags <= set(re.findall(r"--([a-z-]+)", text))
+    own_section = text.split("OPTIONS:\n")[1].split("\n\n")[0]
+    assert set(re.findall(r"^ +--([a-z-]+)", own_section, re.MULTILINE)) - KEYWORDS <= flags
 
 
 def test_reports(classes) -> None:

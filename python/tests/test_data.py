@@ -58,6 +58,8 @@ def test_lists_are_separate_sequences(series) -> None:
     for features in tica.transform(parts), tica.transform(["0.npy", parts[1], Path("2.npy")]):
         for got, part in zip(features, parts, strict=True):
             assert_allclose(got, tica.transform(part))
+    for vector in np.array(parts, dtype=object), pd.Series(["0.npy", "1.npy", "2.npy"], index=[7, 8, 9]):
+        assert_array_equal(lento.TICA(2, lag=10, delays=1).fit(vector).eigenvalues_, tica.eigenvalues_)
     with pytest.warns(lento.LentoWarning, match=r"X\[1\].* too short"):
         lento.TICA(lag=10).fit([series, series[:5]])
 
@@ -71,6 +73,8 @@ def test_slow_features_of_trials_keep_their_axes(series) -> None:
     assert_allclose(sfa.transform(mne), want.swapaxes(1, 2), atol=1e-9)
     assert_allclose(sfa.inverse_transform(sfa.transform(mne)), mne)
     assert_allclose(lento.SFA(axes="trial,time,channel").fit_transform(time_first), want, atol=1e-9)
+    with pytest.warns(lento.LentoWarning, match="20 trials x 30 channels x 5 time steps; give `axes`"):
+        lento.SFA(1, pca=1).fit(series.reshape(20, 30, 5))
 
 
 @pytest.mark.filterwarnings("ignore::lento.LentoWarning")
@@ -160,7 +164,18 @@ def test_missing_values(classes) -> None:
 
 def test_labels_may_be_a_column(classes) -> None:
     x, k = classes
-    frame = pd.DataFrame(x, columns=list("abcdef")).assign(kind=k)
-    fitted = lento.SQFA(3).fit(frame, "kind")
-    assert_array_equal(fitted.predict(frame.drop(columns="kind")), lento.SQFA(3).fit(x, k).predict(x))
-    assert fitted.score(frame) > 0.8
+    for y in k, k.astype(str):
+        frame = pd.DataFrame(x, columns=list("abcdef")).assign(kind=y)
+        fitted = lento.SQFA(3).fit(frame, "kind")
+        assert fitted.predict(frame.drop(columns="kind")).tolist() == lento.SQFA(3).fit(x, y).predict(x).tolist()
+        assert fitted.score(frame) > 0.8
+
+
+def test_rows_count_from_zero(series) -> None:
+    want = lento.SFA(2).fit(series[100:]).delta_values_
+    for rows in slice(100, None), slice(100, 600), range(100, 600), np.arange(600) >= 100, "101-":
+        assert_allclose(lento.SFA(2).fit(series, rows=rows).delta_values_, want)
+    two_stretches = lento.SFA(2).fit(series, rows=np.r_[0:50, 70:200])
+    assert_allclose(two_stretches.delta_values_, lento.SFA(2).fit([series[:50], series[70:200]]).delta_values_)
+    with pytest.raises(lento.LentoError, match="`rows` takes"):
+        lento.SFA().fit(series, rows=slice(-100, None))

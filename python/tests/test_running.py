@@ -32,6 +32,8 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it looks at /proc
         (lento.SFA(backend="gpu"), "GPU"),
         (lento.SFA(options={"lags": [1]}), "unknown option `lags`$"),
         (lento.SFA(angles=[-1]), "`angles` takes"),
+        (lento.SFA(options={"slurm": 2}), "needs a path as `output`"),
+        (lento.SFA(options={"slurm": 2, "output": "model.npz", "wait": True}), "must be in files"),
         (lento.SQFA(65), "`n_components`"),
         (lento.SQFA(noise=-1), "`noise`"),
         (lento.SQFA(distance="far"), "unknown distance"),
@@ -54,6 +56,10 @@ def test_bad_data(classes) -> None:
         lento.SQFA().fit(x, y[1:])
     with pytest.raises(ValueError, match=r"<X\[1\]>.* 2 columns"):
         lento.SFA().fit([x, x[:, :2]])
+    with pytest.raises(ValueError, match="iterator"):
+        lento.SFA().fit(Path().glob("*.npy"))
+    with pytest.raises(ValueError, match="standard input"):
+        lento.SFA().fit("-")
     x[4, 2] = np.inf
     for data in x, pd.DataFrame(x, columns=list("abcdef")):
         with pytest.raises(ValueError, match="row 5"):
