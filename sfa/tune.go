@@ -44,7 +44,7 @@ type Trial struct {
 	Expansion expansion.Expansion `json:"expansion"`
 	PCA       int                 `json:"pca"`
 	Dim       int                 `json:"dim"`
-	// Score is [Evaluation.Score] on held-out rows, as the mean over the folds by their pairs.
+	// Score is [Evaluation.Score] on held-out rows, as the mean over the folds by the weight of their pairs.
 	Score float64 `json:"score"`
 }
 
@@ -216,7 +216,11 @@ func (t *tuner) candidates(ctx context.Context, b backend.Backend) (all []*candi
 	const matrices = 2*holdout.Folds + 10 // the moments of the folds, and of a trial with those that solve it
 	columns, pairs := t.rows.Columns(), t.rows.Rows()
 	for _, fold := range t.split.Folds {
-		pairs = min(pairs, fold.Train.Pairs)
+		pairs = min(pairs, fold.Train.EffectivePairs())
+	}
+	tooFew := fmt.Sprintf("too many dimensions for %d pairs of training rows", pairs)
+	if t.rows.IsWeighted() {
+		tooFew = fmt.Sprintf("too many dimensions for weights that are worth %d pairs of training rows", pairs)
 	}
 	few, err := Options{PCA: 1}.fewRows(ctx, t.rows)
 	if err != nil {
@@ -229,7 +233,7 @@ func (t *tuner) candidates(ctx context.Context, b backend.Backend) (all []*candi
 		}
 		switch dim := float64(c.dim); {
 		case 2*dim >= float64(pairs):
-			c.reason = fmt.Sprintf("too many dimensions for %d pairs of training rows", pairs)
+			c.reason = tooFew
 		case t.search.isTooCostly(t.opt, opt, columns):
 			c.reason = fmt.Sprintf("over %d dimensions, and not asked for by name", MaxShortlistDim)
 		case setup.CheckMemory(b) != nil || 8*matrices*dim*dim > float64(b.Info().Memory):

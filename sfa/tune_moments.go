@@ -107,21 +107,21 @@ func familiesOf(input *Model, alike []*candidate) (families []*family) {
 func (t *tuner) score(ctx context.Context, b backend.Backend, f *family) error {
 	s := backend.NewScope(b)
 	defer s.Release()
-	features, pairs := f.largest.Expander(s), 0
+	features := f.largest.Expander(s)
 	var sums []*moments.Temporal
 	for _, fold := range t.split.Folds {
 		gathered, err := slowness.GatherPairs(ctx, s, fold.Test, t.opt.Lag, fold.Test.Graph, features)
 		if err != nil {
 			return err
 		}
-		sums, pairs = append(sums, gathered), pairs+fold.Test.Pairs
+		sums = append(sums, gathered)
 		t.done += f.work() / float64(len(t.split.Folds))
 		if t.search.Progress != nil {
 			t.search.Progress(min(1, t.done/t.work))
 		}
 	}
-	for i, fold := range t.split.Folds {
-		err := t.scoreFold(ctx, s, f, sums, i, float64(fold.Test.Pairs)/float64(pairs))
+	for fold, share := range t.split.Shares() {
+		err := t.scoreFold(ctx, s, f, sums, fold, share)
 		if errors.Is(err, moments.ErrOverflow) || errors.Is(err, moments.ErrUnderflow) {
 			for _, m := range f.members {
 				m.reason = err.Error()

@@ -1,6 +1,7 @@
 package sfa_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/lento/lento/dataset"
 	tm "github.com/lento/lento/internal/test/testmath"
@@ -102,6 +104,67 @@ func TestTuneHoldsOnTheOtherHalfOfTheDihedrals(t *testing.T) {
 		tm.Must(t, err)
 		if score := scoreOf(t, fixed, test); got < 0.95*score {
 			t.Errorf("%s scores %v, and the chosen %s only %v", trial.Expansion, score, tuned.Expansion, got)
+		}
+	}
+}
+
+// hugeLog is added to all log weights, so that the weights themselves would overflow.
+const hugeLog = 900
+
+// lastAsWeight takes the last column of each row as its weight. Like a file, it uses one buffer for all blocks.
+type lastAsWeight struct{ dataset.Source }
+
+func (w lastAsWeight) Columns() int { return w.Source.Columns() - 1 }
+
+func (w lastAsWeight) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+	var data, logWeights []float64
+	return w.Source.Scan(ctx, func(b dataset.Block) error {
+		data, logWeights = data[:0], logWeights[:0]
+		for row := range slices.Chunk(b.Data, w.Columns()+1) {
+			data, logWeights = append(data, row[:w.Columns()]...), append(logWeights, hugeLog+math.Log(row[w.Columns()]))
+		}
+		b.Data, b.LogWeights = data, logWeights
+		return visit(b)
+	})
+}
+
+// sequencesAtWeights returns a sequence for each level, whose last column holds weights around that level.
+func sequencesAtWeights(levels ...float64) (sequences []mat.Matrix) {
+	for seed, level := range levels {
+		x := hidden(uint64(seed), 200, 4)
+		for i := range 200 {
+			x.Set(i, 3, level*math.Exp(x.At(i, 3)))
+		}
+		sequences = append(sequences, x)
+	}
+	return sequences
+}
+
+func TestFoldsCountByTheirWeight(t *testing.T) {
+	sequences := sequencesAtWeights(1, 3, 0.1, 1, 0)
+	opt := sfa.Options{Features: 2, TICA: new(sfa.TICA), Expansion: parsed(t, "qexp")[0]}
+	_, tuning, err := sfa.Tune(t.Context(), lastAsWeight{dataset.FromMatrices(sequences...)}, opt, sfa.Search{})
+	tm.Must(t, err)
+	var scores, weights []float64
+	for fold, held := range sequences[:4] {
+		others := slices.Delete(slices.Clone(sequences), fold, fold+1)
+		m, err := sfa.Fit(t.Context(), lastAsWeight{dataset.FromMatrices(others...)}, opt)
+		tm.Must(t, err)
+		weight := 0.0
+		for i := range 199 {
+			weight += held.At(i, 3)
+		}
+		scores, weights = append(scores, scoreOf(t, m, lastAsWeight{dataset.FromMatrices(held)})), append(weights, weight)
+	}
+	tm.Near(t, "the score", []float64{tuning.Chosen.Score}, []float64{stat.Mean(scores, weights)}, 1e-8)
+}
+
+func TestTuneNeedsWeightInTwoFolds(t *testing.T) {
+	for first, want := range map[float64]string{1: "carry weight", 0: "pairs are 0"} {
+		src := lastAsWeight{dataset.FromMatrices(sequencesAtWeights(first, 0, 0, 0, 0)...)}
+		_, _, err := sfa.Tune(t.Context(), src, sfa.Options{}, sfa.Search{})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error is %v, and lacks %q", err, want)
 		}
 	}
 }

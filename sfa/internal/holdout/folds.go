@@ -3,9 +3,12 @@ package holdout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/moments"
@@ -27,7 +30,12 @@ type Side struct {
 	Graph *moments.Graph
 	// Pairs counts the pairs in time, or the rows of a graph.
 	Pairs int
+	// Weight sums the weights of those pairs, which are 1 unless the rows have weights.
+	Weight moments.WeightSum
 }
+
+// EffectivePairs returns the number of equally weighted pairs that would be worth as much as the side's.
+func (s Side) EffectivePairs() int { return int(math.Round(s.Weight.Effective())) }
 
 // Fold is rows to train on, and others to test on.
 type Fold struct{ Train, Test Side }
@@ -60,12 +68,33 @@ func (r *Rows) Split(ctx context.Context, p Pairing, seed uint64) (s Split, err 
 		}
 		s.Folds = append(s.Folds, Fold{train, test})
 	}
-	s.Folds = slices.DeleteFunc(s.Folds, func(f Fold) bool { return f.Test.Pairs < 2 })
+	hasWeight := func(f Fold) bool { return f.Test.Weight.Sum > 0 }
+	hasPairs := func(f Fold) bool { return f.Test.Pairs > 0 }
+	if slices.ContainsFunc(s.Folds, hasPairs) && !slices.ContainsFunc(s.Folds, hasWeight) {
+		return s, errors.New("the weights of all held-out pairs are 0, so no row counts")
+	}
+	s.Folds = slices.DeleteFunc(s.Folds, func(f Fold) bool { return f.Test.EffectivePairs() < 2 })
+	if len(s.Folds) < 2 && r.IsWeighted() {
+		return s, option.Errorf("too few held-out %s have pairs of rows that carry weight at {lag} %d; tuning needs more rows, "+
+			"or more even weights", s.Units, p.Lag)
+	}
 	if len(s.Folds) < 2 {
 		return s, option.Errorf("too few held-out %s have pairs of rows at {lag} %d; tuning needs more rows, or longer sequences",
 			s.Units, p.Lag)
 	}
 	return s, nil
+}
+
+// Shares returns the share of each fold in the weight of all held-out pairs.
+func (s Split) Shares() (shares []float64) {
+	for _, f := range s.Folds {
+		shares = append(shares, f.Test.Weight.LogUnit+math.Log(f.Test.Weight.Sum))
+	}
+	total := floats.LogSumExp(shares)
+	for i, logWeight := range shares {
+		shares[i] = math.Exp(logWeight - total)
+	}
+	return shares
 }
 
 // Single returns the fold for a search that can afford only one. It is the one that holds out nearest to a fifth of the pairs.
@@ -83,13 +112,18 @@ func (p Pairing) side(ctx context.Context, src source.Source) (s Side, err error
 			return s, err
 		}
 	}
-	run := 0
+	var unpaired []float64 // the log weights of the rows whose later row has not come yet
 	err = src.Scan(ctx, func(b source.Block) error {
 		if b.Start {
-			run = 0
+			unpaired = nil
 		}
-		run += b.Rows
-		s.Pairs += min(b.Rows, max(0, run-lag))
+		if b.LogWeights == nil {
+			b.LogWeights = make([]float64, b.Rows)
+		}
+		for unpaired = append(unpaired, b.LogWeights...); len(unpaired) > lag; unpaired = unpaired[1:] {
+			s.Pairs++
+			s.Weight.Add(unpaired[0])
+		}
 		return nil
 	})
 	return s, err

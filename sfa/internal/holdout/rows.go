@@ -67,7 +67,7 @@ func (r *Rows) rowBytes() int64 { return 8 * int64(r.width) }
 // bytes estimates the memory of a block.
 func (r *Rows) bytes(b block) int64 {
 	const perBlock, perText = 256, 24
-	return perBlock + r.rowBytes()*int64(b.Rows) + perText*int64(len(b.Labels)+len(b.GroupBy))
+	return perBlock + r.rowBytes()*int64(b.Rows) + 8*int64(len(b.LogWeights)) + perText*int64(len(b.Labels)+len(b.GroupBy))
 }
 
 // keepEvery drops the stretches whose number is no multiple of n, and returns the bytes that remain.
@@ -84,6 +84,7 @@ func (r *Rows) keepEvery(n int) (size int64) {
 // clone returns a block in memory of its own, without what no trial needs.
 func clone(b source.Block) source.Block {
 	b.Data, b.Labels, b.GroupBy = slices.Clone(b.Data), cloneTexts(b.Labels), cloneTexts(b.GroupBy)
+	b.LogWeights = slices.Clone(b.LogWeights)
 	b.Times, b.Faults = nil, nil
 	return b
 }
@@ -110,6 +111,9 @@ func (r *Rows) Rows() (rows int) {
 	}
 	return rows
 }
+
+// IsWeighted reports whether the rows have weights.
+func (r *Rows) IsWeighted() bool { return r.blocks[0].LogWeights != nil }
 
 // Scan implements source.Source.
 func (r *Rows) Scan(ctx context.Context, visit func(source.Block) error) error {
