@@ -60,7 +60,7 @@ func (s *Set) findUnusedTime(p *part) {
 	}
 	best := -1
 	for j, c := range p.Columns {
-		if p.isKey(j, labelRole, sequenceRole, whereRole, groupRole) {
+		if p.isKey(j, labelRole, sequenceRole, whereRole, groupRole, weightRole, logWeightRole) {
 			continue
 		}
 		if c.Kind == table.Date || c.Kind == table.Clock || c.Kind == table.Counter && table.IsTimeName(c.Name) {
