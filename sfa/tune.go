@@ -141,8 +141,11 @@ func Tune(ctx context.Context, src dataset.Source, opt Options, search Search) (
 		if err != nil {
 			return nil, err
 		}
-		warnings = t.split.Warnings
-		return t.run(ctx, s)
+		tuning, err := t.run(ctx, s)
+		if err == nil {
+			warnings = append(t.split.Warnings, t.noiseWarnings(tuning.Chosen)...)
+		}
+		return tuning, err
 	})
 	if err != nil {
 		return nil, nil, err
@@ -260,4 +263,19 @@ func (t *tuner) choose(all []*candidate) (*Tuning, error) {
 	}
 	tuning.Chosen = tuning.Trials[slowness.Choose(tuning.Trials, func(t Trial) (float64, int) { return t.Score, t.Dim })]
 	return tuning, nil
+}
+
+// noiseWarnings says if the chosen trial scores little more than white noise, of which k features score about
+// k (k + 1) / 4n on n pairs.
+func (t *tuner) noiseWarnings(chosen Trial) []string {
+	const margin = 3
+	k, noise := float64(min(cmp.Or(t.opt.Features, DefaultFeatures), chosen.Dim)), 0.0
+	for fold, share := range t.split.Shares() {
+		noise += share * k * (k + 1) / (4 * t.split.Folds[fold].Test.Weight.Effective())
+	}
+	if t.split.Folds[0].Test.Graph != nil || chosen.Score > margin*noise {
+		return nil
+	}
+	return []string{fmt.Sprintf("the chosen trial scores %.2g, and noise alone would score about %.2g on so few held-out rows, so the "+
+		"choice says little; give more rows, fewer --features or a shorter --lag", chosen.Score, noise)}
 }

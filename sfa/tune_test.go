@@ -168,3 +168,13 @@ func TestTuneNeedsWeightInTwoFolds(t *testing.T) {
 		}
 	}
 }
+
+func TestTuneWarnsOfAChoiceAmongNoise(t *testing.T) {
+	for x, want := range map[*mat.Dense]bool{tm.Noise(1, 600, 3): true, hidden(1, 600, 3): false} {
+		m, _, err := sfa.Tune(t.Context(), dataset.FromMatrices(x), sfa.Options{Features: 4}, sfa.Search{})
+		tm.Must(t, err)
+		if strings.Contains(strings.Join(m.Warnings, ""), "noise alone") != want {
+			t.Errorf("a warning is wanted: %t; the warnings are %q", want, m.Warnings)
+		}
+	}
+}
