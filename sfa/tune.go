@@ -143,7 +143,7 @@ func Tune(ctx context.Context, src dataset.Source, opt Options, search Search) (
 		}
 		tuning, err := t.run(ctx, s)
 		if err == nil {
-			warnings = append(t.split.Warnings, t.noiseWarnings(tuning.Chosen)...)
+			warnings = slices.Concat(t.split.Warnings, t.noiseWarnings(tuning.Chosen))
 		}
 		return tuning, err
 	})

@@ -98,7 +98,7 @@ func (m *Model) trainLayer(ctx context.Context, b backend.Backend, i int, below 
 		if err != nil {
 			return err
 		}
-		if err := m.advance(ctx, s, step, moments.Round{Rows: f.reader.frames, Batches: batches}); err != nil {
+		if err := m.advance(ctx, s, step, moments.Round{Rows: f.frames, Batches: batches}); err != nil {
 			return err
 		}
 	}
