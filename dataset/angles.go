@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lento/lento/dataset/internal/audit"
 	"github.com/lento/lento/option"
 )
 
@@ -169,20 +170,12 @@ func (sc *scanner) inputsOf(b *batch) []float64 {
 	return b.inputs
 }
 
-// angleWarnings takes the selected columns that wrap around. It warns of those that are not read as angles, and of angles
-// that seem to be in the other unit.
-func (s *Set) angleWarnings(wrapping []int) (warnings []string) {
+// angleWarnings warns of columns that wrap around and are not read as angles, and of angles that seem to be in the other unit.
+func (s *Set) angleWarnings(a *audit.Audit) (warnings []string) {
 	const turn, slack, leastRows = 2 * math.Pi, 1.001, 100
-	wrapping = slices.DeleteFunc(wrapping, s.layout.isAngle)
+	wrapping := slices.DeleteFunc(a.Angles(), s.layout.isAngle)
 	if len(wrapping) > 0 && s.opt.Paired {
-		var all []int
-		for k, j := range s.parts[0].request.Numbers {
-			if _, wraps := slices.BinarySearch(wrapping, k); wraps || s.layout.isAngle(k) {
-				all = append(all, j)
-			}
-		}
-		warnings = append(warnings, fmt.Sprintf("%s: an angle that wraps around, and each jump by a whole turn looks like a fast "+
-			"change; use its sine and cosine with --angles %s, and add --degrees if it is in degrees", s.titles(wrapping), s.columnsFlag(all)))
+		warnings = append(warnings, s.wrapWarning(a, wrapping))
 	}
 	switch c := s.census.Load(); {
 	case s.layout.Degrees && c.largestAngle < slack*turn && c.complete >= leastRows:
@@ -193,6 +186,29 @@ func (s *Set) angleWarnings(wrapping []int) (warnings []string) {
 			c.largestAngle))
 	}
 	return warnings
+}
+
+// wrapWarning takes the selected columns that wrap around, and gives the flags that read them as angles.
+func (s *Set) wrapWarning(a *audit.Audit, wrapping []int) string {
+	var all []int
+	for k, j := range s.parts[0].request.Numbers {
+		if _, wraps := slices.BinarySearch(wrapping, k); wraps || s.layout.isAngle(k) {
+			all = append(all, j)
+		}
+	}
+	flags := "--angles " + s.columnsFlag(all)
+	inRadians := slices.DeleteFunc(slices.Clone(wrapping), a.IsInDegrees)
+	if len(inRadians) == 0 {
+		flags += " --degrees"
+	} else if len(inRadians) < len(wrapping) {
+		flags += ", once those in degrees are converted to radians"
+	}
+	finding, remedy := "is an angle that wraps around", "its sine and cosine"
+	if len(wrapping) > 1 {
+		finding, remedy = "are angles that wrap around", "their sines and cosines"
+	}
+	return fmt.Sprintf("%s %s, so each jump by a whole turn looks like a fast change; use %s with %s",
+		s.titles(wrapping), finding, remedy, flags)
 }
 
 // columnsFlag returns how to name some columns of the first file on a command line.

@@ -84,7 +84,7 @@ func TestIndicesAreLeftOutInAnyOrder(t *testing.T) {
 func TestColumnsThatAreNoSignal(t *testing.T) {
 	jitter, step, angle := noise(2), noise(3), 0.0
 	wait, now := noise(7), 0.0
-	const line, runs, wraps = "column 1: nearly a straight line...--columns 2-3", "column 1 seems...--sequence 1", "column 1: an angle...sine"
+	const line, runs, wraps = "column 1: nearly a straight line...--columns 2-3", "column 1 seems...--sequence 1", "column 1 is an angle...sine"
 	for name, c := range map[string]struct {
 		value   func(i int) float64
 		warning string

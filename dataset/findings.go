@@ -72,7 +72,7 @@ func (s *Set) auditWarnings(a *audit.Audit) (warnings []string) {
 				value, s.rowTitle(o.At), s.title(o.Column))
 		}
 	}
-	warnings = append(warnings, s.angleWarnings(a.Angles())...)
+	warnings = append(warnings, s.angleWarnings(a)...)
 	if s.opt.Columns != "" {
 		return warnings // the user has chosen
 	}
@@ -93,15 +93,12 @@ func (s *Set) auditWarnings(a *audit.Audit) (warnings []string) {
 
 // titles names some selected columns for a message.
 func (s *Set) titles(columns []int) string {
-	const most = 4
+	const most = 5
 	var titles []string
-	for _, k := range columns[:min(len(columns), most)] {
+	for _, k := range columns {
 		titles = append(titles, s.title(k))
 	}
-	if len(columns) > most {
-		titles = append(titles, plural.Count(len(columns)-most, "other"))
-	}
-	return strings.Join(titles, " and ")
+	return plural.List(titles, most)
 }
 
 // rowTitle names a row for a message that begins with the name of the set.

@@ -29,6 +29,7 @@ type inputs struct {
 	Picture
 	layout          *dataset.Layout // never nil
 	columns, delays int
+	angles          int             // each makes two of the columns
 	frame           hierarchy.Shape // zero unless a row is a picture
 	// bound, if not 0, is the end of a scale that all profiles share.
 	bound float64
@@ -36,15 +37,16 @@ type inputs struct {
 
 // newInputs takes a layout that may be nil.
 func newInputs(layout *dataset.Layout, columns, delays int, picture Picture) (*inputs, error) {
-	layout = layout.OfInputs()
-	if layout == nil || layout.Selected() != columns {
+	if layout == nil || layout.Inputs() != columns {
 		layout = &dataset.Layout{Width: columns}
 	}
+	angles := len(layout.Angles)
+	layout = layout.OfInputs()
 	if len(layout.Names) == 0 && len(layout.Channels) == columns {
 		layout = new(*layout)
 		layout.Names = layout.Channels
 	}
-	in := &inputs{Picture: picture, layout: layout, columns: columns, delays: delays}
+	in := &inputs{Picture: picture, layout: layout, columns: columns, delays: delays, angles: angles}
 	in.Down, in.Across = cmp.Or(in.Down, "row"), cmp.Or(in.Across, "column")
 	if in.Shape == nil {
 		in.Shape = layout.Shape
@@ -101,12 +103,16 @@ func (in *inputs) name(input int) string {
 
 // describe says what a model records of its training rows, and lists their names.
 func (in *inputs) describe(p *Page, rows int) {
-	text := count(rows, "row") + " of " + count(in.columns, "column")
+	selected := in.columns - in.angles
+	text := count(rows, "row") + " of " + count(selected, "column")
 	if rows == 0 {
-		text = "an unknown number of rows of " + count(in.columns, "column")
+		text = "an unknown number of rows of " + count(selected, "column")
 	}
-	if in.layout.Width != in.columns {
+	if in.layout.Width != selected {
 		text += fmt.Sprintf(" (of %d in the file)", in.layout.Width)
+	}
+	if in.angles > 0 {
+		text += "; " + count(in.angles, "angle") + ", as sine and cosine"
 	}
 	if len(in.Shape) > 1 {
 		text += ", each row " + in.shapeText()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -125,13 +124,13 @@ func (m *Model) findDrift(c *course) {
 	if m.Drifting == nil {
 		return
 	}
-	effect := "normal rows may raise alarms; fit on a longer time, leave it out with --columns, or see --smooth"
+	effect := "normal rows may raise alarms; fit on a longer time, choose other --columns, or see --smooth"
 	if m.DriftingFeatures != nil {
-		effect = "the monitor lets it stray further, and is slow to see a fault in it; fit on a longer time to watch it closely"
+		effect = "the monitor allows for the drift, and is slow to see a fault that resembles it; fit on a longer time to avoid that"
 	} else if m.Options.isSmoothed() {
-		effect = "normal rows may raise alarms; fit on a longer time, or leave it out with --columns"
+		effect = "normal rows may raise alarms; fit on a longer time, or choose other --columns"
 	}
-	m.warn("%s: drifts too slowly for %d training rows to set its limit, so %s", listNames(m.Drifting), m.Samples, effect)
+	m.warn("%s too slowly for %d training rows to set a limit, so %s", driftOf(m.Drifting), m.Samples, effect)
 }
 
 // warnOfDriftSince takes the course of the calibration's rows. It names the variables, other than those that the fit named,
@@ -149,17 +148,18 @@ func (m *Model) warnOfDriftSince(c *course) {
 		}
 	}
 	if drifting != nil {
-		m.warn(calibrationWarning+"%s: drifts too slowly for the training rows and these to set its limit, so normal rows may "+
-			"raise alarms; fit on a longer time, or leave it out with --columns", listNames(drifting))
+		m.warn(calibrationWarning+"%s too slowly for the training rows and these to set a limit, so normal rows may "+
+			"raise alarms; fit on a longer time, or choose other --columns", driftOf(drifting))
 	}
 }
 
-func listNames(names []string) string {
+// driftOf returns "a drifts" or "a and b drift".
+func driftOf(names []string) string {
 	const most = 6
-	if len(names) > most {
-		names = append(slices.Clone(names[:most-1]), plural.Count(len(names)-most+1, "other"))
+	if len(names) == 1 {
+		return names[0] + " drifts"
 	}
-	return strings.Join(names, " and ")
+	return plural.List(names, most) + " drift"
 }
 
 // levelScales returns the factor of each feature in T2 and Te2, or nil if all are 1.

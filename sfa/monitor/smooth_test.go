@@ -114,7 +114,7 @@ func TestDriftIsNamedAndAllowedFor(t *testing.T) {
 	})
 	for _, smooth := range []int{1, 5} {
 		m := fit(t, monitor.Options{Smooth: smooth}, part(x, 0, 400))
-		if !slices.Equal(m.Drifting, []string{"column 1"}) || !strings.Contains(m.Warnings[0], "column 1: drifts") {
+		if !slices.Equal(m.Drifting, []string{"column 1"}) || !strings.Contains(m.Warnings[0], "column 1 drifts") {
 			t.Errorf("the fit names %v, and warns %q", m.Drifting, m.Warnings)
 		}
 		_, s := run(t, m, dataset.FromMatrices(part(x, 400, 800)), 0)
@@ -127,8 +127,8 @@ func TestDriftIsNamedAndAllowedFor(t *testing.T) {
 			t.Errorf("smoothed over %d, a fault in the drifting column is missed", smooth)
 		}
 		tm.Must(t, m.Calibrate(t.Context(), dataset.FromMatrices(part(x, 800, 1600)), monitor.CalibrateOptions{}))
-		if got := strings.Join(m.Warnings, "\n"); !strings.Contains(got, "calibration: column 3: drifts") ||
-			!strings.Contains(got, "column 1: drifts") {
+		if got := strings.Join(m.Warnings, "\n"); !strings.Contains(got, "calibration: column 3 drifts") ||
+			!strings.Contains(got, "column 1 drifts") {
 			t.Errorf("the calibration warns %q", got)
 		}
 	}

@@ -76,3 +76,6 @@ func (a *Audit) Angles() (columns []int) {
 	}
 	return columns
 }
+
+// IsInDegrees reports whether the range of column j is one turn in degrees.
+func (a *Audit) IsInDegrees(j int) bool { return a.turn(j) == 360 }

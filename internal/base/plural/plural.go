@@ -21,3 +21,15 @@ func Noun[N int | int64](n N, noun string) string {
 	}
 	return noun + "s"
 }
+
+// List returns "a", "a and b" or "a, b and c". Of more than most names, the last ones are counted as others.
+func List(names []string, most int) string {
+	if len(names) > most {
+		names = append(names[:most-1:most-1], Count(len(names)-most+1, "other"))
+	}
+	last := len(names) - 1
+	if last < 1 {
+		return strings.Join(names, "")
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
