@@ -146,6 +146,30 @@ func TestFormatVersion1(t *testing.T) {
 	}
 }
 
+// Version 3 added angles, weights and smoothed monitors. NumPy computed the values from the files' members alone.
+func TestFormatVersion3(t *testing.T) {
+	tica, err := sfa.Load(filepath.Join("testdata", "v3_tica.npz"))
+	tm.Must(t, err)
+	features, err := tica.Apply(mat.NewDense(1, 2, []float64{1.5, 30})) // the second column is an angle in degrees
+	tm.Must(t, err)
+	tm.Near(t, "features", features.RawRowView(0), []float64{1.4457161892540344, 1.0613448864009287, 0.3845389565787303}, 1e-12)
+	if !tica.Data.IsWeighted() {
+		t.Error("the model has lost its weights")
+	}
+
+	// This monitor takes means over two rows, and its first feature drifts.
+	smoothed, err := monitor.Load(filepath.Join("testdata", "v3_monitor.npz"))
+	tm.Must(t, err)
+	var last monitor.Values
+	x := dataset.FromMatrices(mat.NewDense(2, 3, []float64{0.5, -1, 2, 1.5, 0.25, -0.75}))
+	_, err = smoothed.Run(t.Context(), x, monitor.RunOptions{}, func(rows []monitor.Row) error {
+		last = rows[len(rows)-1].Values
+		return nil
+	})
+	tm.Must(t, err)
+	tm.Near(t, "T2 and Te2", last[:2], []float64{0.039226672941852565, 1.5540972661693435}, 1e-12)
+}
+
 // The goroutines make a model's first calls, so that the race detector sees anything that it prepares on first use.
 func TestConcurrentUse(t *testing.T) {
 	for _, f := range fixtures {

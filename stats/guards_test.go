@@ -210,6 +210,16 @@ func TestVersion1KeepsOpening(t *testing.T) {
 	}
 }
 
+// Version 3 added angles and weights. SciPy computed the values from the rows that the file sums.
+func TestVersion3KeepsOpening(t *testing.T) {
+	f, err := stats.Load(filepath.Join("testdata", "weighted_v3.npz"))
+	tm.Must(t, err)
+	m, err := sfa.FitStatistics(t.Context(), f, nil, sfa.Options{TICA: &sfa.TICA{}})
+	tm.Must(t, err)
+	tm.Near(t, "eigenvalues", m.Eigenvalues(), []float64{0.9725926455059961, 0.8424923312033943, 0.7059109003207249}, 1e-10)
+	tm.Near(t, "effective rows", []float64{m.EffectiveRows}, []float64{96.31089064704554}, 1e-10)
+}
+
 func TestDamageIsAnError(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "damaged.npz")
 	for _, name := range fixtures {
