@@ -60,8 +60,13 @@ def test_fit_gives_the_same_file(command: str, cli, series) -> None:
     assert fitted.results_ == printed
     assert Path("python.npz").read_bytes() == Path("cli.npz").read_bytes()
     assert type(loaded) is type(fitted)
-    for estimator in fitted, loaded, clone(loaded).fit(series, y):
+    for estimator in fitted, loaded:
         assert_array_equal(estimator.transform(series), np.load("features.npy"))
+
+    if "fit_flags" in printed:  # a clone does not tune again, but fits with the chosen flags
+        cli(f"sqfa fit x.npy --labels y.npy {printed['fit_flags']} -o cli.npz")
+        cli("transform cli.npz x.npy -o features.npy")
+    assert_array_equal(clone(loaded).fit_transform(series, y), np.load("features.npy"))
 
 
 @pytest.mark.filterwarnings("error::lento.LentoWarning")
