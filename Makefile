@@ -13,6 +13,8 @@
 GO ?= go
 simd := cpu/internal/simd
 bundle := build/gpu-bundle
+# Go itself records no commit in a linked work tree of Git.
+commit_flag := -X github.com/lento/lento/internal/base/version.commit=$(shell test -e .git && git rev-parse HEAD)
 
 .PHONY: all build/lento test test-cuda lint bench docs gpu-bundle asm check-asm clean
 
@@ -21,7 +23,7 @@ all: build/lento
 include gpu.mk dist.mk
 
 build/lento:
-	$(GO_ENV) $(GO) build -tags "$(GO_TAGS)" -o $@ ./cmd/lento
+	$(GO_ENV) $(GO) build -tags "$(GO_TAGS)" -ldflags '$(commit_flag)' -o $@ ./cmd/lento
 
 # The first run also compiles the GPU emulator, which takes minutes on a slow machine.
 test:
@@ -75,8 +77,8 @@ docs:
 gpu-bundle:
 	rm -rf $(bundle)
 	mkdir -p $(bundle)/peers
-	CGO_ENABLED=1 $(GO) build -ldflags '-s -w' -o $(bundle)/lento ./cmd/lento
-	$(if $(GO_TAGS),$(GO_ENV) $(GO) build -tags cuda -ldflags '-s -w' -o $(bundle)/lento-cu ./cmd/lento && gzip $(bundle)/lento-cu,\
+	CGO_ENABLED=1 $(GO) build -ldflags '-s -w $(commit_flag)' -o $(bundle)/lento ./cmd/lento
+	$(if $(GO_TAGS),$(GO_ENV) $(GO) build -tags cuda -ldflags '-s -w $(commit_flag)' -o $(bundle)/lento-cu ./cmd/lento && gzip $(bundle)/lento-cu,\
 		@echo 'no cuda.h under $(CUDA_HOME), so the bundle lacks the gorgonia.org/cu binding' >&2)
 	cp bench/peers/*.py $(bundle)/peers
 	cp bench/run.sh $(bundle)

@@ -8,7 +8,7 @@ dist_name = lento_$(VERSION:v%=%)_$*
 dist_dir = build/stage/$(dist_name)
 # Only Linux on amd64 gets the GPU path, which needs cgo.
 dist_env = GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) CGO_ENABLED=$(if $(filter linux_amd64,$*),1,0)
-dist_flags = -trimpath -ldflags '-s -w -X github.com/lento/lento/internal/base/version.release=$(VERSION)'
+dist_flags = -trimpath -ldflags '-s -w $(commit_flag) -X github.com/lento/lento/internal/base/version.release=$(VERSION)'
 
 .PHONY: dist dist-clean wheel wheel-clean wheel-tools
 

@@ -36,6 +36,7 @@ const grace = 500 * time.Millisecond
 var finishing atomic.Bool
 
 func main() {
+	cli.HelpPrinter = printHelp
 	ctx, stop := signal.NotifyContext(context.Background(), interrupts()...)
 	done := make(chan error, 1)
 	go func() {
@@ -103,7 +104,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
 		Name:    "lento",
 		Usage:   "find quadratic structure in data, by Slow Feature Analysis and Supervised Quadratic Feature Analysis",
-		Version: version.String(),
+		Version: version.WithCommit(),
 		Commands: []*cli.Command{
 			withReport(heuristicsCommand()),
 			sfaCommand(), hsfaCommand(),
@@ -126,6 +127,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		c.OnUsageError, c.HideHelpCommand = onUsageError, true
 		if c.Action != nil {
 			c.Flags = append(c.Flags, commonFlags()...)
+			c.CustomHelpTemplate = commandHelp
 		}
 	})
 	return app

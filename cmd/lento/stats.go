@@ -72,7 +72,7 @@ func statsCommand() *cli.Command {
 			ArgsUsage: "STATS... -o STATS",
 			Description: "Refuses files of other options, columns or maps, and rows that would count twice.\n\n" +
 				"Example:\n  lento stats merge s1.npz s2.npz -o all.npz",
-			Flags:  []cli.Flag{outputFlag("write the statistics to `STATS`"), completeFlag()},
+			Flags:  []cli.Flag{outputFlag("write the statistics to `STATS`"), completeFlag("")},
 			Action: action(onStatistics(lento.MergeStatistics)),
 		},
 		&cli.Command{
@@ -82,14 +82,14 @@ func statsCommand() *cli.Command {
 			Description: "Example:\n  lento stats sfa a.npy --expansion qexp --round 1 -o a1.npz\n" +
 				"  lento stats sfa b.npy --expansion qexp --round 1 -o b1.npz\n  lento stats map a1.npz b1.npz -o map.npz\n" +
 				"  lento stats sfa a.npy --map map.npz -o a2.npz",
-			Flags:  []cli.Flag{outputFlag("write the map to `MAP`"), completeFlag()},
+			Flags:  []cli.Flag{outputFlag("write the map to `MAP`"), completeFlag("")},
 			Action: action(onStatistics(lento.SolveMap)),
 		},
 	)}
 }
 
-func completeFlag() cli.Flag {
-	return switchFlag("", "complete", "refuse statistics that lack a shard of their data, and do not only warn")
+func completeFlag(group string) cli.Flag {
+	return switchFlag(group, "complete", "refuse statistics that lack a shard of their data, and do not only warn")
 }
 
 func gatherCommand(m roundFit) *cli.Command {

@@ -17,10 +17,11 @@ import (
 
 // statsFlags returns the flags of a fit from statistics files.
 func statsFlags() []cli.Flag {
+	const group = "From statistics files"
 	return []cli.Flag{
-		&cli.GenericFlag{Name: "stats", Value: new(textList),
+		&cli.GenericFlag{Category: group, Name: "stats", Value: new(textList),
 			Usage: "solve from the statistics files `STATS`..., from 'lento stats', and take the flags that are not given from them"},
-		completeFlag(),
+		completeFlag(group),
 	}
 }
 
