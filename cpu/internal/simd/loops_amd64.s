@@ -30,10 +30,12 @@ TEXT ·multiplyAVX2(SB), $24-128
 	IMUL3Q  $0x03, BX, BX
 	CMPQ    rows+0(FP), $0x03
 	CMOVQLE SI, BX
-	CMPQ    (SP), $0x0c
-	JL      end2
 
-while1:
+wide1:
+	CMPQ       (SP), $0x0c
+	JL         narrower2
+	CMPQ       (SP), $0x10
+	JE         narrower2
 	MOVQ       c+72(FP), SI
 	TESTQ      SI, SI
 	JZ         rows3
@@ -107,10 +109,15 @@ rows4:
 	MOVQ   a+24(FP), SI
 	MOVQ   8(SP), R9
 	MOVQ   depth+16(FP), R10
+	IMUL3Q $0x20, R10, R11
+	ADDQ   SI, R11
 	CMPQ   R10, $0x04
 	JL     end6
 
 while5:
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	ADDQ         $0x00000080, R11
 	VMOVUPD      (R9), Y12
 	VMOVUPD      (R9)(DX*1), Y13
 	VMOVUPD      (R9)(DX*2), Y14
@@ -404,10 +411,9 @@ end11:
 	ADDQ DX, 8(SP)
 	ADDQ DX, 8(SP)
 	SUBQ $0x0c, (SP)
-	CMPQ (SP), $0x0c
-	JGE  while1
+	JMP  wide1
 
-end2:
+narrower2:
 	CMPQ (SP), $0x08
 	JL   end15
 
@@ -473,10 +479,15 @@ rows17:
 	MOVQ   a+24(FP), SI
 	MOVQ   8(SP), R9
 	MOVQ   depth+16(FP), R10
+	IMUL3Q $0x20, R10, R11
+	ADDQ   SI, R11
 	CMPQ   R10, $0x04
 	JL     end19
 
 while18:
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	ADDQ         $0x00000080, R11
 	VMOVUPD      (R9), Y8
 	VMOVUPD      (R9)(DX*1), Y9
 	VBROADCASTSD (SI), Y10
@@ -773,10 +784,15 @@ rows30:
 	MOVQ   a+24(FP), SI
 	MOVQ   8(SP), R9
 	MOVQ   depth+16(FP), R10
+	IMUL3Q $0x20, R10, R11
+	ADDQ   SI, R11
 	CMPQ   R10, $0x04
 	JL     end32
 
 while31:
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	ADDQ         $0x00000080, R11
 	VMOVUPD      (R9), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -1013,10 +1029,15 @@ rows42:
 	MOVQ   a+24(FP), SI
 	MOVQ   8(SP), R9
 	MOVQ   depth+16(FP), R10
+	IMUL3Q $0x20, R10, R11
+	ADDQ   SI, R11
 	CMPQ   R10, $0x04
 	JL     end44
 
 while43:
+	PREFETCHT0   (R11)
+	PREFETCHT0   64(R11)
+	ADDQ         $0x00000080, R11
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1

@@ -16,7 +16,18 @@ const (
 func multiply() {
 	function("multiplyAVX2", stripSignature)
 	s := newStrip(lanes)
-	for vectors := 3; vectors > 0; vectors-- {
+	// A tile of one vector has too few sums to hide the latency of an FMA, so 16 columns are taken as 8 and 8.
+	wide, narrower := newLabel("wide"), newLabel("narrower")
+	place(wide)
+	CMPQ(s.cols, U8(3*lanes))
+	JL(narrower)
+	CMPQ(s.cols, U8(4*lanes))
+	JE(narrower)
+	s.tile(3, access{})
+	SUBQ(U8(3*lanes), s.cols)
+	JMP(wide)
+	place(narrower)
+	for vectors := 2; vectors > 0; vectors-- {
 		whileAtLeast(s.cols, vectors*lanes, func() { s.tile(vectors, access{}) })
 	}
 	end := newLabel("end")
@@ -118,7 +129,14 @@ func (s strip) tile(vectors int, mem access) {
 		ADDQ(s.bStep, b)
 	}
 	const unroll = 4
+	// The next strip's A follows this one's in memory, if A is packed or stored row by row without gaps. It is fetched now.
+	next := GP64()
+	IMUL3Q(U8(lanes*entry), depth, next)
+	ADDQ(a, next)
 	whileAtLeast(depth, unroll, func() {
+		PREFETCHT0(at(next, 0))
+		PREFETCHT0(at(next, 64))
+		ADDQ(U32(unroll*lanes*entry), next)
 		for range unroll {
 			step()
 		}
