@@ -176,6 +176,23 @@ func TestFewFeaturesEqualTheFirstOfMany(t *testing.T) {
 	checkFeatures(t, few, x)
 }
 
+// With few features, full rank is judged without a factor of the covariance. A sum of two columns must still count once.
+func TestFewFeaturesOfDependentColumns(t *testing.T) {
+	const cols = 720
+	x := tm.Drifting(4, 2000, cols)
+	want := fit(t, sfa.Options{}, x)
+	got := fit(t, sfa.Options{}, tm.Build(2000, cols+1, func(i, j int) float64 {
+		if j == cols {
+			return x.At(i, 3) + x.At(i, 500)
+		}
+		return x.At(i, j)
+	}))
+	if want.Rank != cols || got.Rank != cols {
+		t.Errorf("the ranks are %d without the sum and %d with it, not %d", want.Rank, got.Rank, cols)
+	}
+	tm.Near(t, "deltas", got.Delta, want.Delta, 1e-10)
+}
+
 func TestClipsAreNeverJoined(t *testing.T) {
 	for _, c := range []struct{ clips, cols, constant int }{{200, 3, 1}, {600, 760, 14}} {
 		var clips []mat.Matrix

@@ -15,14 +15,19 @@ func RoundingVariance(meanSquare float64, digits int) float64 {
 	return math.Ldexp(meanSquare, 2-2*digits) / 12
 }
 
-// FactorRounded is [Factor] for columns that were rounded when they were stored. rounding holds the variance of each
-// column's errors. A direction that varies hardly more than its errors is left out of the span.
-func FactorRounded(s *backend.Scope, weight float64, a backend.Matrix, scale, rounding []float64) (Span, error) {
+// RoundedScale returns scale, lowered so that errors of the variances in rounding stay below [RankTolerance].
+func RoundedScale(scale, rounding []float64) []float64 {
 	scale = slices.Clone(scale)
 	for j, variance := range rounding {
 		scale[j] = min(scale[j], math.Sqrt(RankTolerance/(aboveRounding*variance)))
 	}
-	span, err := Factor(s, weight, a, scale)
+	return scale
+}
+
+// FactorRounded is [Factor] for columns that were rounded when they were stored. rounding holds the variance of each
+// column's errors. A direction that varies hardly more than its errors is left out of the span.
+func FactorRounded(s *backend.Scope, weight float64, a backend.Matrix, scale, rounding []float64) (Span, error) {
+	span, err := Factor(s, weight, a, RoundedScale(scale, rounding))
 	if err != nil || span.Columns == nil || span.Rank() == 0 {
 		return span, err
 	}

@@ -33,7 +33,7 @@ func Factor(s *backend.Scope, weight float64, a backend.Matrix, scale []float64)
 	n := a.Rows
 	r := s.New(n, n)
 	s.Combine(r, weight, a, 0, backend.Matrix{})
-	if full, err := factorFull(temp, r, scale); full || err != nil {
+	if full, err := FactorFull(temp, r, scale); full || err != nil {
 		return Span{R: r}, err
 	}
 
@@ -58,11 +58,11 @@ func Factor(s *backend.Scope, weight float64, a backend.Matrix, scale []float64)
 	return Span{Columns: columns, R: r}, nil
 }
 
-// factorFull tries the faster factorisation without pivots, and reports whether it proves full rank.
+// FactorFull factors r in place without pivots, which is faster, and reports whether that proves full rank.
 //
 // No pivot is below the least eigenvalue of the correlation matrix, whose reciprocal is below the trace of its inverse.
 // A few random solves estimate that trace; they fall short by the margin left here about once in 1e15 times.
-func factorFull(s *backend.Scope, r backend.Matrix, scale []float64) (bool, error) {
+func FactorFull(s *backend.Scope, r backend.Matrix, scale []float64) (bool, error) {
 	const probes, margin = 8, 1e4
 	if ok, err := s.Cholesky(r); !ok {
 		return false, err

@@ -3,7 +3,6 @@
 package slowness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -83,6 +82,9 @@ type Solution struct {
 func (p Problem) Solve(ctx context.Context, b backend.Backend, k int) (Solution, error) {
 	s := backend.NewScope(b)
 	defer s.Release()
+	if solution, err := p.solveIfRegular(ctx, s, k); !errors.Is(err, linalg.ErrSlow) {
+		return solution, err
+	}
 	span, err := p.span(s)
 	if err != nil {
 		return Solution{}, err
@@ -136,46 +138,6 @@ func (p Problem) slowest(s *backend.Scope, r backend.Matrix, k int) (linalg.Eige
 		delta[i] = max(0, -v)
 	}
 	return linalg.Eigenpairs{Values: delta, Vectors: w}, err
-}
-
-// slowestFew factors D + shift C as R'R. The slowest features are then the largest eigenpairs, 1 / (delta + shift), of
-// R'^-1 C R^-1, and stand far apart from the rest, so Lanczos's method finds them quickly. The shift keeps R regular
-// when a delta is 0. A last solution within the vectors found takes the shift out again.
-func (p Problem) slowestFew(ctx context.Context, s *backend.Scope, k int) (linalg.Eigenpairs, error) {
-	n := p.scatter.Rows
-	r := s.New(n, n)
-	defer s.Free(r)
-	for _, shift := range []float64{1e-6, 1e-2} {
-		s.Combine(r, p.changeWeight, p.change, shift*p.weight, p.scatter)
-		if ok, err := s.Cholesky(r); err != nil {
-			return linalg.Eigenpairs{}, err
-		} else if !ok {
-			continue
-		}
-		found, err := linalg.Lanczos(ctx, s, n, k, func(dst, x backend.Matrix) {
-			s.Solve(r, false, x)
-			s.Gemm(p.weight, p.scatter, x, 0, dst)
-			s.Solve(r, true, dst)
-		})
-		if err != nil {
-			return found, err
-		}
-		s.Solve(r, false, found.Vectors)
-		return p.refine(s, found.Vectors)
-	}
-	return linalg.Eigenpairs{}, linalg.ErrSlow
-}
-
-// refine solves the problem within the columns of w.
-func (p Problem) refine(s *backend.Scope, w backend.Matrix) (linalg.Eigenpairs, error) {
-	small := p.within(s, w)
-	s.Combine(small.scatter, p.weight, small.scatter, 0, backend.Matrix{})
-	if ok, err := s.Cholesky(small.scatter); !ok {
-		return linalg.Eigenpairs{}, cmp.Or(err, linalg.ErrSlow)
-	}
-	pairs, err := small.slowest(s, small.scatter, w.Cols)
-	pairs.Vectors = s.Product(w, pairs.Vectors)
-	return pairs, err
 }
 
 // fixSigns makes each feature's strongest correlation with a column positive.
