@@ -1,7 +1,7 @@
 # make             build/lento
 # make test        all tests; those that need the shared data sets skip without them
 # make lint        golangci-lint and go vet, and ruff and mypy for the Python
-# make bench       lento bench, then lento against its peers and its limits (docs/performance.md)
+# make bench       lento bench, then lento against its peers and its limits (docs/reference/performance.md)
 # make dist        release archives in build/dist
 # make wheel       the Python package's wheels, in the same place
 # make docs        regenerates the reference in docs/commands.md

@@ -8,5 +8,5 @@
 // [Options.Sequence], at a jump in time, and at any row that is missing or not selected: a gap is never bridged.
 //
 // What a file leaves in doubt is an error or a warning that names the option to settle it. Errors are one line and
-// say where they arose. The formats, options and limits are described in docs/data.md and docs/formats.md.
+// say where they arose. The formats, options and limits are described in docs/reference/data.md and docs/reference/formats.md.
 package dataset

@@ -14,7 +14,7 @@ import (
 )
 
 // The values of [Options.Distance]. The first two compare the classes' second moments, and the others their means and
-// covariances. docs/sqfa.md defines them.
+// covariances. docs/reference/sqfa.md defines them.
 const (
 	AffineInvariant = string(geometry.AffineInvariant)
 	LogEuclidean    = string(geometry.LogEuclidean)

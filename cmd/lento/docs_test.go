@@ -19,7 +19,7 @@ func TestWorkedExamples(t *testing.T) {
 	for _, page := range []string{"decoders.md", "monitoring.md", "reports.md", "trajectories.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			text, err := os.ReadFile(filepath.Join(root, "docs", page))
+			text, err := os.ReadFile(filepath.Join(root, "docs", "reference", page))
 			tm.Must(t, err)
 			_, example, _ := strings.Cut(string(text), "\n## Example\n")
 			example, _, _ = strings.Cut(example, "\n## ")

@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-// floors is the table of packages in docs/architecture.md, from the bottom. A package that is not named stands on the
+// floors is the table of packages in docs/internals/architecture.md, from the bottom. A package that is not named stands on the
 // floor of the folder above it.
 var floors = []string{
 	"backend source option expansion dataset kernels internal/base internal/files internal/numerics",

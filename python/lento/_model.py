@@ -1,4 +1,4 @@
-"""A model file, held in memory. docs/models.md describes its contents."""
+"""A model file, held in memory. docs/reference/models.md describes its contents."""
 
 import io
 import json
