@@ -224,3 +224,9 @@ func (m *SQFAModel) page(ctx context.Context, opt inspect.Options, picture repor
 	}
 	return report.DrawSQFA(m.Model, found, picture)
 }
+
+// mixesSources reports whether m is an SQFA model whose filters could have been unmixed, and were not.
+func mixesSources(m Model) bool {
+	s, ok := m.(*SQFAModel)
+	return ok && s.Outputs() > 1 && s.Options.MayUnmix() && !s.Options.Unmix
+}

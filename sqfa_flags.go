@@ -31,6 +31,7 @@ func (m *SQFAModel) FitFlags() []string {
 	add(o.Squared != nil && !m.Squared, "unsquared")
 	add(true, "noise", m.Noise)
 	add(o.Orthogonal, "orthogonal")
+	add(o.Unmix, "unmix")
 	add(o.Pairwise, "pairwise")
 	add(o.LDA > 0, "lda", o.LDA)
 	add(o.Optimizer != "", "optimizer", o.Optimizer)

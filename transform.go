@@ -107,6 +107,8 @@ func TransformWith(ctx context.Context, m Model, data Data, opt TransformOptions
 		})
 		if opt.BySequence && size.Rows == 1 && err == nil {
 			j.note("the data is one sequence; --sequence or --axes divides it into trials")
+		} else if opt.BySequence && mixesSources(m) && err == nil {
+			j.note("these filters mix the sources whose powers differ between classes; a fit with --unmix keeps them apart")
 		}
 		return &Transformed{Features: matrixOf(values, len(names)), Size: size}, err
 	})

@@ -38,6 +38,9 @@ func newChooser(ctx context.Context, s *backend.Scope, src dataset.Source, opt O
 		return nil, err
 	}
 	c := &chooser{validator: v, models: map[Setting][]*Model{}, scored: map[Setting]bool{}, decoders: []Setting{{}}}
+	if c.bySequence && opt.Tune && opt.MayUnmix() {
+		c.opt.Unmix = true
+	}
 	if c.bySequence && opt.chooses() {
 		if c.equalMeans, err = c.meansAreEqual(); err != nil {
 			v.release()
@@ -138,7 +141,7 @@ func (c *chooser) mayRefine() bool { return !c.opt.NoRefine && !c.opt.Pairwise }
 // tryObjectives varies the scaling, the distance and the noise of a setting.
 func (c *chooser) tryObjectives(ctx context.Context, setting Setting) error {
 	for _, scaling := range c.scalings() {
-		setting.Scaling, setting.Noise = scaling, c.noise(scaling, DefaultNoiseShare)
+		setting.Scaling, setting.Noise = scaling, c.noise(scaling, c.firstNoiseShare())
 		if err := c.tryDistances(ctx, setting); err != nil {
 			return err
 		}
@@ -255,20 +258,25 @@ func (v *validator) scoredRule(setting Setting) decode.Rule {
 }
 
 // choice returns the trial to fit to all rows. If the best is no better than the luckiest of many guesses would be, it
-// returns the first instead, whose score no choice has flattered.
+// returns the first instead, whose score no choice has flattered. Band-filtered trials are few, and the first setting
+// suits most of them, so tuning leaves it only for a clear gain.
 func (c *chooser) choice() (t Trial, isGuess bool) {
-	const luck = 2.5 // standard errors
+	const luck, winnersLuck = 2.5, 1.5 // in standard errors
 	t = c.best(c.eligible)
 	if t.Failure != "" {
 		return t, false
 	}
+	first := c.trials[slices.IndexFunc(c.trials, func(t Trial) bool { return t.Failure == "" && c.eligible(t) })]
 	if (c.opt.Tune || c.unitCount < c.heldOut) && t.Accuracy < c.chance+luck*t.StandardError {
-		return c.trials[slices.IndexFunc(c.trials, func(t Trial) bool { return t.Failure == "" && c.eligible(t) })], true
+		return first, true
 	}
-	if c.opt.Tune {
-		t = c.simplestNear(t)
+	switch {
+	case !c.opt.Tune:
+		return t, false
+	case c.equalMeans && c.loss(first) <= c.loss(t)+winnersLuck*t.StandardError:
+		return first, false
 	}
-	return t, false
+	return c.simplestNear(t), false
 }
 
 func anyTrial(Trial) bool { return true }

@@ -93,6 +93,9 @@ func (c *chooser) tryRefining(ctx context.Context, setting Setting, rival bestSc
 				}
 			}
 			r, err := descents[k].Run(ctx, steps, nil)
+			if err == nil && starts[k].Options.Unmix {
+				r.Filters, err = f.data.unmixed(r.Filters, starts[k].Noise)
+			}
 			if err != nil {
 				return nil, err
 			}

@@ -44,6 +44,7 @@ func (c Setting) apply(opt Options) Options {
 		opt.Distance = c.Distance
 	}
 	opt.Filters, opt.Orthogonal = cmp.Or(c.Filters, opt.Filters), c.Orthogonal || opt.Orthogonal
+	opt.Unmix = opt.Unmix && !c.Orthogonal
 	opt.Decoder, opt.Neighbours = cmp.Or(c.Decoder, opt.Decoder), cmp.Or(c.Neighbours, opt.Neighbours)
 	if c.Priors != "" {
 		opt.Priors = decode.Priors{Empirical: c.Priors == EmpiricalPriors}

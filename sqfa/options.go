@@ -76,6 +76,9 @@ type Options struct {
 	Optimizer string  `json:"optimizer,omitempty"`
 	Steps     int     `json:"steps,omitempty"`
 	Rate      float64 `json:"rate,omitempty"`
+	// Unmix ends by replacing the filters with the common spatial patterns' filters in their span, so that each feature's own
+	// power tells classes apart. With noise, that lowers the objective a little. Tune unmixes the filters of trials if it may.
+	Unmix bool `json:"unmix,omitempty"`
 	// Rough ends each climb early, and by default makes no random starts. The trials of Auto and Tune are rough.
 	Rough bool `json:"rough,omitempty"`
 
@@ -127,6 +130,7 @@ func (o Options) Validate() error {
 		{(o.Steps > 0 || o.Rate > 0) && o.Optimizer != NAdam, "{steps} and {rate} need {optimizer} nadam"},
 		{o.RefineSteps > 0 && !o.Refine, "{refine-steps} needs {refine}"},
 		{o.Refine && o.Pairwise, "{refine} moves all filters together, which would undo {pairwise}; leave one out"},
+		{o.Unmix && !o.MayUnmix(), "{unmix} replaces all filters, which would undo {orthogonal}, {pairwise} and {lda}"},
 		{o.Refine && o.NoRefine, "{refine} and {no-refine} exclude each other"},
 		{o.centred() && o.NoScaling, "{no-scaling} excludes {center} and {standardize}"},
 		{o.chooses() && o.Start != nil, "{auto} cannot take {start}, whose filters may have seen the rows that it holds out"},

@@ -59,7 +59,7 @@ func (d *Statistics) refine(ctx context.Context, m *Model, rows dataset.Source, 
 	}
 	r, err := descent.Run(ctx, cmp.Or(opt.RefineSteps, DefaultRefineSteps), opt.report)
 	if err == nil {
-		r.Filters, err = d.ordered(r.Filters, opt.LDA)
+		r.Filters, err = d.arranged(r.Filters, m)
 	}
 	if err != nil {
 		return err

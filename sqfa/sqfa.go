@@ -116,10 +116,8 @@ func (d *Statistics) learn(ctx context.Context, opt Options) (*Model, error) {
 	}
 	m.Converged = best.converged
 	m.setHistory(best.history)
-	if !opt.Pairwise {
-		if best.filters, err = d.ordered(best.filters, opt.LDA); err != nil {
-			return nil, err
-		}
+	if best.filters, err = d.arranged(best.filters, m); err != nil {
+		return nil, err
 	}
 	return m, m.setFilters(ctx, d, c, best.filters)
 }

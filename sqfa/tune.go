@@ -70,6 +70,15 @@ func (c *chooser) tune(ctx context.Context) error {
 	return c.tryRefinements(ctx, best)
 }
 
+// firstNoiseShare returns the share of the total variance that the search begins with. The sources that tell band-filtered
+// trials apart are quiet beside what all channels have in common, and the default noise would hide them.
+func (c *chooser) firstNoiseShare() float64 {
+	if c.opt.Tune && c.equalMeans {
+		return DefaultNoiseShare / 10
+	}
+	return DefaultNoiseShare
+}
+
 // directions returns the dimension of the smallest space in which a fold is searched.
 func (c *chooser) directions() int {
 	least := c.rows.Columns()

@@ -70,7 +70,7 @@ def score_peer(make: Callable[[], Any], path: Path, run: int) -> Score:
 
 class Suite:
     def __init__(self, lento: Path, folder: Path) -> None:
-        self.lento = [str(lento), "--json", "--quiet", "--backend=cpu"]
+        self.lento = [str(lento.resolve()), "--json", "--quiet", "--backend=cpu"]
         self.folder, self.model = folder, str(folder / "model.npz")
         self.missed: list[str] = []
 

@@ -52,6 +52,7 @@ func sqfaFitCommand() *cli.Command {
 			&cli.StringFlag{Category: search, Name: "start", Usage: "start from the filters in `FILE`: a model, or a matrix"},
 			switchFlag(search, "rough", "end each climb early and make no random starts, as the trials of 'sqfa tune' do"),
 			switchFlag(search, "pairwise", "learn the filters two at a time, with the earlier ones frozen"),
+			switchFlag(search, "unmix", "end with the common spatial patterns in the filters' span, for 'transform --by-sequence'"),
 			switchFlag(search, "orthogonal", "keep the filters orthogonal"),
 			&cli.IntFlag{Category: search, Name: "lda", Usage: "take the first `K` filters from linear discriminant analysis"},
 			withWords(&cli.StringFlag{Category: search, Name: "optimizer", DefaultText: sqfa.LBFGS, Usage: "climb by `lbfgs` or nadam"},
@@ -122,6 +123,7 @@ func readSearchFlags(r *run, o *lento.SQFA) {
 	takeOptional(r, "restarts", &o.Restarts)
 	takeText(r, "start", &o.StartFile)
 	take(r, "rough", &o.Rough)
+	take(r, "unmix", &o.Unmix)
 	take(r, "pairwise", &o.Pairwise)
 	take(r, "orthogonal", &o.Orthogonal)
 	take(r, "lda", &o.LDA)
