@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/fitting/folds"
 	"github.com/lento/lento/option"
 )
 
@@ -84,8 +85,12 @@ func (v *validator) recheck(ctx context.Context, m *Model, chosen Trial) (float6
 		if err == nil && card.rule.Method == decode.KNN {
 			decoder, err = fitNeighbours(ctx, v.s, m, split.Train, decoder.Groups)
 		}
+		var features *folds.Rows // in long blocks, which a search for neighbours needs to be fast
 		if err == nil {
-			err = card.add(ctx, v.s, decoder, decode.Features(m.Map(), v.s, split.Test), v.bySequence)
+			features, err = folds.Load(ctx, decode.Features(m.Map(), v.s, split.Test))
+		}
+		if err == nil {
+			err = card.add(ctx, v.s, decoder, features, v.bySequence)
 		}
 	}
 	if err != nil {
