@@ -16,7 +16,7 @@ const mostLastFits = 6
 
 // fitBest fits the chosen setting to all rows, and sees that the result is as good as its trial. A fit to all rows may end
 // at another maximum than the folds did. If it falls short, the climb is cut short as the trial's was, and after that the
-// next best setting takes its place.
+// next best setting takes its place. If all fall short, the best of them is kept, with the score that it reached.
 func (c *chooser) fitBest(ctx context.Context) (*Model, error) {
 	var kept *Model
 	keptAccuracy, rough := -1.0, c.opt.Tune || c.opt.Rough
@@ -52,8 +52,11 @@ func (c *chooser) fitBest(ctx context.Context) (*Model, error) {
 		}
 		rough = true
 	}
-	kept.warn("the fit to all rows gets %.1f%% of the same rows on which its trial got %.1f%%; score it on other data",
-		100*keptAccuracy, 100*kept.Choice.Chosen.Accuracy)
+	choice := kept.Choice
+	kept.warn("the fit to all rows gets %.1f%% of the same rows on which its trial got %.1f%%, so the lower score is given",
+		100*keptAccuracy, 100*choice.Chosen.Accuracy)
+	choice.Trials[slices.Index(choice.Trials, choice.Chosen)].Accuracy = keptAccuracy
+	choice.Chosen.Accuracy = keptAccuracy
 	return kept, nil
 }
 

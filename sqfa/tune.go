@@ -246,8 +246,9 @@ func (c *chooser) loss(t Trial) float64 {
 
 // simplestNear returns the simplest trial whose loss is within a standard error of the best one's.
 func (c *chooser) simplestNear(best Trial) Trial {
+	margin := max(best.StandardError, 0.5/float64(len(c.units))) // a perfect score has no standard error
 	near := slices.DeleteFunc(slices.Clone(c.trials), func(t Trial) bool {
-		return t.Failure != "" || !c.eligible(t) || c.loss(t) > c.loss(best)+0.9*best.StandardError
+		return t.Failure != "" || !c.eligible(t) || c.loss(t) > c.loss(best)+0.9*margin
 	})
 	return slices.MinFunc(near, func(a, b Trial) int {
 		return cmp.Or(slices.Compare(c.complexity(a), c.complexity(b)), cmp.Compare(c.loss(a), c.loss(b)))
