@@ -37,12 +37,13 @@ func Comparison(c *experiment.Comparison, layout *dataset.Layout, picture Pictur
 		return p, nil
 	}
 	fold := ""
-	if c.Folds > 0 {
+	switch {
+	case c.Folds > 0:
 		p.fact("Scored on", "%s, in %d folds", count(done[0].Gaussian.Rows, "row"), c.Folds)
 		fold = " They are those of the first fold."
-	} else if done[0].Gaussian.OnTraining {
+	case done[0].Gaussian.OnTraining:
 		p.fact("Scored on", "the training data itself")
-	} else {
+	default:
 		p.fact("Scored on", "%s apart from those", count(done[0].Gaussian.Rows, "row"))
 	}
 	p.methodScores(done)

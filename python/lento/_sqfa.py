@@ -36,6 +36,9 @@ class SQFA(ClassifierMixin, Decoding):
         Choose the scaling, distance, noise and refinement on held-out rows, except for those that are given.
     tune : bool
         Like auto, and also choose n_components, the decoder and the priors: `lento sqfa tune`.
+    unmix : bool
+        End with the common spatial patterns in the filters' span. Use it where the features of trials go on to another
+        classifier. tune does so itself.
     shrinkage : float or "oas"
     start : array, SQFA or path
         Filters to start from.
@@ -71,6 +74,7 @@ class SQFA(ClassifierMixin, Decoding):
     start: Any = None
     pairwise: bool = False
     orthogonal: bool = False
+    unmix: bool = False
     lda: int | None = None
     optimizer: str | None = None
     steps: int | None = None
