@@ -218,7 +218,8 @@ func TestTheAdviceOnAFillValueWorks(t *testing.T) {
 		s, _ := read(t, Options{}, path)
 		_, advice, _ := strings.Cut(strings.Join(s.Warnings(), ""), "give --missing ")
 		s, c := read(t, Options{Missing: advice}, path)
-		if wantWarning(t, s, ""); c.missing != 2 {
+		wantWarning(t, s, "")
+		if c.missing != 2 {
 			t.Errorf("--missing %s left out %d rows", advice, c.missing)
 		}
 	}
@@ -258,7 +259,8 @@ func TestLabelsThatHardlyDiffer(t *testing.T) {
 		{"caf\u00e9", "cafe\u0301"}: "the same",
 	} {
 		s, c := read(t, Options{Labels: "y"}, csv(t, "x,y\n1,"+pair[0]+"\n5,"+pair[1]+"\n"))
-		if wantWarning(t, s, warning); !slices.Equal(c.labels, pair[:]) {
+		wantWarning(t, s, warning)
+		if !slices.Equal(c.labels, pair[:]) {
 			t.Errorf("%q came back as %q", pair, c.labels)
 		}
 	}

@@ -27,7 +27,8 @@ func BenchmarkRead(b *testing.B) {
 	values := benchValues()
 	text := func(format string, change func(float64) float64) (out []byte) {
 		for i, v := range values {
-			if out = append(fmt.Appendf(out, format, change(v)), ','); (i+1)%benchWidth == 0 {
+			out = append(fmt.Appendf(out, format, change(v)), ',')
+			if (i+1)%benchWidth == 0 {
 				out[len(out)-1] = '\n'
 			}
 		}

@@ -51,7 +51,8 @@ func (s *Set) title(k int) string { return s.parts[0].Title(s.parts[0].request.N
 
 // name names the whole set for a message.
 func (s *Set) name() string {
-	switch first := s.parts[0]; {
+	first := s.parts[0]
+	switch {
 	case len(s.inputs) == 1 && len(s.parts) == 1:
 		return first.Name
 	case len(s.inputs) == 1:
@@ -106,7 +107,8 @@ func (s *Set) Summary() string {
 	notes := slices.Concat(first.Notes, s.notes, s.colourNotes())
 	switch {
 	case c != nil:
-		if size = plural.Count(c.complete, "row") + " of " + size; c.sequences > 1 {
+		size = plural.Count(c.complete, "row") + " of " + size
+		if c.sequences > 1 {
 			size += " in " + plural.Count(c.sequences, "sequence")
 		}
 		if c.missing > 0 {
@@ -135,7 +137,8 @@ func (s *Set) Warnings() []string {
 		warnings = append(warnings, s.name()+": "+fmt.Sprintf(format, args...))
 	}
 	c, rows := s.census.Load(), s.Rows()
-	if shape := s.layout.Shape; rows > 0 && s.opt.Like == nil && s.opt.shards == 1 &&
+	shape := s.layout.Shape
+	if rows > 0 && s.opt.Like == nil && s.opt.shards == 1 &&
 		!s.opt.Transpose && s.opt.axes == nil && s.opt.rows == nil && s.opt.where == nil {
 		if shape == nil && rows < s.layout.Selected() {
 			add("there are more columns (%d) than rows (%d); if each column is a sample, give --transpose", s.layout.Selected(), rows)

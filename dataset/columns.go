@@ -198,7 +198,8 @@ func (s *Set) guardUnused(p *part) {
 	for _, j := range s.unused(p) {
 		switch c := p.Column(j); {
 		case c.Blank:
-			if p.request.Watch = append(p.request.Watch, j); c.Kind == table.Empty && c.Name != "" && p == first {
+			p.request.Watch = append(p.request.Watch, j)
+			if c.Kind == table.Empty && c.Name != "" && p == first {
 				s.warn("%s: %s has no values, so it is left out", p.Name, p.Title(j))
 			}
 		case c.Kind == table.Counter && p == first:

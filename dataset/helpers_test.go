@@ -33,8 +33,11 @@ func collect(ctx context.Context, src Source) (c contents, err error) {
 		c.data, c.labels, c.times = append(c.data, b.Data...), append(c.labels, b.Labels...), append(c.times, b.Times...)
 		if b.Missing {
 			c.missing += b.Rows
-		} else if c.rows += b.Rows; b.Start {
-			c.sequences++
+		} else {
+			c.rows += b.Rows
+			if b.Start {
+				c.sequences++
+			}
 		}
 		for i := 0; i < b.Rows && text.Len() < 1000; i++ {
 			switch {
@@ -112,7 +115,8 @@ func wantText(t *testing.T, got, want string) {
 func wantWarning(t *testing.T, s *Set, want string) {
 	t.Helper()
 	got := strings.Join(s.Warnings(), " / ")
-	if wantText(t, got, want); want == "" && got != "" {
+	wantText(t, got, want)
+	if want == "" && got != "" {
 		t.Errorf("unexpected warning: %s", got)
 	}
 }

@@ -65,7 +65,8 @@ func (sc *scanner) learnPace(time string) {
 	sc.early = append(sc.early, time)
 	if n := len(sc.early); n <= each || n&(n-1) == 0 {
 		last := sc.pace.lastText
-		if sc.pace = usualPace(sc.early); last != "" {
+		sc.pace = usualPace(sc.early)
+		if last != "" {
 			sc.pace.advance(last)
 		}
 	}

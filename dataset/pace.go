@@ -55,7 +55,8 @@ func (p *pace) advance(text string) (elapsed float64, ok bool) {
 			p.last, _ = before.Seconds(p.dayFirst)
 		}
 	}
-	if elapsed = now - p.last; p.lastText == "" {
+	elapsed = now - p.last
+	if p.lastText == "" {
 		elapsed = math.NaN()
 	}
 	if isStamp && !s.HasDate && elapsed < -stamp.Day/2 && p.last < stamp.Day {

@@ -83,7 +83,8 @@ func TestPartitionedParquet(t *testing.T) {
 		t.Error(err)
 	}
 	s, c := read(t, Options{}, folder, filepath.Join(folder, "run=10", "kind=x", "0.parquet"))
-	if wantWarning(t, s, "named more than once"); c.rows != 6 {
+	wantWarning(t, s, "named more than once")
+	if c.rows != 6 {
 		t.Errorf("got %s", c.text)
 	}
 	if got := strings.Join(s.Layout().Names, ","); got != "a,b,c" {

@@ -105,7 +105,8 @@ func TestAirQuality(t *testing.T) {
 	check := func(opt Options, path string) {
 		t.Helper()
 		s, c := read(t, opt, path)
-		if wantWarning(t, s, ""); c.rows != 8991 || c.rows-c.sequences != 8974 {
+		wantWarning(t, s, "")
+		if c.rows != 8991 || c.rows-c.sequences != 8974 {
 			t.Errorf("%+v: %d rows in %d sequences", opt, c.rows, c.sequences)
 		}
 	}

@@ -132,7 +132,8 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 		next := p.keys[r].vector
 		if c != nil && c.vector != next {
 			c.reader.Close()
-			if sc.cursors[r] = nil; c.taken < c.length && sc.opt.shards == 1 {
+			sc.cursors[r] = nil
+			if c.taken < c.length && sc.opt.shards == 1 {
 				return option.Errorf(role(r).marked()+": %s has %s, but %s has %s%s", c.name, plural.Count(c.length, "value"),
 					sc.dataName(c.vector, role(r)), plural.Count(c.taken, "row"), c.headerHint(c.taken))
 			}
@@ -188,7 +189,8 @@ func (sc *scanner) readPart(ctx context.Context, p *part, req table.Request) err
 			b.blocks = b.blocks[:0]
 		}
 		b.progress = (sc.done + p.portion.covered(b.Done)) / max(sc.total, math.SmallestNonzeroFloat64)
-		if sc.full <- b; err != nil {
+		sc.full <- b
+		if err != nil {
 			return err
 		}
 	}

@@ -122,7 +122,8 @@ func TestSharesOfTextsHoldTheWhole(t *testing.T) {
 			kinds := rapid.SliceOfN(rapid.IntRange(0, 40), 0, 30).Draw(rt, "lines")
 			for i, kind := range append(append([]int{0, 0}, kinds...), 0) {
 				b, keep, note := fmt.Sprint(i*i), 1, "x"
-				switch clock++; kind {
+				clock++
+				switch kind {
 				case 10, 11:
 					lines = append(lines, []string{"", "# a remark"}[kind%2])
 				case 12, 13:
@@ -211,7 +212,8 @@ func TestSharesOfOtherFormats(t *testing.T) {
 	folder := t.TempDir()
 	for i := range 60 {
 		r := row{A: math.Sin(float64(i)), Kind: fmt.Sprint("k", i%7)}
-		if b := float64(i * i); i%13 != 5 {
+		b := float64(i * i)
+		if i%13 != 5 {
 			r.B = &b
 		}
 		var picture bytes.Buffer

@@ -86,7 +86,8 @@ func TestBreaksInATimeThatIsNotUsed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := tableBesideNoise(t, "time,a,b\n", rows, c.time)
 			s, got := read(t, Options{Paired: true, Columns: "a,b"}, path)
-			if wantWarning(t, s, c.warning); got.sequences != 1 || got.times != nil {
+			wantWarning(t, s, c.warning)
+			if got.sequences != 1 || got.times != nil {
 				t.Errorf("the time was used: %d sequences", got.sequences)
 			}
 			s, _ = read(t, Options{Columns: "a,b"}, path)
@@ -105,7 +106,8 @@ func TestARestartFromACheckpoint(t *testing.T) {
 			wantWarning(t, s, "time goes back at a restart...--rows")
 			for _, from := range []int{0, rows} {
 				s, c := read(t, opt, csv(t, run(0, rows)+run(from, rows+100)))
-				if wantWarning(t, s, ""); c.sequences != 2 {
+				wantWarning(t, s, "")
+				if c.sequences != 2 {
 					t.Errorf("%d sequences", c.sequences)
 				}
 			}

@@ -49,7 +49,8 @@ func (s *Set) transpose(ctx context.Context, t table.Table) (table.Table, error)
 	body, err := s.spool.Keep(func(w io.Writer) error {
 		return readTable(ctx, t, req, &c, func() error {
 			for i := range c.Rows {
-				if columns = append(columns, table.Column{}); req.Keys != nil {
+				columns = append(columns, table.Column{})
+				if req.Keys != nil {
 					columns[len(columns)-1].Name = c.Keys[0][i]
 				}
 			}

@@ -210,7 +210,8 @@ func (c *cursor) take(dst []string) error {
 			if err := c.reader.Read(&c.chunk); err != nil {
 				return err
 			}
-			if c.ready = c.chunk.Keys[0]; len(c.columns) > 1 {
+			c.ready = c.chunk.Keys[0]
+			if len(c.columns) > 1 {
 				c.ready = slices.Concat(c.chunk.Keys...)
 			}
 		}

@@ -16,7 +16,8 @@ func (s *Set) findWindows(ctx context.Context) error {
 	}
 	passed := map[keyUse]int{}
 	for _, p := range s.parts {
-		if p.own = (span{0, openEnd}); !p.portion.isWhole() && !p.portion.isEmpty() {
+		p.own = (span{0, openEnd})
+		if !p.portion.isWhole() && !p.portion.isEmpty() {
 			if err := s.findWindow(ctx, p); err != nil {
 				return err
 			}
@@ -26,7 +27,8 @@ func (s *Set) findWindows(ctx context.Context) error {
 			if k.vector == nil {
 				continue
 			}
-			if steps := cmp.Or(p.Steps, openEnd); k.vector.perSequence {
+			if k.vector.perSequence {
+				steps := cmp.Or(p.Steps, openEnd)
 				from, keys = from/steps, max(keys/steps, 1)
 			}
 			p.firstKey[r] = passed[use] + from
@@ -82,7 +84,8 @@ func (s *Set) findWindow(ctx context.Context, p *part) (err error) {
 		p.own.to = openEnd // where a checksum, or a row of totals, may wait
 	}
 	window := s.window(p)
-	if p.request.Partial = true; !p.pace.undecided { // or else how the dates are read depends on all before them
+	p.request.Partial = true
+	if !p.pace.undecided { // or else how the dates are read depends on all before them
 		p.request.From = window.from
 	}
 	p.request.Wanted = func(row int) bool { return window.has(row) && s.opt.rows.has(row) }

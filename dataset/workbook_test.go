@@ -12,7 +12,8 @@ func TestWorkbooksAsLibrariesWriteThem(t *testing.T) {
 	const rows = "0 1 2=ant, 10 11 12=bär, 20 21 22=ant | 30 31 32=cat dog, 40 41 42=bär, 50 51 52=ant"
 	for _, name := range []string{"openpyxl.xlsx", "openpyxl.xlsx:data", "xlsxwriter.xlsx:First"} {
 		s, c := read(t, Options{Labels: "kind", Time: "when", Columns: "a-c"}, "testdata/"+name)
-		if wantWarning(t, s, ""); c.text != rows || c.times[0] != "2024-01-31 22:00:00" || c.times[5] != "2024-02-01 06:00:00" {
+		wantWarning(t, s, "")
+		if c.text != rows || c.times[0] != "2024-01-31 22:00:00" || c.times[5] != "2024-02-01 06:00:00" {
 			t.Errorf("%s: got %s at %q", name, c.text, c.times)
 		}
 	}

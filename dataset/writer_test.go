@@ -51,7 +51,8 @@ func TestWriterRefusals(t *testing.T) {
 		t.Fatal(err)
 	}
 	err = w.WriteLabels([]string{"cat"}, nil, nil)
-	if w.Abort(); err == nil || string(slurp(t, path)) != "old" {
+	w.Abort()
+	if err == nil || string(slurp(t, path)) != "old" {
 		t.Errorf("got %v and %q", err, slurp(t, path))
 	}
 }

@@ -60,7 +60,8 @@ func TestDesignsHoldEachMonomialOfTheirPatternsOnce(t *testing.T) {
 		z, got := s.New(1, e.DimAmong(few, inputs)), make([]float64, e.DimAmong(few, inputs))
 		e.PlanAmong(few, inputs).Apply(s, z, s.PutRow(primes[:few]...))
 		tm.Must(t, s.Download(got, z))
-		if slices.Sort(got); !slices.Equal(got, want) || e.IsPolynomial() || e.IsIdentity() {
+		slices.Sort(got)
+		if !slices.Equal(got, want) || e.IsPolynomial() || e.IsIdentity() {
 			r.Errorf("%s gives %v, want %v", e, got, want)
 		}
 	})
@@ -129,7 +130,8 @@ func TestFamilies(t *testing.T) {
 		for _, p := range f.Parameters() {
 			got += p.Letter
 		}
-		if got += " " + e.String(); got != want {
+		got += " " + e.String()
+		if got != want {
 			t.Errorf("%s gives %s, want %s", name, got, want)
 		}
 		if _, err := f.At(map[string]float64{"a": 1, "b": math.NaN(), "k": 1}); err == nil {

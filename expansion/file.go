@@ -94,7 +94,8 @@ func parseDesign(text string) (part, error) {
 			continue
 		}
 		var err error
-		switch read++; read {
+		read++
+		switch read {
 		case 1:
 			if version, ok := strings.CutPrefix(line, heading+" "); !ok {
 				return part{}, notOne

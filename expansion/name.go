@@ -44,7 +44,8 @@ func parse(name string, files bool) (f Family, err error) {
 	for rest, more := name, true; more; {
 		if text, isFile := strings.CutPrefix(strings.TrimSpace(rest), "@"); isFile {
 			var path string
-			if path, rest = "", text; files {
+			path, rest = "", text
+			if files {
 				path, rest = cutPath(text)
 			}
 			if path == "" {
@@ -86,7 +87,8 @@ func (f *Family) addPart(match []string) (err error) {
 			f.slots, text = append(f.slots, slot{text, len(f.parts), r}), "1"
 		}
 		v, _ := strconv.ParseFloat(text, 64) // the grammar leaves only overflow, which gives an infinity
-		if *p.number(r) = v; v <= 0 || math.IsInf(v, 0) {
+		*p.number(r) = v
+		if v <= 0 || math.IsInf(v, 0) {
 			err = errors.New("its numbers must be positive and finite")
 		}
 	}

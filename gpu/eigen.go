@@ -41,7 +41,8 @@ func (d *device) Eigen(a, vectors backend.Matrix) ([]float64, error) {
 		return nil, err
 	}
 	values, small, err := tridiagonal.Largest(band[:n], band[n:], k)
-	if d.fail(err); err != nil {
+	d.fail(err)
+	if err != nil {
 		return nil, d.err
 	}
 	for i, value := range values {

@@ -39,7 +39,8 @@ func (d *device) address(m backend.Matrix) driver.Pointer {
 func (d *device) scratch(rows, cols int) backend.Matrix {
 	if d.err == nil && rows*cols > 0 {
 		address, err := d.pool.get(byteSize(rows * cols))
-		if d.fail(err); err == nil {
+		d.fail(err)
+		if err == nil {
 			return backend.Contiguous(&buffer{d, address, rows * cols}, rows, cols)
 		}
 	}
@@ -108,7 +109,8 @@ func (d *device) Download(dst []float64, src backend.Matrix) error {
 		backend.Copy(d, packed, src)
 		src = packed
 	}
-	if address := d.address(src); d.err == nil {
+	address := d.address(src)
+	if d.err == nil {
 		d.usage.Downloaded += byteSize(len(dst))
 		d.fail(d.context.Download(driver.Bytes(dst), address))
 	}

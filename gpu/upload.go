@@ -30,7 +30,8 @@ func (d *device) Upload(dst backend.Matrix, src []float64) {
 
 // send copies bytes to a contiguous matrix, in turn with the kernels.
 func (d *device) send(dst backend.Matrix, src []byte) {
-	if address := d.address(dst); d.err == nil {
+	address := d.address(dst)
+	if d.err == nil {
 		d.usage.Uploaded += int64(len(src))
 		d.fail(d.context.Upload(address, src))
 	}

@@ -91,7 +91,8 @@ func Ranking(results []Result) []Result {
 
 func (o Options) withDefaults() Options {
 	o.Samples, o.Dim = cmp.Or(o.Samples, DefaultSamples), cmp.Or(o.Dim, DefaultDim)
-	if o.maxDim = cmp.Or(o.maxDim, o.Samples-1); len(o.Expansions) == 0 {
+	o.maxDim = cmp.Or(o.maxDim, o.Samples-1)
+	if len(o.Expansions) == 0 {
 		o.Expansions, o.maxDim = expansion.Paper(), min(o.maxDim, maxUnasked)
 	}
 	return o
@@ -195,7 +196,8 @@ func evaluate(ctx context.Context, opt Options, signals *signals) (results []Res
 				return t.measureAll(ctx, levels[level], func(e expansion.Expansion) {
 					reporting.Lock()
 					defer reporting.Unlock()
-					if done += opt.cost(e); opt.Progress != nil {
+					done += opt.cost(e)
+					if opt.Progress != nil {
 						opt.Progress(done / opt.Work())
 					}
 				})

@@ -92,7 +92,8 @@ func TestSearchFindsTheBestThreePatterns(t *testing.T) {
 	got, err := s.search(t.Context(), 3)
 	tm.Must(t, err)
 	slices.SortFunc(got, slices.Compare)
-	if slices.SortFunc(want, slices.Compare); fmt.Sprint(got) != fmt.Sprint(want) {
+	slices.SortFunc(want, slices.Compare)
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("the search finds %v, and trying every set %v", got, want)
 	}
 }

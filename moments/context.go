@@ -25,11 +25,13 @@ func (p trimmed) Scan(ctx context.Context, visit func(source.Block) error) error
 			}
 			return visit(b)
 		}
-		if afterContext = true; b.Start || b.Missing {
+		afterContext = true
+		if b.Start || b.Missing {
 			wanted = 0
 		}
 		rows := min(b.Rows, wanted)
-		if wanted -= rows; rows == 0 {
+		wanted -= rows
+		if rows == 0 {
 			return nil
 		}
 		later := source.Block{Rows: rows, Data: b.Data[:rows*p.Columns()], Context: true, Name: b.Name}

@@ -35,10 +35,12 @@ func checkEnds(t *testing.T, s *backend.Scope, got *moments.Ends, sequences []ma
 		n, _ := x.Dims()
 		run := 0
 		for i := range n {
-			if run++; math.IsNaN(x.At(i, 0)) {
+			run++
+			if math.IsNaN(x.At(i, 0)) {
 				run = 0
 			}
-			if rows += min(run, 1); run > lag {
+			rows += min(run, 1)
+			if run > lag {
 				ends = append(ends, x.At(i-lag, 0), x.At(i-lag, 1), x.At(i, 0), x.At(i, 1))
 				changes = append(changes, x.At(i, 0)-x.At(i-lag, 0), x.At(i, 1)-x.At(i-lag, 1))
 			}

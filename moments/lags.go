@@ -69,7 +69,8 @@ func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags [
 				ends.Unpaired = append(ends.Unpaired, name)
 			}
 		}
-		if ends.Rows = w.rows; i > 0 {
+		ends.Rows = w.rows
+		if i > 0 {
 			w.sums[i-1].Moments.Merge(ends.Moments)
 		}
 	}
@@ -93,7 +94,8 @@ func (t *tray) fill(count int, put func(dst backend.Matrix, from int)) {
 		}
 		n := min(count-from, t.capacity-t.filled)
 		put(t.rows.RowRange(t.filled, t.filled+n), from)
-		if from, t.filled = from+n, t.filled+n; t.filled == t.capacity {
+		from, t.filled = from+n, t.filled+n
+		if t.filled == t.capacity {
 			t.flush()
 		}
 	}
@@ -226,7 +228,8 @@ func (w *lagWindow) pass(z backend.Matrix, count, length int) {
 	}
 	for row, end := 0, 0; row < count; row = end {
 		back, ahead := longestWithin(w.used+row), longestWithin(length-1-w.used-row)
-		if end = count; back < last {
+		end = count
+		if back < last {
 			end = min(end, w.lags[back+1]-w.used)
 		}
 		if ahead >= 0 {

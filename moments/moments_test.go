@@ -59,11 +59,13 @@ func plain(sequences []mat.Matrix, lag int) (rows, change *mat.Dense, pairs int)
 	for _, sequence := range sequences {
 		x, run := sequence.(*mat.Dense), 0
 		for i := range x.RawMatrix().Rows {
-			if run++; math.IsNaN(x.At(i, 0)) {
+			run++
+			if math.IsNaN(x.At(i, 0)) {
 				run = 0
 				continue
 			}
-			if all = append(all, x.RawRowView(i)...); run > lag {
+			all = append(all, x.RawRowView(i)...)
+			if run > lag {
 				var d mat.VecDense
 				d.SubVec(x.RowView(i), x.RowView(i-lag))
 				change.RankOne(change, 1, &d, &d)

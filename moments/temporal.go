@@ -54,7 +54,8 @@ func (c *chains) gather(ctx context.Context, s *backend.Scope, src source.Source
 	width := src.Columns()
 	t := NewTemporal(s, 1, dimOf(features, width))
 	c.width, c.short = width, newFeed(ctx, temp, t, 1, width, features)
-	if c.long = c.short; c.lag <= maxChained/((LongSpan+1)*width) {
+	c.long = c.short
+	if c.lag <= maxChained/((LongSpan+1)*width) {
 		c.long = newFeed(ctx, temp, t, LongSpan, width, features)
 	}
 
@@ -151,7 +152,8 @@ func (c *chains) end() {
 		own := (c.rows-1-chain)%c.lag >= c.borrowed // whether its last row is
 		for at := 0; at < len(window); at += c.width {
 			next := min(at+c.width, len(window)-c.width)
-			if row := window[at : at+c.width]; next > at || c.lasts == nil && own {
+			row := window[at : at+c.width]
+			if next > at || c.lasts == nil && own {
 				c.short.add(row, window[next:next+c.width])
 			} else if c.lasts != nil && chain < c.rows-c.lag {
 				c.lasts.add(row)

@@ -240,7 +240,8 @@ func (p *weightedPairs) weigh() (before float64, weights []float64) {
 	}
 	before = p.weights.Sum
 	old, fresh := p.weights.merge(added)
-	if t := p.sums; old != 1 {
+	if old != 1 {
+		t := p.sums
 		t.b.Combine(t.Scatter, old, t.Scatter, 0, backend.Matrix{})
 		if p.lag > 0 {
 			t.b.Combine(t.Change, old, t.Change, 0, backend.Matrix{})

@@ -116,7 +116,8 @@ func TestDriversAreTheSlopesOfTheFeatures(t *testing.T) {
 				slope := form.F[j] + floats.Dot(mat.Row(nil, j, form.H), floats.SubTo(make([]float64, 3), x.RawRowView(i), m.Mean))
 				want[j] += slope * slope / 200
 			}
-			if want[j] = math.Sqrt(want[j]) * stat.StdDev(mat.Col(nil, j, x), nil); name == "identity" {
+			want[j] = math.Sqrt(want[j]) * stat.StdDev(mat.Col(nil, j, x), nil)
+			if name == "identity" {
 				want[j] = math.Copysign(want[j], form.F[j])
 			}
 		}

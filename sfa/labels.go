@@ -117,7 +117,8 @@ func (l *Labels) Warnings(groups *decode.Groups, delta []float64) []string {
 
 // warnOfLabels says if the pairs or the features do not suit the labels that the decoder, if there is one, was fitted to.
 func (m *Model) warnOfLabels(watch *slowness.LabelWatch) {
-	if l := m.Options.Labels; m.Decoder != nil {
+	if m.Decoder != nil {
+		l := m.Options.Labels
 		m.Warnings = append(m.Warnings, watch.Warnings(slowness.ClassFit{
 			Decoder: m.Decoder, InTime: l.Graph == "", Serial: l.Graph == Serial, Features: m.Outputs(), Available: m.Rank,
 			General: l.Warnings(m.Decoder.Groups, m.Delta),

@@ -97,11 +97,13 @@ func TestDecoderEstimatesWhatAGraphFinds(t *testing.T) {
 	}
 	m := fitSource(t, sfa.Options{Expansion: named(t, "qexp"), Labels: &sfa.Labels{Graph: sfa.Serial}}, rings(1))
 	e, err := m.Evaluate(t.Context(), tm.Scope(t), rings(2))
-	if tm.Must(t, err); e.Metrics.RMSE > 0.015 { // the noise alone gives 0.01, and chance 0.29
+	tm.Must(t, err)
+	if e.Metrics.RMSE > 0.015 { // the noise alone gives 0.01, and chance 0.29
 		t.Errorf("the RMSE is %g", e.Metrics.RMSE)
 	}
 	e, err = m.Evaluate(t.Context(), tm.Scope(t), dataset.FromMatrices(tm.Noise(1, 50, 3)))
-	if tm.Must(t, err); e.Metrics != nil || e.Pairs != 49 || !strings.Contains(fmt.Sprint(e.Warnings), "time order") {
+	tm.Must(t, err)
+	if e.Metrics != nil || e.Pairs != 49 || !strings.Contains(fmt.Sprint(e.Warnings), "time order") {
 		t.Errorf("data without labels gave %+v", e)
 	}
 	unordered := fitSource(t, sfa.Options{Labels: &sfa.Labels{}}, rings(1))
@@ -115,7 +117,8 @@ func TestEvaluationRepeatsTheFit(t *testing.T) {
 	m := fitSource(t, sfa.Options{Expansion: named(t, "0.8exp"), Lag: 5, Delays: 1}, src)
 	e, err := m.Evaluate(t.Context(), tm.Scope(t), src)
 	tm.Must(t, err)
-	if tm.Near(t, "deltas", e.Delta, m.Delta, 1e-9); e.Pairs != m.Pairs {
+	tm.Near(t, "deltas", e.Delta, m.Delta, 1e-9)
+	if e.Pairs != m.Pairs {
 		t.Errorf("%d pairs, and %d in the fit", e.Pairs, m.Pairs)
 	}
 }

@@ -44,7 +44,8 @@ func storedAs(t *testing.T, size int, x *mat.Dense) *dataset.Set {
 	rows, columns := x.Dims()
 	data := npy.Header(ndarray.Type{Kind: ndarray.Float, Size: size}, []int{rows, columns})
 	for _, v := range x.RawMatrix().Data {
-		if bits := math.Float32bits(float32(v)); size == 4 {
+		bits := math.Float32bits(float32(v))
+		if size == 4 {
 			data = binary.LittleEndian.AppendUint32(data, bits)
 		} else {
 			data = binary.LittleEndian.AppendUint16(data, uint16((bits+1<<12)>>13-(127-15)<<10))

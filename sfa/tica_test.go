@@ -126,7 +126,8 @@ func TestTimescalesAreThoseOfSingleFits(t *testing.T) {
 		}
 		for i, lag := range lags {
 			want := slices.Repeat([]float64{math.NaN()}, len(all.Timescales[0]))
-			if opt.Lag = lag; lag < 500 {
+			opt.Lag = lag
+			if lag < 500 {
 				m, err := sfa.Fit(t.Context(), src, opt)
 				tm.Must(t, err)
 				want = m.Timescales()

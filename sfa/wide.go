@@ -68,7 +68,8 @@ func (r *rowSpan) rounding(variances []float64, digits int) float64 {
 			scale = r.steps.Scale[j]
 		}
 		total += variance * scale * scale
-		squares += variance*scale*scale + math.Pow(r.steps.Mean[j]*scale, 2)
+		mean := r.steps.Mean[j] * scale
+		squares += variance*scale*scale + mean*mean
 	}
 	return min(math.Ldexp(margin*math.Sqrt(squares), -cmp.Or(digits, 53)), largestShare*math.Sqrt(total))
 }

@@ -66,7 +66,8 @@ func TestSharesEqualASinglePass(t *testing.T) {
 					tm.Must(t, shares[0].Save(path+".rest"))
 					nested, err := stats.MergeFiles(t.Context(), []string{path + ".rest", path}, nil)
 					tm.Must(t, err)
-					if sameSums(t, nested.Sums, all.Sums); round < m.rounds {
+					sameSums(t, nested.Sums, all.Sums)
+					if round < m.rounds {
 						under, err = m.advance(t.Context(), nil, nested)
 						tm.Must(t, err)
 						tm.Must(t, under.Save(path))

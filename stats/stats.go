@@ -86,18 +86,18 @@ const (
 //
 // Deprecated: plumbing between lento's own packages. Use lento.GatherStatistics and lento.FitStatistics.
 func (f *File) Expect(stage Stage, rounds int) error {
-	switch method := f.Method; {
+	switch {
 	case f.Rounds != rounds:
 		return f.Damaged(errors.New("its rounds do not fit its options"))
 	case stage == Gathering && !f.IsMap():
 		return fmt.Errorf("%s holds statistics, not a map; 'lento stats map' makes one of them", f.name())
 	case stage != Gathering && f.IsMap():
-		return option.Errorf("%s is a map, not statistics; gather those with 'lento stats %s DATA... {map} MAP'", f.name(), method)
+		return option.Errorf("%s is a map, not statistics; gather those with 'lento stats %s DATA... {map} MAP'", f.name(), f.Method)
 	case stage == Advancing && f.Round == f.Rounds:
-		return option.Errorf("%s is of the last round, and no map follows it; solve it with 'lento %s fit {stats}'", f.name(), method)
+		return option.Errorf("%s is of the last round, and no map follows it; solve it with 'lento %s fit {stats}'", f.name(), f.Method)
 	case stage == Finishing && f.Round < f.Rounds:
 		return option.Errorf("%s is of round %d of %d, and a fit needs the last; go on with 'lento stats map STATS... -o MAP' and "+
-			"'lento stats %s DATA... {map} MAP'", f.name(), f.Round, f.Rounds, method)
+			"'lento stats %s DATA... {map} MAP'", f.name(), f.Round, f.Rounds, f.Method)
 	}
 	return nil
 }

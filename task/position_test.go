@@ -53,7 +53,8 @@ func TestPositionShowsItsPeopleAtTheLabel(t *testing.T) {
 						columns = append(columns, float64(j%32)-15.5)
 					}
 				}
-				if contrasts = append(contrasts, contrast); contrast > 0.3 {
+				contrasts = append(contrasts, contrast)
+				if contrast > 0.3 {
 					misses = append(misses, math.Abs(stat.Mean(columns, nil)-x[i]))
 				}
 			}
@@ -130,7 +131,8 @@ func TestFolderOfArrays(t *testing.T) {
 	people, err := task.ReadFaces(t.Context(), dir, nil)
 	tm.Must(t, err)
 	backgrounds, err := task.ReadBackgrounds(t.Context(), dir, nil)
-	if tm.Must(t, err); len(people) != 3 || len(backgrounds) != 2 {
+	tm.Must(t, err)
+	if len(people) != 3 || len(backgrounds) != 2 {
 		t.Errorf("%d people and %d backgrounds", len(people), len(backgrounds))
 	}
 }

@@ -47,7 +47,8 @@ func (t *trial) twins(distance geometry.Distance, m int) {
 	once := t.gaussians(m, q)
 	repeat := func(a *mat.Dense, each int, scale float64) *mat.Dense {
 		return build(m, (q+1)*each, func(i, j int) float64 {
-			if j %= q * each; j < each {
+			j %= q * each
+			if j < each {
 				return scale * a.At(i, j)
 			}
 			return a.At(i, j)

@@ -40,7 +40,8 @@ func TestCompareOnTheEmulator(t *testing.T) {
 	args := append([]string{"compare", data}, strings.Fields("--rows 1-60 --columns 12-14,38-39 --filters 2 --noise 0.003")...)
 	args = append(args, "--methods", "pca,fa,kpca,gev,gapca", "--kernel-rows", "30", "--backend")
 	onGPU := scores(mustRun(t, append(args, "gpu")...), "nll")
-	if tm.Near(t, "NLL", onGPU, scores(mustRun(t, append(args, "cpu")...), "nll"), 1e-5); len(onGPU) != 5 {
+	tm.Near(t, "NLL", onGPU, scores(mustRun(t, append(args, "cpu")...), "nll"), 1e-5)
+	if len(onGPU) != 5 {
 		t.Errorf("only %d methods ran", len(onGPU))
 	}
 }

@@ -62,7 +62,8 @@ func TestProgressBarAndSignals(t *testing.T) {
 		}
 		tm.Must(t, cmd.Process.Signal(signal))
 		_, _ = io.Copy(io.Discard, screen) // it ends with an error when the program does
-		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != status {
+		err := cmd.Wait()
+		if cmd.ProcessState.ExitCode() != status {
 			t.Errorf("%v gave %v, want the status %d", signal, err, status)
 		}
 		untouched(t, model)

@@ -49,7 +49,8 @@ func sharedGroups(all []entry) map[string]string {
 	shared, uses := map[string]string{}, map[string]int{"": 2}
 	for _, e := range all {
 		for group, rows := range e.groups {
-			if uses[rows]++; group != "" && uses[rows] > uses[shared[group]] {
+			uses[rows]++
+			if group != "" && uses[rows] > uses[shared[group]] {
 				shared[group] = rows
 			}
 		}
@@ -94,7 +95,8 @@ func TestCommandsPage(t *testing.T) {
 	all := entries("", newApp(io.Discard, io.Discard).Commands)
 	shared := sharedGroups(all)
 	for _, e := range all {
-		if e.write(t, &page, shared); !strings.Contains(head, "`"+e.name+"`") {
+		e.write(t, &page, shared)
+		if !strings.Contains(head, "`"+e.name+"`") {
 			t.Errorf("the table of commands lacks `%s`", e.name)
 		}
 	}

@@ -45,7 +45,8 @@ func TestInterruptedMonitorWaitsForItsOutput(t *testing.T) {
 	await("interrupt again")
 	written, err := os.ReadFile(output)
 	tm.Must(t, err)
-	if tm.Must(t, cmd.Wait()); bytes.Count(written, []byte("\n")) != 2 {
+	tm.Must(t, cmd.Wait())
+	if bytes.Count(written, []byte("\n")) != 2 {
 		t.Errorf("the output holds %q", written)
 	}
 }

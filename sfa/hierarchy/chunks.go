@@ -105,7 +105,8 @@ func (r *reader) read(ctx context.Context, visit func(*chunk) error) error {
 		}
 		return err
 	})
-	switch r.endSequence(); {
+	r.endSequence()
+	switch {
 	case err != nil || frames == 0:
 		return cmp.Or(err, moments.ErrNoRows)
 	case r.frames != 0 && frames != r.frames:

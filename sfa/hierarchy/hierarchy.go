@@ -274,7 +274,8 @@ func (m *Model) warn(format string, args ...any) {
 
 // warnOfLabels says if the pairs or the features do not suit the labels that the decoder, if there is one, was fitted to.
 func (m *Model) warnOfLabels(watch *slowness.LabelWatch) {
-	if l := m.Options.Labels; m.Decoder != nil {
+	if m.Decoder != nil {
+		l := m.Options.Labels
 		top := m.Layers[len(m.Layers)-1]
 		m.Warnings = append(m.Warnings, watch.Warnings(slowness.ClassFit{
 			Decoder: m.Decoder, InTime: l.Graph == "", Serial: l.Graph == sfa.Serial, Features: top.Outputs, Available: top.Dim,

@@ -107,7 +107,8 @@ func TestInTimeOrder(t *testing.T) {
 					Shape: c.shape, Network: parse(t, c.network), Lag: v.lag, Cache: int64(v.cache), Backend: cramped{tm.Scope(t), v.block},
 				})
 				e := inTime(v.lag, lengths...)
-				if agree(t, m, src, x, e); m.Samples != 300 || m.Pairs != len(e.pairs) {
+				agree(t, m, src, x, e)
+				if m.Samples != 300 || m.Pairs != len(e.pairs) {
 					t.Errorf("%d samples and %d pairs, want 300 and %d", m.Samples, m.Pairs, len(e.pairs))
 				}
 			})
@@ -162,7 +163,8 @@ func TestCacheAndThreadsChangeNoByte(t *testing.T) {
 		m := fit(t, counted{dataset.FromMatrices(x), &scans}, hierarchy.Options{
 			Shape: c.shape, Network: parse(t, c.network), Cache: int64(v.cache), Backend: cramped{b, 2000},
 		})
-		if tm.Must(t, b.Close()); scans != v.scans {
+		tm.Must(t, b.Close())
+		if scans != v.scans {
 			t.Errorf("a cache of %d took %d readings, want %d", v.cache, scans, v.scans)
 		}
 		if first == nil {

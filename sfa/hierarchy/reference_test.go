@@ -59,7 +59,8 @@ func inTime(lag int, lengths ...int) (e edges) {
 func byLabel(groups []int, serial bool) (e edges) {
 	last := slices.Max(groups)
 	for i, g := range groups {
-		if e.vertices = append(e.vertices, 1); serial && (g == 0 || g == last) {
+		e.vertices = append(e.vertices, 1)
+		if serial && (g == 0 || g == last) {
 			e.vertices[i] = 0.5
 		}
 		for j, h := range groups {

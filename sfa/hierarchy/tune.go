@@ -178,7 +178,8 @@ func (s Search) Work(n Network, input Shape, frames float64) float64 {
 	sizes, _ := n.Sizes(input)
 	for i, size := range sizes {
 		for _, e := range s.expansionsFor(n[i]) {
-			if dim := float64(e.Dim(size.Reduced)); n[i].Outputs > 0 && !s.isTooCostly(e, n[i], size) {
+			dim := float64(e.Dim(size.Reduced))
+			if n[i].Outputs > 0 && !s.isTooCostly(e, n[i], size) {
 				work += frames * float64(size.Nodes()) * dim * dim
 			}
 		}

@@ -22,7 +22,8 @@ func Example() {
 			for j := range 3 {
 				x.Set(i, j, level+0.1*rng.NormFloat64())
 			}
-			if x.Set(i, 3, rng.NormFloat64()); i >= 500 {
+			x.Set(i, 3, rng.NormFloat64())
+			if i >= 500 {
 				x.Set(i, 1, x.At(i, 1)+bias)
 			}
 		}

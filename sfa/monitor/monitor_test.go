@@ -123,7 +123,8 @@ func TestLimitsKeepTheirPromise(t *testing.T) {
 	}
 	tm.Must(t, m.Calibrate(t.Context(), fresh, monitor.CalibrateOptions{Confidence: 0.95}))
 	got, warnings = rates()
-	if tm.Near(t, "calibrated", got, []float64{0.05, 0.05, 0.05, 0.05}, 1e-4); len(warnings)+len(m.Warnings) > 0 {
+	tm.Near(t, "calibrated", got, []float64{0.05, 0.05, 0.05, 0.05}, 1e-4)
+	if len(warnings)+len(m.Warnings) > 0 {
 		t.Errorf("the run warns %q, and the model %q", warnings, m.Warnings)
 	}
 	tm.Must(t, m.Calibrate(t.Context(), dataset.FromMatrices(tm.Noise(1, 20000, 5)), monitor.CalibrateOptions{}))

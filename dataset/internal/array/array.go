@@ -101,7 +101,8 @@ func (a Array) Table(file string, names []string, transposed bool, spool *store.
 	}
 	v.axes = []axis{{1, 0, -1}, {1, 0, -1}}
 	for i, stride := range strides(a.Shape, a.Fortran) {
-		switch ax := (axis{a.Shape[i], stride, i}); i {
+		ax := (axis{a.Shape[i], stride, i})
+		switch i {
 		case trial:
 			v.axes[0], v.Steps = ax, a.Shape[time]
 		case time:
@@ -110,7 +111,8 @@ func (a Array) Table(file string, names []string, transposed bool, spool *store.
 			v.axes, v.Shape, v.Width = append(v.axes, ax), append(v.Shape, ax.extent), v.Width*ax.extent
 		}
 	}
-	if v.Rows = a.Len() / v.Width; v.Width > table.MaxColumns {
+	v.Rows = a.Len() / v.Width
+	if v.Width > table.MaxColumns {
 		return nil, option.Errorf("%s: its rows have %d columns, more than the limit of %d; see {transpose} and {axes}",
 			v.Name, v.Width, table.MaxColumns)
 	}

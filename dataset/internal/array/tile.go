@@ -83,7 +83,8 @@ func (t *tiler) load(row int) error {
 	size, run := 1, 1
 	var outer []axis
 	for _, k := range slices.Backward(t.order) {
-		if extent := t.box[k].extent; outer == nil && t.axes[k].stride == run {
+		extent := t.box[k].extent
+		if outer == nil && t.axes[k].stride == run {
 			run *= extent
 		} else if extent > 1 {
 			outer = slices.Insert(outer, 0, axis{extent: extent, stride: t.axes[k].stride})

@@ -50,7 +50,8 @@ func New(ctx context.Context, name string, frames []Frame, colour bool) (*Table,
 	}
 	t.Shape, t.Width = []int{size.Y, size.X}, size.Y*size.X
 	channels := 1
-	if t.colour = colour; colour {
+	t.colour = colour
+	if colour {
 		channels = 3
 		t.Format, t.Shape, t.Width = "pictures, as red, green and blue", append(t.Shape, channels), t.Width*channels
 	}

@@ -148,7 +148,8 @@ func (o *Object) textArray(ctx context.Context) (a array.Array, err error) {
 	var texts []string
 	err = use(ctx, o.file, func(s *session) {
 		dataset := s.openAgain(o)
-		if stored := s.keep(h5.DgetType(dataset)); s.err == nil {
+		stored := s.keep(h5.DgetType(dataset))
+		if s.err == nil {
 			texts = s.texts(stored, o.Len(), func(dst []byte) { s.read(dataset, nil, nil, dst) })
 		}
 	})

@@ -45,7 +45,8 @@ func use(ctx context.Context, path string, work func(s *session)) error {
 	const readOnly = 0
 	s := new(session)
 	defer s.closeAfter(0)
-	if s.file = s.keep(h5.Fopen(path, readOnly, useDefault)); s.err == nil {
+	s.file = s.keep(h5.Fopen(path, readOnly, useDefault))
+	if s.err == nil {
 		work(s)
 	}
 	return s.err

@@ -48,7 +48,8 @@ func parseTag(b []byte, order binary.ByteOrder) tag {
 	if small := t.kind >> 16; small != 0 {
 		t = tag{kind: t.kind & 0xffff, start: 4, size: int64(small)} // up to four bytes share the tag's eight
 	}
-	if t.next = t.start + t.size; t.kind != miCompressed {
+	t.next = t.start + t.size
+	if t.kind != miCompressed {
 		t.next = (t.next + 7) &^ 7
 	}
 	return t

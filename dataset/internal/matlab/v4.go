@@ -59,7 +59,8 @@ func (f *file) v4Variables(ctx context.Context) ([]array.Variable, error) {
 		}
 		a := array.Array{Header: h.Header, Name: ":" + h.name, Body: f.blob.Section(at+h.size, h.Size())}
 		v := array.Variable{Name: h.name, Shape: h.Shape}
-		switch at += h.size + h.Size(); {
+		at += h.size + h.Size()
+		switch {
 		case h.complex:
 			v.What, at = "complex", at+h.Size()
 		case h.form == 2:

@@ -132,7 +132,8 @@ func (m *v5Matrix) numbers(ctx context.Context) (array.Array, error) {
 		return array.Array{}, err
 	}
 	a := vectors[0]
-	if a.Shape = m.shape; a.Size() != a.Body.Size {
+	a.Shape = m.shape
+	if a.Size() != a.Body.Size {
 		return a, errDamaged
 	}
 	return a, nil
@@ -173,7 +174,8 @@ func (m *v5Matrix) text(ctx context.Context) ([]string, error) {
 			m.shape = []int{1, len(codes)} // MATLAB counts some characters twice
 		}
 	}
-	if a.Shape = m.shape; a.Size() != a.Body.Size {
+	a.Shape = m.shape
+	if a.Size() != a.Body.Size {
 		return nil, errDamaged
 	}
 	return charRows(ctx, a)

@@ -52,7 +52,8 @@ func (c *column) close() {
 // turnPage goes on to the next page.
 func (c *column) turnPage() error {
 	if c.pages == nil {
-		if c.pages = c.leaf.Pages(); c.row > 0 {
+		c.pages = c.leaf.Pages()
+		if c.row > 0 {
 			if err := c.pages.SeekToRow(int64(c.row)); err != nil {
 				return fmt.Errorf("%w (%s)", errDamaged, err.Error())
 			}

@@ -29,7 +29,8 @@ func newNumberPage(page pq.Page, leaf *pq.Column, d *decoder) (p numberPage, ok 
 		indexes, stored = stored.Int32(), dictionary.Page().Data()
 	}
 	var count int
-	switch isIndexed := dictionary != nil; {
+	isIndexed := dictionary != nil
+	switch {
 	case d.physical == pq.Double:
 		p.present, count = converter(stored.Double(), indexes, isIndexed)
 	case d.physical == pq.Float:

@@ -48,7 +48,8 @@ func Parse(text string) (s Stamp, ok bool) {
 		p, s = parser{text}, Stamp{}
 		days = p.days()
 	}
-	if p.skip(" T_,"); p.rest != "" {
+	p.skip(" T_,")
+	if p.rest != "" {
 		if s.HasClock = p.clock(&s); !s.HasClock {
 			return s, false
 		}

@@ -162,7 +162,8 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.left -= int64(n); b.left < 0 {
+	b.left -= int64(n)
+	if b.left < 0 {
 		return 0, fmt.Errorf("it decompresses to more than the limit of %d TiB", ndarray.MaxBytes>>40)
 	}
 	return n, err

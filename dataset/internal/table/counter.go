@@ -107,7 +107,8 @@ func isStraight(values []float64, step, tolerance float64, times int) bool {
 	}
 	breaks, offset := len(values)-1-len(even), 0.0
 	for _, d := range even {
-		if offset += d - sum/float64(len(even)); math.Abs(offset) > tolerance*float64(times+breaks) {
+		offset += d - sum/float64(len(even))
+		if math.Abs(offset) > tolerance*float64(times+breaks) {
 			return false
 		}
 	}

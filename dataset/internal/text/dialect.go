@@ -73,7 +73,8 @@ func typical(records []record) (rows []record, width int) {
 	}
 	counts := map[int]int{}
 	for _, r := range rows {
-		if counts[len(r.cells)]++; counts[len(r.cells)] > counts[width] {
+		counts[len(r.cells)]++
+		if counts[len(r.cells)] > counts[width] {
 			width = len(r.cells)
 		}
 	}
@@ -194,12 +195,14 @@ func (t *Table) chooseNumbers(records []record) error {
 			case comma:
 				mark = ','
 			}
-			if votes[mark]++; !(numbers{decimal: mark}).isNumber(c.text) {
+			votes[mark]++
+			if !(numbers{decimal: mark}).isNumber(c.text) {
 				groups[mark]++
 			}
 		}
 	}
-	if t.decimal = '.'; votes[','] > votes['.'] {
+	t.decimal = '.'
+	if votes[','] > votes['.'] {
 		t.decimal = ','
 	}
 	t.grouped = groups[t.decimal] > 0 || t.decimal == '.' && t.delimiter == ',' && votes['.'] > 0

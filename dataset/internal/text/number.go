@@ -37,7 +37,8 @@ func scanNumber(b []byte, decimal byte) (v float64, n int) {
 	if b[0] == '-' {
 		sign = 1
 	}
-	if n = int(sign); b[0] == '+' {
+	n = int(sign)
+	if b[0] == '+' {
 		n = 1
 	}
 	var mantissa uint64

@@ -134,7 +134,8 @@ func (r *reader) lineBefore(end int64, rows int, data int64) (int64, error) {
 			line := trimLine(rest[i+1:])
 			empty, _ := isEmpty(line, r.delimiter)
 			if _, comment := commentText(line); whole && !empty && !comment && !r.isBreak(line) {
-				if rows--; rows < 0 {
+				rows--
+				if rows < 0 {
 					return at + int64(i) + 1, nil
 				}
 			}

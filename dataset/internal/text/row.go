@@ -17,7 +17,8 @@ func (r *reader) parseRow(line []byte, c *table.Chunk, i int) error {
 		if u := &r.uses[j]; u.run > 0 && at >= 0 {
 			var n int
 			n, at = r.scanRun(row[u.number:u.number+u.run], line, at)
-			if j += n; n == u.run {
+			j += n
+			if n == u.run {
 				j--
 				continue
 			}
@@ -83,7 +84,8 @@ func scanRun(dst []float64, line []byte, at int, delimiter, decimal byte) (n, ne
 		if !ok || size == 0 {
 			return n, at
 		}
-		if dst[n], at = v, next; at < 0 {
+		dst[n], at = v, next
+		if at < 0 {
 			return n + 1, at
 		}
 	}

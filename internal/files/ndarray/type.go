@@ -139,7 +139,8 @@ func (t Type) AppendText(dst, element []byte) []byte {
 		unused := 64 - 8*t.Size
 		return strconv.AppendInt(dst, int64(t.bits(element))<<unused>>unused, 10)
 	}
-	switch bits := t.bits(element); t.Size {
+	bits := t.bits(element)
+	switch t.Size {
 	case 2:
 		return t.AppendNumber(dst, half(uint16(bits)))
 	case 4:

@@ -51,7 +51,8 @@ func TestDamageIsNeverMisread(t *testing.T) {
 	for i := range data {
 		damaged := bytes.Clone(data)
 		damaged[i] ^= 0x41
-		if intact(t, path, damaged); intact(t, path, data[:i]) {
+		intact(t, path, damaged)
+		if intact(t, path, data[:i]) {
 			t.Errorf("%d of %d bytes passed for the whole", i, len(data))
 		}
 	}

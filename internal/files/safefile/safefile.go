@@ -83,7 +83,8 @@ func follow(path string) string {
 		if err != nil {
 			break
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = dir + string(filepath.Separator) + link
 		}
 	}

@@ -43,7 +43,8 @@ func TestWholeOrNotAtAll(t *testing.T) {
 		if f.temp == "" {
 			wantFolder(t, path, "old", 1) // as a kill would leave it
 		}
-		if f.Abort(); f.Commit() == nil {
+		f.Abort()
+		if f.Commit() == nil {
 			t.Error("an aborted file was committed")
 		}
 		wantFolder(t, path, "old", 1)

@@ -89,7 +89,8 @@ func TestFolds(t *testing.T) {
 				}
 				tested = append(tested, test...)
 			}
-			if slices.Sort(tested); len(slices.Compact(tested)) != c.folds*len(c.tested) {
+			slices.Sort(tested)
+			if len(slices.Compact(tested)) != c.folds*len(c.tested) {
 				t.Errorf("the test sides overlap: %v", tested)
 			}
 		})

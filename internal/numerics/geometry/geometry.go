@@ -95,7 +95,8 @@ func logEuclidean(s *backend.Scope, p backend.Pairs) {
 		s.Logarithm(p.Psi.Member(k).Abreast(q), vectors.Member(k).Stacked(q), slopes.Member(k).Stacked(q),
 			psi.Member(k).Abreast(q), p.Noise)
 	}
-	if s.PairSums(backend.Euclidean, p); p.Abandoned() {
+	s.PairSums(backend.Euclidean, p)
+	if p.Abandoned() {
 		return
 	}
 	half, whole := s.New(q*m, m).Stacked(q), s.New(q*m, m).Stacked(q)

@@ -163,7 +163,8 @@ func (l *lanczos) orthonormalise(w backend.Matrix, size int) error {
 				return nil
 			}
 			// What the first pass could not resolve may be real, and only small. What the second cannot is absent.
-			if lacking := floats.Count(func(v float64) bool { return v <= floor }, values); pass > 0 {
+			if pass > 0 {
+				lacking := floats.Count(func(v float64) bool { return v <= floor }, values)
 				backend.Copy(s, w.ColRange(0, lacking), Random(s, l.rng, w.Rows, lacking))
 			}
 		}

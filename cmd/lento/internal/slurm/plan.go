@@ -124,7 +124,8 @@ func (p *Plan) Script(j Job, home string) string {
 	var script strings.Builder
 	add := func(format string, args ...any) { fmt.Fprintf(&script, format+"\n", args...) }
 	add("#!/bin/sh\nset -eu\nwork=%s", quote(p.Folder))
-	if id := "${SLURM_ARRAY_JOB_ID}"; !p.hasPlainLogs() {
+	if !p.hasPlainLogs() {
+		id := "${SLURM_ARRAY_JOB_ID}"
 		if j.Shares == nil {
 			id = "${SLURM_JOB_ID}"
 		}
@@ -157,7 +158,8 @@ func (p *Plan) Command(j Job, after string) []string {
 	if j.Shares != nil {
 		options, log, array = p.Array, p.logFile(j, "%A", "%a"), []string{"--array=" + Ranges(j.Shares) + p.Array.throttle}
 	}
-	if log = filepath.Join(strings.ReplaceAll(p.Folder, "%", "%%"), log); !p.hasPlainLogs() {
+	log = filepath.Join(strings.ReplaceAll(p.Folder, "%", "%%"), log)
+	if !p.hasPlainLogs() {
 		log = "/dev/null"
 	}
 	command := append([]string{"sbatch"}, options.words...)

@@ -52,7 +52,8 @@ func (p *Plan) Submit(ctx context.Context) (sub Submission, err error) {
 		return sub, err
 	}
 	names, err := p.list()
-	if sub.Discarded = s.Key != p.Key && s.Jobs != nil; s.Key == p.Key && s.Jobs != nil && !names[stampFile] {
+	sub.Discarded = s.Key != p.Key && s.Jobs != nil
+	if s.Key == p.Key && s.Jobs != nil && !names[stampFile] {
 		sub.Failure = p.explain(sub.Jobs[0], s, q)
 	}
 	if err := errors.Join(err, p.clear(s, sub.Jobs)); err != nil {

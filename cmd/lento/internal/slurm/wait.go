@@ -45,7 +45,8 @@ func (p *Plan) Wait(ctx context.Context, show func(Progress)) ([]byte, error) {
 		case ctx.Err() != nil || err != nil:
 			return nil, cmp.Or(ctx.Err(), err)
 		case errQueue != nil && jobs != nil:
-			if failures++; failures == patience {
+			failures++
+			if failures == patience {
 				return nil, fmt.Errorf("the jobs may go on, but cannot be followed: %w", errQueue)
 			}
 		case q.isBusy():
@@ -85,7 +86,8 @@ func (p *Plan) progress(jobs []Job, q queue) Progress {
 	}
 	doing := fmt.Sprintf("%d of %d shares done, %d running", done, p.Shares, running)
 	if done == p.Shares {
-		if doing = "solving"; running == 0 {
+		doing = "solving"
+		if running == 0 {
 			doing = "queued to solve"
 		}
 	}

@@ -106,7 +106,8 @@ func (c cluster) daemon(name, program string, args ...string) {
 		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended
 		kill := time.AfterFunc(5*time.Second, func() { _ = cmd.Process.Kill() })
 		_, _, _ = cmd.Wait(), kill.Stop(), log.Close()
-		if text, _ := os.ReadFile(log.Name()); c.t.Failed() {
+		if c.t.Failed() {
+			text, _ := os.ReadFile(log.Name())
 			c.t.Logf("the end of the log of %s:\n%s", name, text[max(len(text)-2000, 0):])
 		}
 	})
