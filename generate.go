@@ -13,9 +13,10 @@ import (
 	"github.com/lento/lento/task"
 )
 
-// Generator is one of the papers' data sets, with its options: [Cosines], [Stimuli] or [PositionImages].
+// Generator is a data set with its options: [Cosines], [Stimuli] or [PositionImages] from the papers, or [Rhythms],
+// [Torsions] or [Plant] from the manual's guides.
 type Generator interface {
-	// generate writes the archive, and returns the training rows.
+	// generate writes the file, and returns the training rows.
 	generate(j *job) (*mat.Dense, error)
 }
 
@@ -25,8 +26,8 @@ type Generated struct {
 	Outcome
 }
 
-// Generate writes one of the papers' data sets to the output of the settings, a .npz archive. Package task gives the same
-// in memory.
+// Generate writes a data set to the output of the settings: a .npz archive, or for a table a .csv or .npy file. Package task
+// gives the same in memory.
 func Generate(ctx context.Context, g Generator, s Settings) (*Generated, error) {
 	return runJob(ctx, s, func(j *job) (*Generated, error) {
 		if err := j.needOutput(); err != nil {

@@ -1,5 +1,5 @@
-// Package task generates the data sets of the two papers. The numbers come from the host and from a seed, so every
-// backend sees the same.
+// Package task generates the data sets of the two papers, and simple imitations of EEG, of a molecule and of a plant. The
+// numbers come from the host and from a seed, so every backend sees the same.
 package task
 
 import (

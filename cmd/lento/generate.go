@@ -12,7 +12,7 @@ import (
 func generateCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "generate",
-		Usage: "write one of the papers' data sets",
+		Usage: "write one of the papers' data sets, or one for the manual's guides",
 		Subcommands: []*cli.Command{
 			{
 				Name:      "cosines",
@@ -29,19 +29,20 @@ func generateCommand() *cli.Command {
 				Action: action(runGenerateCosines),
 			},
 			generateSpeedCommand(), generateDisparityCommand(), generateMotion3DCommand(), generatePositionCommand(),
+			generateRhythmsCommand(), generateTorsionsCommand(), generatePlantCommand(),
 		},
 	}
 }
 
 func runGenerateCosines(r *run) (result, error) {
-	if err := cmp.Or(r.atLeast(2, "samples"), r.atLeast(1, "dim"), r.needArgs(0, 0)); err != nil {
+	if err := cmp.Or(r.atLeast(2, "samples"), r.atLeast(1, "dim")); err != nil {
 		return result{}, err
 	}
 	return r.generate(lento.Cosines{Samples: r.Int("samples"), Dim: r.Int("dim"), Sigma: new(r.Float64("sigma")), Seed: r.Uint64("seed")})
 }
 
 func (r *run) generate(g lento.Generator) (result, error) {
-	if err := r.needOutput(); err != nil {
+	if err := cmp.Or(r.needArgs(0, 0), r.needOutput()); err != nil {
 		return result{}, err
 	}
 	generated, err := lento.Generate(r.ctx, g, r.settings)
