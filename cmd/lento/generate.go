@@ -35,14 +35,14 @@ func generateCommand() *cli.Command {
 }
 
 func runGenerateCosines(r *run) (result, error) {
-	if err := cmp.Or(r.atLeast(2, "samples"), r.atLeast(1, "dim")); err != nil {
+	if err := cmp.Or(r.atLeast(2, "samples"), r.atLeast(1, "dim"), r.needArgs(0, 0)); err != nil {
 		return result{}, err
 	}
 	return r.generate(lento.Cosines{Samples: r.Int("samples"), Dim: r.Int("dim"), Sigma: new(r.Float64("sigma")), Seed: r.Uint64("seed")})
 }
 
 func (r *run) generate(g lento.Generator) (result, error) {
-	if err := cmp.Or(r.needArgs(0, 0), r.needOutput()); err != nil {
+	if err := r.needOutput(); err != nil {
 		return result{}, err
 	}
 	generated, err := lento.Generate(r.ctx, g, r.settings)

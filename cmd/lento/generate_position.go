@@ -45,7 +45,7 @@ func readPictureFlags(r *run, files *lento.PictureFiles) error {
 
 func runGeneratePosition(r *run) (result, error) {
 	g := lento.PositionImages{Images: r.Int("images"), TestImages: r.Int("test-images"), Seed: r.Uint64("seed")}
-	if err := cmp.Or(r.atLeast(2, "images", "test-images"), readPictureFlags(r, &g.PictureFiles)); err != nil {
+	if err := cmp.Or(r.atLeast(2, "images", "test-images"), readPictureFlags(r, &g.PictureFiles), r.needArgs(0, 0)); err != nil {
 		return result{}, err
 	}
 	return r.generate(g)

@@ -15,7 +15,7 @@ func generateRhythmsCommand() *cli.Command {
 			"run_test hold five other runs. Class 0 weakens the source under channel 4, and class 1 that under channel 9.\n\n" +
 			"Example:\n  lento generate rhythms -o eeg.npz",
 		Flags:  []cli.Flag{outputFlag("write the data to `FILE.npz`")},
-		Action: action(func(r *run) (result, error) { return r.generate(lento.Rhythms{Seed: r.Uint64("seed")}) }),
+		Action: action(func(r *run) (result, error) { return r.generateWithoutArgs(lento.Rhythms{Seed: r.Uint64("seed")}) }),
 	}
 }
 
@@ -27,7 +27,7 @@ func generateTorsionsCommand() *cli.Command {
 		Description: "Writes five trajectories of 20,000 rows, with the columns trajectory, phi and psi. The true timescales\n" +
 			"are 100 rows for phi and 20 for psi.\n\nExample:\n  lento generate torsions -o torsions.csv",
 		Flags:  []cli.Flag{outputFlag("write the table to `FILE.csv`")},
-		Action: action(func(r *run) (result, error) { return r.generate(lento.Torsions{Seed: r.Uint64("seed")}) }),
+		Action: action(func(r *run) (result, error) { return r.generateWithoutArgs(lento.Torsions{Seed: r.Uint64("seed")}) }),
 	}
 }
 
@@ -43,7 +43,14 @@ func generatePlantCommand() *cli.Command {
 			&cli.IntFlag{Name: "onset", DefaultText: "no fault", Usage: "make the cooling water warmer from `ROW` on"},
 		},
 		Action: action(func(r *run) (result, error) {
-			return r.generate(lento.Plant{Onset: r.Int("onset"), Seed: r.Uint64("seed")})
+			return r.generateWithoutArgs(lento.Plant{Onset: r.Int("onset"), Seed: r.Uint64("seed")})
 		}),
 	}
+}
+
+func (r *run) generateWithoutArgs(g lento.Generator) (result, error) {
+	if err := r.needArgs(0, 0); err != nil {
+		return result{}, err
+	}
+	return r.generate(g)
 }
