@@ -45,7 +45,7 @@ func (o SQFA) optionsFor(j *job, columns int, inputs []string) (opt sqfa.Options
 			return opt, err
 		}
 	}
-	if !opt.Auto && (opt.NoScaling || opt.NoRefine) {
+	if !opt.Auto && !opt.Tune && (opt.NoScaling || opt.NoRefine) {
 		j.warn("--no-scaling and --no-refine change nothing without --auto")
 	}
 	return opt, cmp.Or(invalid(opt.Validate()), o.checkDistancesFile(j, inputs))

@@ -87,8 +87,8 @@ func (j *job) allHave(names []string, array string) bool {
 // namesArray reports whether a key was an array of the archive, and not a column, a file's name or a file of its own.
 func namesArray(key dataset.Key) bool { return key.Column == 0 && key.Name != "" && key.Name != "file" }
 
-// withTwinKeys returns the options for reading data. Labels, sequences and times that the options leave to the model, or
-// to the default y, become their twins where the archive has those.
+// withTwinKeys returns the options for reading data. Labels, sequences, times and weights that the options leave to the
+// model, or to the default y, become their twins where the archive has those.
 func (j *job) withTwinKeys(data Data) dataset.Options {
 	opt, array := data.Options, sharedArray(data.Names)
 	if array == "" {
@@ -118,6 +118,14 @@ func (j *job) withTwinKeys(data Data) dataset.Options {
 	if opt.Time == "" && namesArray(like.Time) {
 		opt.Time = replace(like.Time.Name, "times")
 	}
+	if opt.WantWeights && !data.namesWeights() && namesArray(like.Weights) {
+		weights := replace(like.Weights.Name, "weights")
+		if like.Weighting == dataset.LogWeighting {
+			opt.LogWeights = weights
+		} else {
+			opt.RowWeights = weights
+		}
+	}
 	return opt
 }
 
@@ -126,7 +134,7 @@ func (j *job) warnOfOtherPart(data Data, array string) {
 	if !isHeldOut(array) {
 		return
 	}
-	for _, key := range []string{data.Labels, data.Sequence, data.Time} {
+	for _, key := range []string{data.Labels, data.Sequence, data.Time, data.RowWeights, data.LogWeights} {
 		twin := twinName(key, "", array)
 		if key != "" && twin != key && j.allHave(data.Names, twin) {
 			j.warn(fmt.Sprintf("%s is used as it was named, but %s seems to be the one that goes with %s", key, twin, array))

@@ -140,3 +140,10 @@ func TestRealFilesAreReadByName(t *testing.T) {
 		wantWarning(t, wantRows(t, c.want, c.opt, testenv.Shared(t, c.name)), "")
 	}
 }
+
+// Without the name in an option, nothing says that this line of numbers and one word is a header.
+func TestTheNameOfAnyKeyFindsTheHeader(t *testing.T) {
+	path := csv(t, "400,500,person\n1,2,ann\n3,5,ann\n4,1,bob\n")
+	wantRows(t, "1 2=ann, 3 5=ann, 4 1=bob", Options{Labels: "person"}, path)
+	wantRows(t, "1 2, 3 5, 4 1", Options{GroupBy: "person"}, path)
+}

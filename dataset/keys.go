@@ -27,7 +27,7 @@ const (
 
 // option returns the name of the option that gives a key this role.
 func (r role) option() string {
-	return [roles]string{"labels", "sequence", "time", "time", "where", "group-by", linearWeighting, logWeighting}[r]
+	return [roles]string{"labels", "sequence", "time", "time", "where", "group-by", RowWeighting, LogWeighting}[r]
 }
 
 // marked returns that name as the format of an [option.Error] holds it.

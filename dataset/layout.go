@@ -128,7 +128,7 @@ func (l *Layout) Validate() error {
 		fault = "its angles do not fit its columns"
 	case slices.ContainsFunc([]Key{l.Labels, l.Sequence, l.Time, l.Clock, l.Weights}, outside):
 		fault = "its label, sequence, time or weight column lies outside its width"
-	case l.IsWeighted() && l.Weighting != linearWeighting && l.Weighting != logWeighting:
+	case l.IsWeighted() && l.Weighting != RowWeighting && l.Weighting != LogWeighting:
 		fault = "its weights are of an unknown kind"
 	case l.Target != "" && l.Target != "class" && l.Target != "value":
 		fault = "its target is neither class nor value"

@@ -24,7 +24,8 @@ func (s *Set) textOptions() text.Options {
 			opt.ModelNames = append(opt.ModelNames, c.Name)
 		}
 	}
-	names := append(strings.Split(s.opt.Columns+","+s.opt.Time, ","), s.opt.Labels, s.opt.Sequence, s.opt.RowWeights, s.opt.LogWeights)
+	names := strings.Split(s.opt.Columns+","+s.opt.Time, ",")
+	names = append(names, s.opt.Labels, s.opt.Sequence, s.opt.GroupBy, s.opt.RowWeights, s.opt.LogWeights)
 	if s.opt.where != nil {
 		names = append(names, s.opt.where.key)
 	}

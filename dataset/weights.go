@@ -15,19 +15,19 @@ func (l *Layout) IsWeighted() bool { return l != nil && l.Weighting != "" }
 
 // The values of [Layout.Weighting], which are the names of the options.
 const (
-	linearWeighting = "row-weights"
-	logWeighting    = "log-weights"
+	RowWeighting = "row-weights"
+	LogWeighting = "log-weights"
 )
 
 // weighting returns the value of [Layout.Weighting] for rows that have weights.
 func (s *settings) weighting() string {
 	switch {
 	case s.LogWeights != "":
-		return logWeighting
+		return LogWeighting
 	case s.RowWeights == "" && s.Like != nil:
-		return cmp.Or(s.Like.Weighting, linearWeighting)
+		return cmp.Or(s.Like.Weighting, RowWeighting)
 	}
-	return linearWeighting
+	return RowWeighting
 }
 
 // findWeighting records in the layout whether the rows have weights, and warns if only the model's had.
@@ -49,7 +49,7 @@ func (s *Set) findWeighting() error {
 
 // weightRole returns the role in which the rows get their weights, if they have any.
 func (s *settings) weightRole() role {
-	if s.weighting() == logWeighting {
+	if s.weighting() == LogWeighting {
 		return logWeightRole
 	}
 	return weightRole

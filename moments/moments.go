@@ -151,7 +151,7 @@ type Columns struct {
 
 // Errors in the data that only its moments show.
 var (
-	ErrNoRows    = errors.New("there are no complete rows")
+	ErrNoRows    = source.ErrNoRows
 	ErrConstant  = errors.New("no column varies, so there is nothing to fit")
 	ErrOverflow  = errors.New("the values are so large that their products overflow; rescale the data")
 	ErrUnderflow = errors.New("a column varies so little that its products underflow; rescale the data")

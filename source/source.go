@@ -51,7 +51,7 @@ type Block struct {
 }
 
 // ErrNoRows is the error of a source that has no complete row.
-var ErrNoRows = errors.New("NOROWS")
+var ErrNoRows = errors.New("there are no complete rows")
 
 // Labelled reports whether the rows of src have labels, by reading up to its first complete row.
 func Labelled(ctx context.Context, src Source) (bool, error) {

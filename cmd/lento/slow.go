@@ -27,7 +27,7 @@ func withLabelFlags(flags ...cli.Flag) []cli.Flag {
 func readLabelFlags(r *run, labels **sfa.Labels) error {
 	*labels = nil
 	if r.String("labels") == "" && r.String("graph") == "" {
-		for _, name := range []string{"groups", "decoded", "decoder", "neighbours", "priors"} {
+		for _, name := range []string{"groups", "decoded", "decoder", "neighbours", "priors", "temperature"} {
 			if r.IsSet(name) {
 				return usagef("--%s needs --labels", name)
 			}

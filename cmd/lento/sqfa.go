@@ -150,6 +150,7 @@ func runSQFAFit(r *run) (result, error) {
 	}
 	for _, name := range []string{
 		"sequence", "group-by", "time", "columns", "rows", "where", "missing", "max-gap", "shape", "transpose", "colour",
+		"row-weights", "log-weights", "angles", "degrees",
 	} {
 		if r.IsSet(name) {
 			return result{}, usagef("--%s needs the rows, which class statistics do not hold", name)

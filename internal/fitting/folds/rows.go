@@ -62,7 +62,7 @@ func load(ctx context.Context, src source.Source, memory int64) (*Rows, error) {
 		return nil, err
 	}
 	if len(l.Labels) == 0 {
-		return nil, errors.New("there are no complete rows")
+		return nil, source.ErrNoRows
 	}
 	l.X = mat.NewDense(len(l.Labels), l.width, l.data)
 	return &l.Rows, nil
