@@ -16,6 +16,7 @@ from statistics import mean
 from typing import Any, NamedTuple
 
 import numpy as np
+
 from timing import execute
 
 MOST_NLL = 0.85
@@ -145,7 +146,8 @@ def main() -> int:
         if "tune-eeg".startswith(args.only):
             suite.eeg(recordings)
         if tables:
-            print(f"\n{'table':10}{'splits':>7}{'printed':>9}{'tested':>9}{'worst':>9}{'target':>9}{'time / --auto':>16}")
+            print(f"\n{'table':10}{'splits':>7}{'printed':>9}{'tested':>9}{'worst':>9}{'target':>9}", end="")
+            print(f"{'time / --auto':>16}")
         for path in tables:
             suite.table(path, *TABLES[path.stem])
     for what in suite.missed:

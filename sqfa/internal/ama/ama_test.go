@@ -1,8 +1,8 @@
 package ama_test
 
 import (
-	"context"
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"math/rand/v2"
