@@ -197,7 +197,7 @@ def test_any_command_runs(cli, series) -> None:
 
 # The flags of a fit that are no parameters. They name files, describe the data or print more, and are keywords of fit.
 KEYWORDS = {"help", "output", "stats", "complete", "tica", "unsquared", "show-distances", "save-distances"}
-KEYWORDS |= {"moments", "covariances", "means", "counts"}
+KEYWORDS |= {"moments", "covariances", "means", "counts", "labels", "rows", "columns", "time"}
 
 
 @pytest.mark.parametrize("estimator", [lento.TICA(), lento.HSFA(), lento.SQFA(), lento.Monitor()], ids=repr)
