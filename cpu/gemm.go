@@ -180,7 +180,7 @@ func (w *worker) Gram(y matrix, sums ...backend.Sum) {
 	})
 }
 
-// gram packs y once, to serve as both operands.
+// gram packs y once at most, to serve as both operands.
 func (w *worker) gram(y matrix, first, second backend.Sum, both bool) {
 	c, c2 := entries(first.To), entries(second.To)
 	output := func(s *simd.Strip, i, j int) {
@@ -191,7 +191,7 @@ func (w *worker) gram(y matrix, first, second backend.Sum, both bool) {
 	}
 	step := evenDepth(y.Rows)
 	for k := 0; k < y.Rows; k += step {
-		packed := w.pack(scratchLeft, y.RowRange(k, min(y.Rows, k+step)))
+		packed := w.packIfUseful(scratchLeft, y.RowRange(k, min(y.Rows, k+step)))
 		w.stairs(packed, packed, y.Cols, func(i int) int { return i }, output)
 	}
 }

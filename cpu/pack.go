@@ -19,17 +19,19 @@ func (w *worker) blockCols() int { return 30 * w.panel }
 // panels is a matrix of at most depth rows, packed so that the kernel reads it in order: its columns are cut into
 // panels, and each panel is stored row by row.
 type panels struct {
-	data              []float64
-	rows, width, step int
+	data        []float64
+	rows, width int
+	step        int // from one panel to the next
+	rowStep     int // from one row of a panel to the next
 }
 
 // newPanels lays out a rows x cols matrix in scratch memory.
 func (w *worker) newPanels(kind scratchKind, rows, cols int) panels {
 	step := rows*w.panel + 8 // a cache line more, so that neighbouring panels do not compete for cache sets
-	return panels{data: w.space(kind, divideUp(cols, w.panel)*step), rows: rows, width: w.panel, step: step}
+	return panels{data: w.space(kind, divideUp(cols, w.panel)*step), rows: rows, width: w.panel, step: step, rowStep: w.panel}
 }
 
-// from returns the memory from the top of column col on. The entries of that column lie p.width apart.
+// from returns the memory from the top of column col on. The entries of that column lie p.rowStep apart.
 func (p panels) from(col int) []float64 { return p.data[col/p.width*p.step+col%p.width:] }
 
 // vectors returns the memory of the columns from col to col + width - 1, as PackProducts takes it.
@@ -46,6 +48,15 @@ var ones = func() (columns [width][]float64) {
 	}
 	return columns
 }()
+
+// packIfUseful leaves m where it is if it lies in the second cache with aligned rows, and otherwise packs it.
+func (w *worker) packIfUseful(kind scratchKind, m matrix) panels {
+	isAligned := m.Dense() && m.Offset%w.panel == 0 && m.RowStride%w.panel == 0
+	if !isAligned || m.Rows*m.RowStride > 2*cached {
+		return w.pack(kind, m)
+	}
+	return panels{data: entries(m), rows: m.Rows, width: w.panel, step: w.panel, rowStep: m.RowStride}
+}
 
 // pack copies m into panels.
 func (w *worker) pack(kind scratchKind, m matrix) panels {
@@ -103,7 +114,7 @@ func (w *worker) stairs(left, right panels, n int, first func(i int) int, output
 	}
 	w.share(len(tasks), work, func(w *worker, index int) {
 		t, s := tasks[index], &w.strip
-		*s = simd.Strip{Depth: right.rows, ARow: 1, AStep: w.panel, BStep: w.panel, BPanel: right.step, Alpha: 1, Beta: 1}
+		*s = simd.Strip{Depth: right.rows, ARow: 1, AStep: left.rowStep, BStep: right.rowStep, BPanel: right.step, Alpha: 1, Beta: 1}
 		for i := t.top; i < t.bottom; i += w.panel {
 			j := max(t.from, first(i))
 			s.Rows, s.Cols, s.A, s.B = min(w.panel, n-i), t.to-j, left.from(i), right.from(j)
