@@ -33,6 +33,7 @@ type Moments struct {
 	b              backend.Backend
 	origin, offset backend.Matrix // rows whose sum is the mean
 	anchored       bool           // whether the origin is set
+	fromZero       bool           // whether the origin stays 0
 	diagonal       bool           // whether only the diagonal of Scatter is wanted
 }
 
@@ -67,8 +68,15 @@ func (m *Moments) Add(x backend.Matrix) {
 	m.absorb(x, 1)
 }
 
+// MeasureFromZero makes 0 the origin of moments that have no rows yet, which saves a pass over all rows. It is for columns
+// whose means are not much larger than their deviations.
+func (m *Moments) MeasureFromZero() { m.fromZero = true }
+
 // fromOrigin measures the rows of x from the origin, which is the first row that it ever gets.
 func (m *Moments) fromOrigin(x backend.Matrix) {
+	if m.fromZero {
+		return
+	}
 	if !m.anchored {
 		backend.Copy(m.b, m.origin, x.RowRange(0, 1))
 		m.anchored = true

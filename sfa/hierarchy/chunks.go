@@ -161,18 +161,23 @@ type frames struct {
 	progress func(share float64)
 
 	cached []*chunk
-	level  int // the layers behind the cached chunks
+	level  int // the stages behind the cached chunks
 }
 
 // bytes returns what this many frames of the given width take, with their lists.
 func bytes(frames, width int) float64 { return 8 * float64(frames) * float64(width+2) }
 
+// width returns that of a frame after all the stages.
+func (f *frames) width() int {
+	if n := len(f.stages); n > 0 {
+		return f.stages[n-1].shape().Len()
+	}
+	return f.src.Columns()
+}
+
 // each passes every chunk to visit, in order.
 func (f *frames) each(ctx context.Context, visit func(*chunk)) error {
-	width := f.src.Columns()
-	if n := len(f.stages); n > 0 {
-		width = f.stages[n-1].shape().Len()
-	}
+	width := f.width()
 	keep, seen := bytes(cmp.Or(f.frames, f.expect), width) <= f.limit, 0
 	var kept []*chunk
 	pass := func(c *chunk, owned bool) error {

@@ -79,6 +79,9 @@ func gather(ctx context.Context, s *backend.Scope, f *frames, st *stage, expande
 			_, nodes = st.group(i)
 		}
 		all[i] = newGatherer(lanes.Scopes[i%len(lanes.Scopes)], st, nodes, width, f.graph)
+		if expanded && (st.reduced || st.reduction != nil) { // the reduction has centred the expansion's inputs
+			all[i].sums.MeasureFromZero()
+		}
 	}
 	eachGatherer := func(visit func(g *gatherer, own *stage)) {
 		lanes.Run(func(lane int) {

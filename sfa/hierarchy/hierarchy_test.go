@@ -157,8 +157,8 @@ func TestCacheAndThreadsChangeNoByte(t *testing.T) {
 	c := cases[0]
 	x := tm.Drifting(1, 3000, c.shape.Len())
 	var first *hierarchy.Model
-	// The frames take 1.7 MB, and the outputs of the first layer 0.5 MB.
-	for i, v := range []struct{ cache, scans int }{{0, 1}, {1 << 20, 3}, {-1, 5}} {
+	// The frames take 1.7 MB, the reduced fields of the first layer 0.62 MB, and its outputs 0.48 MB.
+	for i, v := range []struct{ cache, scans int }{{0, 1}, {1 << 20, 2}, {560 << 10, 3}, {-1, 5}} {
 		b, scans := cpu.New(cpu.Options{Threads: i + 1}), 0
 		m := fit(t, counted{dataset.FromMatrices(x), &scans}, hierarchy.Options{
 			Shape: c.shape, Network: parse(t, c.network), Cache: int64(v.cache), Backend: cramped{b, 2000},

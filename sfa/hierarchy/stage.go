@@ -23,6 +23,7 @@ type stage struct {
 	plan    *expansion.Plan // nil for the identity
 
 	reduction, output *step // nil if the layer has none, or has not learnt it yet
+	reduced           bool  // whether its frames hold fields that another stage has reduced
 
 	nodes, rows int // of a piece, at most
 
@@ -81,6 +82,18 @@ func newStage(s *backend.Scope, l Layer, size Size, in Shape, frames int) *stage
 	return st
 }
 
+// split returns two stages that, one after the other, do what st does. The first only reduces the fields.
+func (st *stage) split() (*stage, *stage) {
+	first, rest := *st, *st
+	first.Dim, first.Outputs, first.plan, first.output, first.clip = st.Reduced, st.Reduced, nil, nil, 0
+	rest.Inputs, rest.reduction, rest.reduced = st.Reduced, nil, true
+	rest.columns = make([]int, st.Nodes()*st.Reduced)
+	for i := range rest.columns {
+		rest.columns[i] = i
+	}
+	return &first, &rest
+}
+
 // borrow passes f the stage with a workspace that no other thread is using.
 func (st *stage) borrow(f func(own *stage)) {
 	own := *st
@@ -101,7 +114,7 @@ func (st *stage) room(buffer *backend.Matrix, rows, nodes, width int) backend.Ma
 
 // load puts on the backend the steps that it lacks so far.
 func (st *stage) load(w Weights) {
-	if st.reduction == nil {
+	if st.reduction == nil && !st.reduced {
 		st.reduction = st.put(w.Mean, w.Projection, false)
 	}
 	st.output = st.put(w.Center, w.Weights, st.plan != nil)
@@ -164,7 +177,11 @@ func (st *stage) fields(frames backend.Matrix, list []int, first, nodes int) bac
 	if list == nil {
 		rows = frames.Rows
 	}
-	x := st.room(&st.x, rows, nodes, st.Inputs)
+	buffer := &st.x
+	if st.reduced {
+		buffer = &st.u
+	}
+	x := st.room(buffer, rows, nodes, st.Inputs)
 	st.s.Select(x, frames, list, st.columns[first*st.Inputs:(first+nodes)*st.Inputs])
 	return x
 }

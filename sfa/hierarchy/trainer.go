@@ -21,7 +21,8 @@ type trainer struct {
 // device is one backend's frames, and the layer that it trains.
 type device struct {
 	frames
-	current *stage
+	current  *stage
+	finished int // layers
 }
 
 func newTrainer(m *Model, b backend.Backend, src dataset.Source, graph *moments.Graph, opt Options) *trainer {
@@ -60,24 +61,29 @@ func (t *trainer) gather(ctx context.Context, s *backend.Scope, src dataset.Sour
 				t.progress(step.layer+1, (float64(step.before)+share)/float64(step.steps))
 			}
 		}
-		d.reach(t.m, step.layer)
+		d.reach(t.m, step)
 		batches, err := gather(ctx, s, &d.frames, d.current, step.expanded)
 		return moments.Round{Rows: d.reader.frames, Batches: batches}, err
 	})
 }
 
-// reach puts on the backend what it lacks of the weights that the model has, up to those of this layer.
-func (d *device) reach(m *Model, layer int) {
+// reach puts on the backend what it lacks of the weights that the model has, up to those before this step.
+func (d *device) reach(m *Model, step trainingStep) {
 	for {
-		i := len(d.stages)
+		i := d.finished
 		if d.current == nil {
 			d.current = m.stage(d.s, i, d.capacity)
 		} else {
 			d.current.load(m.Weights[i])
 		}
-		if len(d.stages) == layer {
-			return
+		if i == step.layer {
+			break
 		}
-		d.stages, d.current = append(d.stages, d.current), nil
+		d.stages, d.current, d.finished = append(d.stages, d.current), nil, i+1
+	}
+	// Reduced fields that take less room than their frames replace those in the cache. They are then computed only once.
+	if st := d.current; step.expanded && st.reduction != nil && st.Nodes()*st.Reduced <= d.width() {
+		reduction, rest := st.split()
+		d.stages, d.current = append(d.stages, reduction), rest
 	}
 }
