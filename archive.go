@@ -34,7 +34,7 @@ func (j *job) writeArchive(entries float64, fill func(*npz.Writer) error) error 
 	return j.commit(func(string) error { return file.Commit() })
 }
 
-// checkRoom refuses to hold more numbers than memory can.
+// checkRoom returns an error if so many numbers do not fit in the available memory.
 func checkRoom(entries float64) error {
 	if need, memory := 8*entries, float64(hostmem.Available()); need > memory {
 		return fmt.Errorf("out of memory: this much data needs %s where %s is available", hostmem.Format(need), hostmem.Format(memory))

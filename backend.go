@@ -53,7 +53,7 @@ func Compute(ctx context.Context, estimate Estimate, work func(b backend.Backend
 }
 
 // withBackend is the only way in which a job gets a backend. It chooses one, runs work on it, closes it, and records the
-// hardware in the job's outcome. If it chose a GPU by itself, and the work fails for that card's sake, it runs the work
+// hardware in the job's outcome. If it chose a GPU by itself, and the work fails because of that card, it runs the work
 // again on the CPU.
 //
 // work must be safe to run again after it has failed: it creates its own outputs, overwrites its results, and leaves

@@ -70,40 +70,11 @@ func (d Decoding) decoderOf(m Model) (*decode.Decoder, error) {
 	return decoder, nil
 }
 
-// applying estimates a job that gives each row of the input its features, and decodes them unless d is nil.
-func applying(m Model, d *decode.Decoder, in *input) Estimate {
+// estimateApplying estimates a job that gives each row of the input its features, and decodes them unless d is nil.
+func estimateApplying(m Model, d *decode.Decoder, in *input) Estimate {
 	perRow := m.rowOperations()
 	if d != nil && d.Method != decode.KNN { // the search for neighbours runs on the host
 		perRow += float64(d.Groups.Len()) * float64(d.Features()) * float64(d.Features())
 	}
 	return Estimate{Operations: in.size() * perRow, Entries: in.entries()}
-}
-
-// Scores says how well a decoder estimates labels. [decode.Metrics] explains the fields.
-type Scores struct {
-	// The accuracies do not apply to a quantity, and the four errors do not apply to labels that are text. AUC applies only
-	// to two classes.
-	Accuracy         Score  `json:"accuracy,omitzero"`
-	AUC              Score  `json:"auc,omitzero"`
-	BalancedAccuracy Score  `json:"balanced_accuracy,omitzero"`
-	MAE              Score  `json:"mae,omitzero"`
-	MedianError      Score  `json:"median_error,omitzero"`
-	MSE              Score  `json:"mse,omitzero"`
-	NLL              Number `json:"nll"`
-	RMSE             Score  `json:"rmse,omitzero"`
-}
-
-func newScores(m decode.Metrics) Scores {
-	return Scores{
-		Accuracy: Score(m.Accuracy), AUC: Score(m.AUC), BalancedAccuracy: Score(m.BalancedAccuracy), NLL: Number(m.NLL),
-		MAE: Score(m.MAE), MedianError: Score(m.MedianError), MSE: Score(m.MSE), RMSE: Score(m.RMSE),
-	}
-}
-
-// newSequenceScores returns nil unless the metrics have sequences.
-func newSequenceScores(m decode.Metrics) *SequenceScores {
-	if m.Sequences == nil {
-		return nil
-	}
-	return &SequenceScores{Scores: newScores(*m.Sequences), Count: m.Sequences.Rows}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/internal/base/jsonobject"
 	"github.com/lento/lento/sfa"
 )
 
@@ -42,36 +41,11 @@ type Decoded struct {
 	*ConfusionMatrix
 }
 
-// SequenceScores scores whole sequences, each by the evidence of all its rows.
-type SequenceScores struct {
-	Scores
-	Count int `json:"count"`
-	// Confusion counts the sequences. It is nil unless it was asked for, and they outnumber their classes.
-	Confusion *ConfusionMatrix `json:"-"`
-}
-
-// MarshalJSON writes the keys in alphabetical order, like those around them.
-func (s SequenceScores) MarshalJSON() ([]byte, error) {
-	more := map[string]any{"count": s.Count}
-	if s.Confusion != nil {
-		more["confusion"] = s.Confusion.Confusion
-	}
-	return jsonobject.Join(s.Scores, more)
-}
-
-// ConfusionMatrix counts the rows by their true group, and then by the estimated one.
-type ConfusionMatrix struct {
-	Groups *decode.Groups `json:"-"`
-	Labels []string       `json:"labels"`
-	// Confusion is nil if the groups are too many.
-	Confusion [][]int `json:"confusion"`
-}
-
 // Evaluate measures a model on data: how well it estimates labels, and how slow its features are. The labels are by
 // default found as the model's were, and an array such as X_test takes y_test. Slow features need no labels.
 func Evaluate(ctx context.Context, m Model, data Data, opt EvaluateOptions, s Settings) (*Evaluation, error) {
 	return runJob(ctx, s, func(j *job) (*Evaluation, error) {
-		j.warnOfUse(m)
+		j.warnIfUncalibrated(m)
 		slow, isSlow := m.(slowModel)
 		data.NeedLabels = !isSlow || data.Labels != "" || opt != EvaluateOptions{}
 		in, decoder, err := j.openScored(m, data, opt.Decoding)
@@ -80,7 +54,7 @@ func Evaluate(ctx context.Context, m Model, data Data, opt EvaluateOptions, s Se
 		}
 		result := new(Evaluation)
 		var measured sfa.Evaluation
-		err = j.withBackend(applying(m, decoder, in), func(b backend.Backend, _ []backend.Backend) (err error) {
+		err = j.withBackend(estimateApplying(m, decoder, in), func(b backend.Backend, _ []backend.Backend) (err error) {
 			if isSlow {
 				result.Slowness, measured, err = slow.evaluateSlowness(ctx, b, in.rows, decoder)
 				return in.explain(err)
@@ -114,7 +88,7 @@ func (j *job) openScored(m Model, data Data, how Decoding) (*input, *decode.Deco
 	}
 	_, isMonitor := m.(*MonitorModel)
 	data.WantLabels, data.Paired, data.Regroup = decoder != nil, isSlowInTime(m) || isMonitor, isSlowInTime(m)
-	data.WantWeights = isWeighable(m)
+	data.WantWeights = canScoreWeighted(m)
 	in, err := j.openFor(m, data)
 	if err == nil && decoder != nil && data.ClassValues != "" {
 		decoder, err = decoder.WithClassValues(in.layout().ClassValues)

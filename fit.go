@@ -52,11 +52,16 @@ func Fit(ctx context.Context, data Data, method Method, s Settings) (*Fitted, er
 	})
 }
 
-// openForMethod opens training data with the labels and the order of rows that the method needs.
+// openForMethod opens training data with the labels, the weights and the order of rows that the method needs.
 func (j *job) openForMethod(data Data, method Method) (*input, error) {
-	data.NeedLabels, data.Paired, data.Regroup = method.needsLabels(), method.pairsRows(), method.pairsRows()
-	data.WantWeights = canWeigh(method)
+	data.NeedLabels = method.needsLabels()
+	data.pairAndWeighFor(method)
 	return j.openTraining(data)
+}
+
+// pairAndWeighFor sets the options that say whether a method pairs the rows in time, and whether it takes their weights.
+func (d *Data) pairAndWeighFor(method Method) {
+	d.Paired, d.Regroup, d.WantWeights = method.pairsRows(), method.pairsRows(), canFitWeighted(method)
 }
 
 // savesMore is a method that writes other files beside its model.

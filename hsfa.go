@@ -48,7 +48,7 @@ func (o HSFA) Validate() error {
 }
 
 func (o HSFA) needsLabels() bool { return o.Labels != nil }
-func (o HSFA) pairsRows() bool   { return !hasGraph(o.Labels) }
+func (o HSFA) pairsRows() bool   { return !o.Labels.HasGraph() }
 
 // trainingOptions completes the options for a fit to this input, which then reports its own progress.
 func (o HSFA) trainingOptions(j *job, in *input) (hierarchy.Options, error) {

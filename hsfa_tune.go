@@ -61,9 +61,7 @@ func TuneHSFA(ctx context.Context, data Data, method HSFA, search hierarchy.Sear
 		if err != nil {
 			return nil, err
 		}
-		j.mentionThinning(result.Tuning.HeldOut, m.Samples)
 		result.Model = m
-		_, err = j.finishFit(method, m)
-		return result, err
+		return result, j.finishTuning(method, m, result.Tuning.HeldOut, m.Samples)
 	})
 }

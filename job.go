@@ -138,7 +138,7 @@ func checkWritable(path string) error {
 }
 
 // checkAlive closes the data, and returns an error if that fails or the job was cancelled. No output may appear before it.
-// Call it after withBackend has returned, since closing a device can be what brings its failure to light.
+// Call it after withBackend has returned, since a device may report a failure only when it is closed.
 func (j *job) checkAlive() error { return cmp.Or(j.closeData(), j.ctx.Err()) }
 
 // commit is checkAlive, and then calls write with the path of the output if there is one.

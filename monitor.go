@@ -2,7 +2,6 @@ package lento
 
 import (
 	"context"
-	"slices"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
@@ -91,54 +90,21 @@ func (m *MonitorModel) page(ctx context.Context, opt inspect.Options, picture re
 	return report.DrawMonitor(m.Model, found, picture)
 }
 
-// watching estimates a job that computes the statistics of each row of the input.
-func (m *MonitorModel) watching(in *input) Estimate {
+// estimateRun estimates a job that computes the statistics of each row of the input.
+func (m *MonitorModel) estimateRun(in *input) Estimate {
 	return Estimate{Operations: 2 * in.size() * float64(m.Dim) * float64(m.Dim), Entries: in.entries()}
 }
 
 func asMonitor(m Model) (*MonitorModel, error) {
-	if watcher, ok := m.(*MonitorModel); ok {
-		return watcher, nil
+	if mon, ok := m.(*MonitorModel); ok {
+		return mon, nil
 	}
 	return nil, errOtherKind(m, monitor.Kind)
 }
 
-// warnOfUse gives the warning that every use of an uncalibrated monitor repeats.
-func (j *job) warnOfUse(m Model) {
-	if watcher, ok := m.(*MonitorModel); ok && !watcher.Calibrated() {
+// warnIfUncalibrated warns if m is a monitor that has not been calibrated.
+func (j *job) warnIfUncalibrated(m Model) {
+	if mon, ok := m.(*MonitorModel); ok && !mon.Calibrated() {
 		j.warn(monitor.Uncalibrated)
 	}
-}
-
-// CalibrateOptions configures [Calibrate].
-type CalibrateOptions struct {
-	// Confidence is the share of normal rows that each limit should pass. The default is the model's.
-	Confidence float64
-}
-
-// Calibrate returns a copy of a monitor whose limits are set on normal data that its fit has not seen. The output of the
-// settings may be the monitor's own file.
-func Calibrate(ctx context.Context, m Model, data Data, opt CalibrateOptions, s Settings) (*Fitted, error) {
-	return runJob(ctx, s, func(j *job) (*Fitted, error) {
-		original, err := asMonitor(m)
-		if err != nil {
-			return nil, err
-		}
-		data.Like, data.Paired, data.Regroup = m.Layout(), true, true
-		in, err := j.openTraining(data)
-		if err != nil {
-			return nil, err
-		}
-		var calibrated monitor.Model
-		err = j.withBackend(original.watching(in), func(b backend.Backend, _ []backend.Backend) error {
-			calibrated = *original.Model
-			calibrated.Warnings = slices.Clone(calibrated.Warnings)
-			return in.explain(calibrated.Calibrate(ctx, in.rows, monitor.CalibrateOptions{Confidence: opt.Confidence, Backend: b}))
-		})
-		if err != nil {
-			return nil, err
-		}
-		j.warn(calibrated.Warnings...)
-		return &Fitted{Model: &MonitorModel{Model: &calibrated}}, j.commit(calibrated.Save)
-	})
 }

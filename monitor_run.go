@@ -98,7 +98,7 @@ type Contribution struct {
 	Share Number `json:"share"`
 }
 
-// RunMonitor holds each row of the data to a monitor's limits. The output of the settings, a .npy or .csv file, gets the
+// RunMonitor checks each row of the data against a monitor's limits. The output of the settings, a .npy or .csv file, gets the
 // statistics of each row.
 func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, s Settings) (*MonitorRun, error) {
 	return runJob(ctx, s, func(j *job) (*MonitorRun, error) {
@@ -106,7 +106,7 @@ func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, 
 			return nil, option.Invalidf("{onset} and {top} cannot be negative")
 		}
 		opt.Top = cmp.Or(opt.Top, DefaultTop)
-		watcher, err := asMonitor(m)
+		mon, err := asMonitor(m)
 		if err != nil {
 			return nil, err
 		}
@@ -115,10 +115,10 @@ func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, 
 		if err != nil {
 			return nil, err
 		}
-		if err := j.checkAlarmsFile(opt.Alarms, append(in.files(), watcher.path)); err != nil {
+		if err := j.checkAlarmsFile(opt.Alarms, append(in.files(), mon.path)); err != nil {
 			return nil, err
 		}
-		estimate := watcher.watching(in)
+		estimate := mon.estimateRun(in)
 		estimate.Once = in.isLive()
 		out := new(monitorOutputs)
 		defer out.abort()
@@ -126,10 +126,10 @@ func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, 
 		stopped := false
 		err = j.withBackend(estimate, func(b backend.Backend, _ []backend.Backend) (err error) {
 			out.abort() // discards the rows of a run that failed
-			if err := out.create(j.Output, watcher.Model, in, opt); err != nil {
+			if err := out.create(j.Output, mon.Model, in, opt); err != nil {
 				return err
 			}
-			summary, err = watcher.Run(ctx, in.rows, monitor.RunOptions{Onset: opt.Onset, Top: opt.Top, Backend: b}, out.write)
+			summary, err = mon.Run(ctx, in.rows, monitor.RunOptions{Onset: opt.Onset, Top: opt.Top, Backend: b}, out.write)
 			stopped = in.isLive() && errors.Is(err, context.Canceled)
 			if stopped {
 				return nil
@@ -143,7 +143,7 @@ func RunMonitor(ctx context.Context, m Model, data Data, opt RunMonitorOptions, 
 			j.note("stopped after " + plural.Count(summary.Rows, "row"))
 		}
 		j.warn(summary.Warnings...)
-		return newMonitorRun(watcher, summary, opt.Top), out.commit()
+		return newMonitorRun(mon, summary, opt.Top), out.commit()
 	})
 }
 

@@ -52,10 +52,10 @@ func Predict(ctx context.Context, m Model, data Data, opt PredictOptions, s Sett
 		if opt.BySequence {
 			predict = decoder.PredictSequences
 		}
-		columns := estimateColumns(decoder.Groups, opt.Posteriors)
-		var sink estimateSink
-		err = j.writeRows(in, columns, applying(m, decoder, in), func(b backend.Backend, out *dataset.Writer) error {
-			sink = estimateSink{out: out, groups: decoder.Groups, withPosteriors: opt.Posteriors, size: Size{Columns: len(columns)}}
+		columns := predictionColumns(decoder.Groups, opt.Posteriors)
+		var sink predictionSink
+		err = j.writeRows(in, columns, estimateApplying(m, decoder, in), func(b backend.Backend, out *dataset.Writer) error {
+			sink = predictionSink{out: out, groups: decoder.Groups, withPosteriors: opt.Posteriors, size: Size{Columns: len(columns)}}
 			sink.withIndices = opt.Indices
 			return predict(ctx, b, decode.Features(m, b, in.rows), sink.add)
 		})
@@ -66,7 +66,7 @@ func Predict(ctx context.Context, m Model, data Data, opt PredictOptions, s Sett
 	})
 }
 
-func estimateColumns(groups *decode.Groups, withPosteriors bool) []string {
+func predictionColumns(groups *decode.Groups, withPosteriors bool) []string {
 	names := []string{"label"}
 	if groups.Quantity {
 		names[0] = "value"
@@ -79,8 +79,8 @@ func estimateColumns(groups *decode.Groups, withPosteriors bool) []string {
 	return names
 }
 
-// estimateSink writes estimates to out or, if that is nil, collects them.
-type estimateSink struct {
+// predictionSink writes estimates to out or, if that is nil, collects them.
+type predictionSink struct {
 	out            *dataset.Writer
 	groups         *decode.Groups
 	withPosteriors bool
@@ -91,7 +91,7 @@ type estimateSink struct {
 	values, posteriors []float64
 }
 
-func (s *estimateSink) add(e decode.Estimates) error {
+func (s *predictionSink) add(e decode.Estimates) error {
 	s.size.add(e.Block)
 	if e.Missing {
 		return s.addMissing(e.Block)
@@ -117,7 +117,7 @@ func (s *estimateSink) add(e decode.Estimates) error {
 	return nil
 }
 
-func (s *estimateSink) addMissing(b dataset.Block) error {
+func (s *predictionSink) addMissing(b dataset.Block) error {
 	if s.out != nil {
 		return s.out.Write(nil, b.Rows, b.Times)
 	}

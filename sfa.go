@@ -42,7 +42,7 @@ func (o SFA) Validate() error {
 
 func (o SFA) needsLabels() bool { return o.Labels != nil }
 
-func (o SFA) pairsRows() bool { return !hasGraph(o.Labels) }
+func (o SFA) pairsRows() bool { return !o.Labels.HasGraph() }
 
 // idleOptions returns a warning for each option that is given, and that the others leave without effect.
 func (o SFA) idleOptions() (warnings []string) {

@@ -3,7 +3,6 @@ package lento
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/internal/base/jsonobject"
@@ -45,16 +44,7 @@ func TuneSFA(ctx context.Context, data Data, method SFA, search sfa.Search, s Se
 		if err != nil {
 			return nil, err
 		}
-		j.mentionThinning(result.Tuning.HeldOut, m.Samples)
 		result.Model = m
-		_, err = j.finishFit(method, m)
-		return result, err
+		return result, j.finishTuning(method, m, result.Tuning.HeldOut, m.Samples)
 	})
-}
-
-// mentionThinning says if the trials had only some of a model's rows.
-func (j *job) mentionThinning(held sfa.HeldOut, rows int) {
-	if held.Rows < rows {
-		j.note(fmt.Sprintf("to bound their memory, the trials used %d of the %d rows, in evenly spaced stretches", held.Rows, rows))
-	}
 }

@@ -1,15 +1,13 @@
 package lento
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
-	"github.com/lento/lento/option"
 	"github.com/lento/lento/sfa"
-	"github.com/lento/lento/stats"
 )
 
 // This file has what the two kinds of slow features, SFA and HSFA, have in common.
@@ -35,63 +33,13 @@ func newSlowness(e sfa.Evaluation, training []float64) *Slowness {
 	return &Slowness{Delta: numbers(e.Delta), DeltaTrain: training, Variance: numbers(e.Variance), Pairs: e.Pairs, Score: Number(e.Score)}
 }
 
-// LabelSummary says what slow features learnt from labels. It is zero if they had none.
-type LabelSummary struct {
-	// Classes counts the classes, or Groups the groups into which a quantity was sorted.
-	Classes int       `json:"classes,omitempty"`
-	Groups  int       `json:"groups,omitempty"`
-	Graph   sfa.Graph `json:"graph,omitempty"`
-}
-
-func summarizeLabels(labels *sfa.Labels, d *decode.Decoder) LabelSummary {
-	switch {
-	case labels == nil || d == nil:
-		return LabelSummary{}
-	case d.Groups.Quantity:
-		return LabelSummary{Groups: d.Groups.Len(), Graph: labels.Graph}
-	}
-	return LabelSummary{Classes: d.Groups.Len(), Graph: labels.Graph}
-}
-
-// completeLabels returns the options for learning from labels, with what the data says about its labels. Data whose labels
-// are named implies the default options. The result is nil if neither asks for labels.
-func (in *input) completeLabels(given *sfa.Labels) *sfa.Labels {
-	if given == nil && !in.data.hasLabels() {
-		return nil
-	}
-	var labels sfa.Labels
-	if given != nil {
-		labels = *given
-	}
-	layout := in.layout()
-	if layout.Target != "" {
-		labels.Target = layout.Target
-	}
-	if layout.ClassValues != nil {
-		labels.ClassValues = layout.ClassValues
-	}
-	return &labels
-}
-
-// trainingLabels is completeLabels for the data of a fit, whose rows pair up in time unless the labels give a graph.
-func (in *input) trainingLabels(given *sfa.Labels) *sfa.Labels {
-	labels := in.completeLabels(given)
-	if labels != nil && labels.Graph == "" {
-		in.ifUndivided = pairsCross
-	}
-	return labels
-}
-
-// hasGraph reports whether the labels, which may be nil, pair the rows in place of time.
-func hasGraph(labels *sfa.Labels) bool { return labels != nil && labels.Graph != "" }
-
 // isSlowInTime reports whether a model has features that were made slow in time, and not on a graph of labels.
 func isSlowInTime(m Model) bool {
 	switch m := m.(type) {
 	case *SFAModel:
-		return !hasGraph(m.Options.Labels)
+		return !m.Options.Labels.HasGraph()
 	case *HSFAModel:
-		return !hasGraph(m.Options.Labels)
+		return !m.Options.Labels.HasGraph()
 	}
 	return false
 }
@@ -107,42 +55,11 @@ func hasDelays(m Model) bool {
 	return false
 }
 
-// canSpread reports whether several devices can share the moments. labels may be nil.
-func (j *job) canSpread(labels *sfa.Labels) bool {
-	if hasGraph(labels) && j.Devices != "" {
-		j.note("the moments of a graph are gathered on one device")
+// finishTuning is [job.finishFit] for a tuned model of so many rows. It adds a note if the trials had only some of those.
+func (j *job) finishTuning(method Method, m Model, held sfa.HeldOut, rows int) error {
+	if held.Rows < rows {
+		j.note(fmt.Sprintf("to bound their memory, the trials used %d of the %d rows, in evenly spaced stretches", held.Rows, rows))
 	}
-	return !hasGraph(labels)
-}
-
-// refuseGraph returns an error if the labels, which may be nil, need a graph. Statistics files cannot hold one.
-func refuseGraph(labels *sfa.Labels) error {
-	if hasGraph(labels) {
-		return option.Invalid(sfa.ErrGraph)
-	}
-	return nil
-}
-
-// decoderRows is the data from which a fit from statistics learns its decoder. Without a decoder only layout is set.
-type decoderRows struct {
-	in     *input
-	rows   dataset.Source
-	labels *sfa.Labels
-	layout *dataset.Layout // for the model to record
-}
-
-func (j *job) openDecoderRows(f *stats.File, data Data, labels *sfa.Labels) (decoderRows, error) {
-	if data.isEmpty() && labels == nil {
-		return decoderRows{layout: f.Data}, nil
-	}
-	if data.isEmpty() {
-		return decoderRows{}, option.Invalidf("{labels} asks for a decoder, which needs the rows; name DATA after the statistics, " +
-			"or leave it out")
-	}
-	data.NeedLabels, data.Like = true, f.Data
-	in, err := j.openTraining(data)
-	if err != nil {
-		return decoderRows{}, err
-	}
-	return decoderRows{in, in.rows, in.completeLabels(cmp.Or(labels, new(sfa.Labels))), cmp.Or(in.recordedLayout(), f.Data)}, nil
+	_, err := j.finishFit(method, m)
+	return err
 }

@@ -59,8 +59,7 @@ func GatherStatistics(ctx context.Context, data Data, method Method, opt GatherO
 		if err != nil {
 			return nil, err
 		}
-		data.Paired, data.Regroup = inRounds.pairsRows(), inRounds.pairsRows()
-		data.WantWeights = canWeigh(inRounds)
+		data.pairAndWeighFor(inRounds)
 		inRounds.readShare(&data.Options)
 		if under != nil && data.Columns == "" {
 			data.Like = under.Data
@@ -192,8 +191,7 @@ func PlanRounds(ctx context.Context, data Data, method Method, s Settings) (*Rou
 			return nil, err
 		}
 		data.Shard, data.NeedLabels = "1/1", inRounds.needsLabels() // a shard refuses pipes, which cannot be shared out
-		data.Paired, data.Regroup = inRounds.pairsRows(), inRounds.pairsRows()
-		data.WantWeights = canWeigh(inRounds)
+		data.pairAndWeighFor(inRounds)
 		inRounds.readShare(&data.Options)
 		in, err := j.openTraining(data)
 		if err != nil {

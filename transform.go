@@ -47,14 +47,9 @@ func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transforme
 	return TransformWith(ctx, m, data, TransformOptions{}, s)
 }
 
-// TransformSequences is [Transform] with one row for each trial or sequence: the logarithm of each feature's mean square.
-func TransformSequences(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
-	return TransformWith(ctx, m, data, TransformOptions{BySequence: true}, s)
-}
-
 // TransformOptions configures [TransformWith].
 type TransformOptions struct {
-	// BySequence gives the rows of [TransformSequences].
+	// BySequence gives one row for each trial or sequence: the logarithm of each feature's mean square.
 	BySequence bool
 	// NameSequences begins each row of a CSV output with its file and its sequence. That is the value of the data's Sequence,
 	// or else a number that counts all sequences from 1.
@@ -67,7 +62,7 @@ func TransformWith(ctx context.Context, m Model, data Data, opt TransformOptions
 		if opt.NameSequences && (j.Output == "" || strings.EqualFold(filepath.Ext(j.Output), ".npy")) {
 			return nil, option.Invalidf("{name-sequences} adds columns of text, so it needs an {output} that ends in .csv")
 		}
-		j.warnOfUse(m)
+		j.warnIfUncalibrated(m)
 		in, err := j.openFor(m, data)
 		if err != nil {
 			return nil, err
@@ -78,7 +73,7 @@ func TransformWith(ctx context.Context, m Model, data Data, opt TransformOptions
 		}
 		var size Size
 		var values []float64
-		err = j.writeRows(in, names, applying(m, nil, in), func(b backend.Backend, out *dataset.Writer) error {
+		err = j.writeRows(in, names, estimateApplying(m, nil, in), func(b backend.Backend, out *dataset.Writer) error {
 			size, values = Size{Columns: len(names)}, nil
 			features := decode.Features(m, b, in.rows)
 			if opt.BySequence {

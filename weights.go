@@ -8,21 +8,21 @@ import (
 
 func (d Data) namesWeights() bool { return cmp.Or(d.RowWeights, d.LogWeights) != "" }
 
-// canWeigh reports whether a method can fit rows that have weights.
-func canWeigh(method Method) bool {
+// canFitWeighted reports whether a method can fit rows that have weights.
+func canFitWeighted(method Method) bool {
 	weigher, ok := method.(interface{ takesWeights() bool })
 	return ok && weigher.takesWeights()
 }
 
 func (o SFA) takesWeights() bool { return o.Labels == nil }
 
-// isWeighable reports whether a model can be scored on rows that have weights.
-func isWeighable(m Model) bool {
+// canScoreWeighted reports whether a model can be scored on rows that have weights.
+func canScoreWeighted(m Model) bool {
 	slow, ok := m.(*SFAModel)
 	return ok && slow.Options.Labels == nil
 }
 
-// settleWeights refuses weights that a fit would ignore. Data that a model is only applied to can do without them.
+// settleWeights refuses weights that a fit would ignore. Where a model is only applied, it drops them with a warning.
 func (j *job) settleWeights(data *Data) error {
 	switch {
 	case !data.namesWeights():

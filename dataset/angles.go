@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/lento/lento/dataset/internal/audit"
 	"github.com/lento/lento/option"
@@ -209,17 +208,4 @@ func (s *Set) wrapWarning(a *audit.Audit, wrapping []int) string {
 	}
 	return fmt.Sprintf("%s %s, so each jump by a whole turn looks like a fast change; use %s with %s",
 		s.titles(wrapping), finding, remedy, flags)
-}
-
-// columnsFlag returns how to name some columns of the first file on a command line.
-func (s *Set) columnsFlag(columns []int) string {
-	const mostNames = 4
-	if len(columns) > mostNames {
-		return formatColumns(columns)
-	}
-	names := make([]string, len(columns))
-	for i, j := range columns {
-		names[i] = s.columnFlag(j)
-	}
-	return strings.Join(names, ",")
 }

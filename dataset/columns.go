@@ -192,7 +192,7 @@ func (s *Set) unused(p *part) []int {
 	return slices.DeleteFunc(table.Iota(p.Width), func(j int) bool { return used[j] || s.isTaken(p, j) })
 }
 
-// guardUnused sees to it that no numbers are left out, unasked, without a word.
+// guardUnused warns of columns that may hold numbers and are left out by default. It has the scan watch the blank ones.
 func (s *Set) guardUnused(p *part) {
 	first := s.parts[0]
 	for _, j := range s.unused(p) {

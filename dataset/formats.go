@@ -112,7 +112,7 @@ func (s *Set) load(ctx context.Context, f *file, path string) error {
 	if s.opt.Live && s.opt.Like != nil && !s.opt.Transpose && !f.holdsKeys {
 		feed := store.NewFeed(open)
 		s.feeds, open = append(s.feeds, feed), func() (io.ReadCloser, error) { return feed, nil }
-		if f.table, err = s.follow(ctx, f.name, feed); f.table != nil || err != nil {
+		if f.table, err = s.follow(ctx, f, feed); f.table != nil || err != nil {
 			return err
 		}
 	}
@@ -202,7 +202,7 @@ func (s *Set) recognise(ctx context.Context, f *file, blob store.Blob) error {
 	if f.snapshot != nil {
 		f.snapshot.AllowGrowth()
 	}
-	f.table, err = text.Sniff(ctx, f.name, blob, s.optionsOfText(f))
+	f.table, err = text.Sniff(ctx, f.name, blob, s.textOptions(f))
 	return err
 }
 
@@ -261,12 +261,4 @@ func loadParquet(ctx context.Context, f *file, blob store.Blob) (err error) {
 	}
 	f.table, err = parquet.New(ctx, f.name, blob, partitions)
 	return err
-}
-
-// optionsOfText returns how to read f as a text table.
-func (s *Set) optionsOfText(f *file) text.Options {
-	if f.holdsKeys {
-		return text.Options{Keys: true, KeyName: f.member, Charset: s.opt.charset}
-	}
-	return s.textOptions()
 }

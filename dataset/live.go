@@ -14,7 +14,7 @@ import (
 )
 
 // follow returns the live table in feed. If it holds something else than text, it returns nil and leaves it unread.
-func (s *Set) follow(ctx context.Context, name string, feed *store.Feed) (table.Table, error) {
+func (s *Set) follow(ctx context.Context, f *file, feed *store.Feed) (table.Table, error) {
 	defer feed.Watch(ctx)()
 	var head []byte
 	for err := error(nil); err == nil && len(head) < headBytes && !bytes.ContainsAny(head, "\r\n"); {
@@ -29,7 +29,7 @@ func (s *Set) follow(ctx context.Context, name string, feed *store.Feed) (table.
 	}
 	like := s.opt.Like
 	expected := text.Expected{Width: like.Width, Selected: like.Selected(), Names: like.Names}
-	t, err := text.Follow(ctx, name, feed, s.textOptions(), expected)
+	t, err := text.Follow(ctx, f.name, feed, s.textOptions(f), expected)
 	if err != nil {
 		return nil, err
 	}

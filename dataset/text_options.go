@@ -8,8 +8,11 @@ import (
 	"github.com/lento/lento/dataset/internal/text"
 )
 
-// textOptions says how to read a text table of data.
-func (s *Set) textOptions() text.Options {
+// textOptions says how to read f as a text table.
+func (s *Set) textOptions(f *file) text.Options {
+	if f.holdsKeys {
+		return text.Options{Keys: true, KeyName: f.member, Charset: s.opt.charset}
+	}
 	opt := text.Options{
 		Delimiter: s.opt.delimiter, Decimal: s.opt.decimal, Header: s.opt.Header, Charset: s.opt.charset,
 		Missing: s.opt.missingWords, // a number is compared by its value, and for every format alike

@@ -97,7 +97,7 @@ type timeSample struct {
 	begins bool
 }
 
-// longGap is the number of usual steps that are worth a word if the rows around them are paired.
+// longGap is the length, in usual steps, beyond which a gap gets a warning if the rows around it are paired.
 const longGap = 10
 
 // watchTimes takes the unused times of b, which are its last keys.

@@ -25,7 +25,7 @@ func (s *Set) loadWorkbook(ctx context.Context, f *file, blob store.Blob) error 
 	if err != nil {
 		return err
 	}
-	opt := s.optionsOfText(f)
+	opt := s.textOptions(f)
 	opt.Delimiter, opt.Charset = xlsx.Delimiter, nil
 	converted, err := book.Text(ctx, sheet, opt.Decimal, &s.spool)
 	if err != nil {

@@ -91,7 +91,7 @@ func (s *Slow) read(ctx context.Context, b backend.Backend, m slowModel, data da
 		return errNoRows
 	}
 	if classes != nil && classes.Seen > 0 {
-		s.ByClass, s.Unordered = classes.Sample, m.labels != nil && m.labels.Graph != "" || classes.keepsChanging()
+		s.ByClass, s.Unordered = classes.Sample, m.labels.HasGraph() || classes.keepsChanging()
 	}
 	if err := s.correlate(ctx, b, m); err != nil {
 		return err

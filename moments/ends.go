@@ -28,7 +28,7 @@ func (e *Ends) Merge(other *Ends) {
 func GatherEnds(ctx context.Context, s *backend.Scope, src source.Source, lag int, features Features) (*Ends, error) {
 	temp := backend.NewScope(s)
 	defer temp.Release()
-	c := &chains{lag: lag, firsts: newPile(temp, src.Columns(), features), lasts: newPile(temp, src.Columns(), features)}
+	c := &chains{lag: lag, firsts: newRowAccumulator(temp, src.Columns(), features), lasts: newRowAccumulator(temp, src.Columns(), features)}
 	t, err := c.gather(ctx, s, src, features)
 	if err != nil {
 		return nil, err
@@ -57,19 +57,19 @@ func (m *Moments) remove(other *Moments) {
 	s.Gram(mean, backend.Sum{To: m.Scatter, Weight: -1})
 }
 
-// pile gathers the moments of rows that come one at a time.
-type pile struct {
+// rowAccumulator gathers the moments of rows that come one at a time.
+type rowAccumulator struct {
 	sums     *Moments
 	uploader uploader
 }
 
-func newPile(s *backend.Scope, width int, features Features) *pile {
+func newRowAccumulator(s *backend.Scope, width int, features Features) *rowAccumulator {
 	dim := dimOf(features, width)
 	capacity := min(BlockRows(s, max(width, dim)), 1<<12) + 1
-	return &pile{sums: New(s, dim), uploader: uploader{s: s, features: features, width: width, capacity: capacity}}
+	return &rowAccumulator{sums: New(s, dim), uploader: uploader{s: s, features: features, width: width, capacity: capacity}}
 }
 
-func (p *pile) add(row []float64) {
+func (p *rowAccumulator) add(row []float64) {
 	p.uploader.add(row)
 	if p.uploader.rows() == p.uploader.capacity-1 {
 		p.flush()
@@ -77,7 +77,7 @@ func (p *pile) add(row []float64) {
 }
 
 // flush returns the moments of all rows so far.
-func (p *pile) flush() *Moments {
+func (p *rowAccumulator) flush() *Moments {
 	if p.uploader.rows() > 0 {
 		p.uploader.add(make([]float64, p.uploader.width)) // the room that Add works in
 		p.sums.Add(p.uploader.take())

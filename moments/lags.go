@@ -60,7 +60,7 @@ func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags [
 	w.endSequence()
 	w.send()
 	w.use()
-	for _, t := range slices.Concat(w.reaching, w.changes, []*tray{w.inner}) {
+	for _, t := range slices.Concat(w.reaching, w.changes, []*rowBuffer{w.inner}) {
 		t.flush()
 	}
 	for i, ends := range slices.Backward(w.sums) {
@@ -77,34 +77,34 @@ func GatherLags(ctx context.Context, s *backend.Scope, src source.Source, lags [
 	return w.sums, cmp.Or(ctx.Err(), s.Sync())
 }
 
-// tray collects rows on a backend until they are enough for a product.
-type tray struct {
+// rowBuffer collects rows on a backend until they are enough for a product.
+type rowBuffer struct {
 	s             *backend.Scope
 	capacity, dim int
 	rows          backend.Matrix
 	filled        int
-	take          func(rows backend.Matrix) // gets them, and a spare one
+	take          func(rows backend.Matrix) // gets the rows, with a spare one after them
 }
 
-// fill has put set count rows, a part at a time: dst is for the rows from the given one on.
-func (t *tray) fill(count int, put func(dst backend.Matrix, from int)) {
+// fill adds count rows, a part at a time. It calls put to set each part, dst, which begins at row from of those rows.
+func (r *rowBuffer) fill(count int, put func(dst backend.Matrix, from int)) {
 	for from := 0; from < count; {
-		if t.rows.Count == 0 {
-			t.rows = t.s.New(t.capacity+1, t.dim)
+		if r.rows.Count == 0 {
+			r.rows = r.s.New(r.capacity+1, r.dim)
 		}
-		n := min(count-from, t.capacity-t.filled)
-		put(t.rows.RowRange(t.filled, t.filled+n), from)
-		from, t.filled = from+n, t.filled+n
-		if t.filled == t.capacity {
-			t.flush()
+		n := min(count-from, r.capacity-r.filled)
+		put(r.rows.RowRange(r.filled, r.filled+n), from)
+		from, r.filled = from+n, r.filled+n
+		if r.filled == r.capacity {
+			r.flush()
 		}
 	}
 }
 
-func (t *tray) flush() {
-	if t.filled > 0 {
-		t.take(t.rows.RowRange(0, t.filled+1))
-		t.filled = 0
+func (r *rowBuffer) flush() {
+	if r.filled > 0 {
+		r.take(r.rows.RowRange(0, r.filled+1))
+		r.filled = 0
 	}
 }
 
@@ -115,8 +115,8 @@ type lagWindow struct {
 	sums []*Ends // until the end, the moments at a lag lack those of the longer lags
 	// reaching[i] takes a row once for each direction in which lags[i] is the longest lag that stays in its sequence.
 	// inner takes a row once if that is the last lag in both directions.
-	reaching, changes []*tray
-	inner             *tray
+	reaching, changes []*rowBuffer
+	inner             *rowBuffer
 
 	uploader uploader
 	z        backend.Matrix
@@ -132,8 +132,8 @@ func newLagWindow(ctx context.Context, s, temp *backend.Scope, lags []int, width
 	piece := min(max(1, s.Info().Block/max(width, dim)), 1<<16)
 	w := &lagWindow{s: temp, lags: lags, uploader: uploader{s: temp, features: features, width: width, capacity: piece}}
 	w.z = temp.New(max(piece, minRows), dim)
-	newTray := func(take func(backend.Matrix)) *tray {
-		return &tray{s: temp, capacity: max(minRows, piece/4), dim: dim, take: func(x backend.Matrix) {
+	newBuffer := func(take func(backend.Matrix)) *rowBuffer {
+		return &rowBuffer{s: temp, capacity: max(minRows, piece/4), dim: dim, take: func(x backend.Matrix) {
 			if ctx.Err() == nil {
 				take(x)
 			}
@@ -141,13 +141,13 @@ func newLagWindow(ctx context.Context, s, temp *backend.Scope, lags []int, width
 	}
 	for range lags {
 		t := NewTemporal(s, 1, dim)
-		w.sums, w.reaching = append(w.sums, &Ends{Temporal: t}), append(w.reaching, newTray(t.Add))
-		w.changes = append(w.changes, newTray(func(x backend.Matrix) {
+		w.sums, w.reaching = append(w.sums, &Ends{Temporal: t}), append(w.reaching, newBuffer(t.Add))
+		w.changes = append(w.changes, newBuffer(func(x backend.Matrix) {
 			s.Gram(x.RowRange(0, x.Rows-1), backend.Sum{To: t.Change, Weight: 1})
 		}))
 	}
 	longest := w.sums[len(lags)-1]
-	w.inner = newTray(func(x backend.Matrix) {
+	w.inner = newBuffer(func(x backend.Matrix) {
 		longest.fromOrigin(x.RowRange(0, x.Rows-1))
 		longest.absorb(x, 2)
 	})
@@ -212,7 +212,7 @@ func (w *lagWindow) use() {
 	backend.Copy(w.s, w.z.RowRange(0, w.held), waiting)
 }
 
-// pass hands the first count rows of z to the trays. They follow the used rows of a sequence of the given length.
+// pass adds the first count rows of z to the buffers. They follow the used rows of a sequence of the given length.
 func (w *lagWindow) pass(z backend.Matrix, count, length int) {
 	for i, lag := range w.lags {
 		pairs := max(0, min(count, length-w.used-lag))

@@ -108,7 +108,7 @@ type chains struct {
 	total       int         // rows of the finished ones
 	borrowed    int         // rows of context at the end of the current sequence
 	// firsts and lasts, if set, get the end rows of each chain that has a pair. The windows then lack its last row.
-	firsts, lasts *pile
+	firsts, lasts *rowAccumulator
 }
 
 func (c *chains) add(data []float64) {

@@ -112,8 +112,8 @@ func (w *weightedRows) finish() error {
 
 // weightedPairs gathers the weighted moments at one lag. A pair has the weight of its earlier row.
 //
-// The windows that unweighted rows share a product in need equal weights, so here the scatter and the changes take a
-// product each. Scaling a row by the root of its weight makes that an ordinary Gram product.
+// Without weights, one product of a window of rows serves both the scatter and the changes. That needs equal weights, so
+// here they take a product each. Scaling a row by the root of its weight makes that an ordinary Gram product.
 type weightedPairs struct {
 	sums     *Temporal
 	lag      int

@@ -29,7 +29,7 @@ type Evaluation struct {
 // graph, if src has labels. The scaling of a kinetic map is undone, so that the deltas compare with the model's.
 func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Source) (Evaluation, error) {
 	test := slowness.Test{Lag: m.Options.Lag, Features: m.Outputs(), Decoder: m.Decoder}
-	if l := m.Options.Labels; l != nil && l.Graph != "" {
+	if l := m.Options.Labels; l.HasGraph() {
 		test.Survey = l.Survey
 	}
 	e, err := test.Run(ctx, b, dataset.Delay(src, m.Delays), func(_ *moments.Graph, visit func(dataset.Block) error) error {

@@ -45,6 +45,9 @@ type Labels struct {
 	Rule    decode.Rule `json:"-"`
 }
 
+// HasGraph reports whether the labels pair the rows, in place of time. The options may be nil.
+func (l *Labels) HasGraph() bool { return l != nil && l.Graph != "" }
+
 // Validate returns an error if the options are wrong for any data at this lag. They may be nil.
 func (l *Labels) Validate(lag int) error {
 	switch {

@@ -269,7 +269,7 @@ func (m *Model) countPairs(t *moments.Temporal, rows int) error {
 		m.warn("%s is too short to give a pair at lag %d", t.Unpaired[0], m.Options.Lag)
 	} else if n > 1 {
 		m.warn("%s and %d more are too short to give a pair at lag %d", t.Unpaired[0], n-1, m.Options.Lag)
-	} else if labels := m.Options.Labels; 4*t.Pairs < rows && (labels == nil || labels.Graph == "") {
+	} else if 4*t.Pairs < rows && !m.Options.Labels.HasGraph() {
 		m.warn("the sequences are so short for lag %d that %d rows give only %s",
 			m.Options.Lag, rows, plural.Count(t.Pairs, "pair"))
 	}

@@ -22,7 +22,7 @@ type TICA struct {
 func (t *TICA) validate(o Options) error {
 	switch {
 	case t == nil:
-	case o.Labels != nil && o.Labels.Graph != "":
+	case o.Labels.HasGraph():
 		return errors.New("TICA pairs rows in time, so it takes no graph")
 	case !(t.Step >= 0 && t.Step <= math.MaxFloat64):
 		return option.Errorf("the time step {dt} must be positive and finite, not %v", t.Step)

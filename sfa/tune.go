@@ -187,7 +187,7 @@ func newTuner(ctx context.Context, src dataset.Source, opt Options, search Searc
 		return nil, err
 	}
 	pairing := holdout.Pairing{Lag: opt.Lag, Features: min(cmp.Or(opt.Features, DefaultFeatures), t.rows.Rows())}
-	if opt.Labels != nil && opt.Labels.Graph != "" {
+	if opt.Labels.HasGraph() {
 		pairing.Survey = opt.Labels.Survey
 	}
 	t.split, err = t.rows.Split(ctx, pairing, search.Seed)

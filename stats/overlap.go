@@ -9,19 +9,19 @@ import (
 	"strings"
 )
 
-// taken is a piece that a merge already holds, or a share without any.
-type taken struct {
+// heldPiece is a piece that a merge already holds, or a share without any.
+type heldPiece struct {
 	*Piece
 	share *Share
 	file  string // of statistics
 }
 
 // rowIndex lists the pieces of data that a merge holds, by file and by content, to find rows that two shares have in common.
-type rowIndex map[string][]taken
+type rowIndex map[string][]heldPiece
 
 // enter adds a file's shares, unless they repeat rows of another file.
 func (l rowIndex) enter(f *File) error {
-	keys := func(t taken) []string {
+	keys := func(t heldPiece) []string {
 		if t.Piece == nil {
 			return []string{"empty " + t.share.Set}
 		} else if t.File == "" {
@@ -29,14 +29,14 @@ func (l rowIndex) enter(f *File) error {
 		}
 		return []string{"content " + t.Content, "file " + t.File}
 	}
-	var all []taken
+	var all []heldPiece
 	for i := range f.Shares {
 		s := &f.Shares[i]
 		for j := range s.Pieces {
-			all = append(all, taken{&s.Pieces[j], s, f.name()})
+			all = append(all, heldPiece{&s.Pieces[j], s, f.name()})
 		}
 		if len(s.Pieces) == 0 && s.Set != "" {
-			all = append(all, taken{nil, s, f.name()})
+			all = append(all, heldPiece{nil, s, f.name()})
 		}
 	}
 	for _, t := range all {
@@ -54,7 +54,7 @@ func (l rowIndex) enter(f *File) error {
 	return nil
 }
 
-func (a taken) repeats(b taken) error {
+func (a heldPiece) repeats(b heldPiece) error {
 	if a.share.String() == b.share.String() || a.Piece == nil {
 		return fmt.Errorf("%s and %s both hold the same share, %s, or rows of it, which would count twice; leave one out",
 			b.file, a.file, a.share)
@@ -64,7 +64,7 @@ func (a taken) repeats(b taken) error {
 }
 
 // overlaps reports whether the two have a row in common. Where that cannot be told, it says no.
-func (a taken) overlaps(b taken) bool {
+func (a heldPiece) overlaps(b heldPiece) bool {
 	s, t := a.share, b.share
 	if s.sameSet(t) && s.Shards == t.Shards && s.Shard != t.Shard {
 		return false // even if the set names a file twice

@@ -75,15 +75,15 @@ func (p *Photos) Add(grey *mat.Dense) error {
 	return nil
 }
 
-// cuttings are the strips of the photographs that belong to the training set, or to the test set.
-type cuttings struct {
+// photoStrips are the strips of the photographs that belong to the training set, or to the test set.
+type photoStrips struct {
 	*Photos
 	test bool
 }
 
 // patterns gives each pixel's Gaussian spot. The narrowest has a deviation of 1.2 pixels, so their sum is smooth, and the
 // blur is also the interpolation: it treats every fraction of a pixel alike.
-func (cuttings) patterns(places []float64, blur float64) (values *mat.Dense, factors []float64) {
+func (photoStrips) patterns(places []float64, blur float64) (values *mat.Dense, factors []float64) {
 	values = mat.NewDense(cutWidth, len(places), nil)
 	values.Apply(func(pixel, i int, _ float64) float64 {
 		if z := (places[i] - (float64(pixel)-(cutWidth-1)/2.0)/perDegree) / blur; math.Abs(z) < 8 {
@@ -94,7 +94,7 @@ func (cuttings) patterns(places []float64, blur float64) (values *mat.Dense, fac
 	return values, slices.Repeat([]float64{1 / (math.Sqrt(2*math.Pi) * blur * perDegree)}, cutWidth)
 }
 
-func (c cuttings) draw(rng *rand.Rand, count int) []float64 {
+func (c photoStrips) draw(rng *rand.Rand, count int) []float64 {
 	weights := make([]float64, count*cutWidth)
 	for strip := range slices.Chunk(weights, cutWidth) {
 		picture := c.pictures[rng.IntN(len(c.pictures))]
@@ -119,4 +119,4 @@ func (c cuttings) draw(rng *rand.Rand, count int) []float64 {
 }
 
 // contrast brings ordinary photographs to about the level of the textures. They vary enough by themselves.
-func (cuttings) contrast(*rand.Rand) float64 { return 0.3 }
+func (photoStrips) contrast(*rand.Rand) float64 { return 0.3 }

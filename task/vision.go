@@ -94,7 +94,7 @@ func (v Vision) Generate(ctx context.Context, opt Stimuli) (x *mat.Dense, labels
 		if len(opt.Photos.pictures) == 0 {
 			return nil, nil, errors.New("there are no photographs")
 		}
-		from = cuttings{opt.Photos, opt.Test}
+		from = photoStrips{opt.Photos, opt.Test}
 	}
 	stream := uint64(0)
 	if opt.Test {

@@ -35,7 +35,7 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 // flagsFirst reorders a command line as the command's words, its flags and then its files, since the parser stops at
 // the first file. So flags may stand anywhere.
 func flagsFirst(app *cli.App, args []string) ([]string, error) {
-	flags, words, err := split(app, args[1:])
+	flags, words, err := splitArgs(app, args[1:])
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +60,9 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 // givenFlags is the key under which an app's Metadata holds the flags of the command line, each joined to its value.
 const givenFlags = "flags"
 
-// lostValues returns a warning for each flag that takes one value, and was given different ones. The last one counts, so
-// that a script can add to a command line that it was given.
-func lostValues(c *cli.Context) (warnings []string) {
+// repeatedFlagWarnings returns a warning for each flag that takes one value, and was given different ones. The last one
+// counts, so that a script can add to a command line that it was given.
+func repeatedFlagWarnings(c *cli.Context) (warnings []string) {
 	given, _ := c.App.Metadata[givenFlags].([]string)
 	for _, flag := range c.Command.Flags {
 		switch plainFlag(flag).(type) {
@@ -84,8 +84,8 @@ func lostValues(c *cli.Context) (warnings []string) {
 	return warnings
 }
 
-// split separates the flags, each joined to its value, from the other words.
-func split(app *cli.App, args []string) (flags, words []string, err error) {
+// splitArgs separates the flags, each joined to its value, from the other words.
+func splitArgs(app *cli.App, args []string) (flags, words []string, err error) {
 	known := map[string]cli.Flag{} // a name means the same kind of flag in every command
 	learn := func(c *cli.Command) {
 		for _, flag := range c.Flags {

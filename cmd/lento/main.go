@@ -24,7 +24,7 @@ import (
 // Exit statuses.
 const (
 	exitFailure     = 1 // the data or the machine is at fault
-	exitUsage       = 2 // the command line is
+	exitUsage       = 2 // the command line is at fault
 	exitInterrupted = 130
 )
 

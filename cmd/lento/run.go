@@ -85,7 +85,7 @@ func action(command func(*run) (result, error)) cli.ActionFunc {
 		if res.value == nil { // a failed self-test has a result as well
 			return err
 		}
-		res.outcome.Warnings = append(lostValues(c), res.outcome.Warnings...)
+		res.outcome.Warnings = append(repeatedFlagWarnings(c), res.outcome.Warnings...)
 		return errors.Join(err, r.print(res))
 	}
 }

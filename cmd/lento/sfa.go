@@ -29,10 +29,14 @@ func sfaFitCommand() *cli.Command {
 			"Example:\n  lento generate cosines -o cosines.npz\n  lento sfa fit cosines.npz --pca 10 --expansion qexp -o slow.npz",
 		Flags: withLabelFlags(slices.Concat([]cli.Flag{
 			outputFlag("write the model to `MODEL`"),
-			&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair rows that lie `L` apart"},
+			lagFlag(),
 		}, featureFlags(), ticaFlags(), statsFlags())...),
 		Action: action(func(r *run) (result, error) { return fitRowsOrStatistics(r, readSFAFlags) }),
 	}
+}
+
+func lagFlag() cli.Flag {
+	return &cli.IntFlag{Name: "lag", Value: 1, Usage: "pair rows that lie `L` apart"}
 }
 
 // featureFlags returns the flags that say among which functions of the rows to look for slow ones.

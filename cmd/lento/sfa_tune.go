@@ -25,10 +25,10 @@ func sfaTuneCommand() *cli.Command {
 			"Example:\n  lento generate cosines -o cosines.npz\n  lento sfa tune cosines.npz --features 3 -o slow.npz",
 		Flags: withLabelFlags(slices.Concat([]cli.Flag{
 			outputFlag("write the model to `MODEL`"),
-			&cli.IntFlag{Name: "lag", Value: 1, Usage: "pair rows that lie `L` apart"},
+			lagFlag(),
 			shortlistFlag("the paper's nine and pexp4, up to 1500 dimensions"),
 			&cli.StringSliceFlag{Name: "pca", DefaultText: "all, and 5, 10, 20 and so on",
-				Usage: "try `D` principal components, or all for no PCA; may be repeated"},
+				Usage: "try `D` principal pcaText, or all for no PCA; may be repeated"},
 		}, shared, ticaFlags())...),
 		Action: action(runSFATune),
 	}
@@ -38,11 +38,7 @@ func shortlistFlag(byDefault string) cli.Flag {
 	return withExpansions(&cli.StringSliceFlag{Name: "expansion", DefaultText: byDefault, Usage: "try the expansion `E`; may be repeated"})
 }
 
-func withoutFlags(flags []cli.Flag, names ...string) []cli.Flag {
-	return slices.DeleteFunc(flags, func(f cli.Flag) bool { return slices.Contains(names, f.Names()[0]) })
-}
-
-func readShortlistFlags(r *run) (search sfa.Search, err error) {
+func readSFASearchFlags(r *run) (search sfa.Search, err error) {
 	search.Seed = r.Uint64("seed")
 	for _, text := range r.StringSlice("pca") {
 		n, err := strconv.Atoi(text)
@@ -57,7 +53,7 @@ func readShortlistFlags(r *run) (search sfa.Search, err error) {
 
 func runSFATune(r *run) (result, error) {
 	var method lento.SFA
-	search, err := readShortlistFlags(r)
+	search, err := readSFASearchFlags(r)
 	if err := cmp.Or(err, readInputFlags(r, &method), readPairingFlags(r, &method), r.needArgs(1, -1), r.needOutput()); err != nil {
 		return result{}, err
 	}
@@ -72,7 +68,7 @@ func runSFATune(r *run) (result, error) {
 	}}, nil
 }
 
-func components(pca int) string {
+func pcaText(pca int) string {
 	if pca == 0 {
 		return "all"
 	}
@@ -86,7 +82,7 @@ func trialTable(w io.Writer, t *sfa.Tuning) {
 		if trial.PCA == t.Chosen.PCA && trial.Expansion.String() == t.Chosen.Expansion.String() {
 			mark = "  <- chosen"
 		}
-		line(w, "%s\t%s\t%d\t%.4f%s", trial.Expansion.Label(), components(trial.PCA), trial.Dim, trial.Score, mark)
+		line(w, "%s\t%s\t%d\t%.4f%s", trial.Expansion.Label(), pcaText(trial.PCA), trial.Dim, trial.Score, mark)
 	}
 	line(w, "\nScores are means over %d folds of held-out %s. Higher is better, and within 1%% the smaller wins.",
 		t.HeldOut.Folds, t.HeldOut.Units)
@@ -96,7 +92,7 @@ func trialTable(w io.Writer, t *sfa.Tuning) {
 		if skipped[s.Reason] == nil {
 			reasons = append(reasons, s.Reason)
 		}
-		skipped[s.Reason] = append(skipped[s.Reason], s.Expansion.Label()+" of "+components(s.PCA))
+		skipped[s.Reason] = append(skipped[s.Reason], s.Expansion.Label()+" of "+pcaText(s.PCA))
 	}
 	for _, reason := range reasons {
 		line(w, "Skipped (%s): %s.", reason, strings.Join(skipped[reason], ", "))

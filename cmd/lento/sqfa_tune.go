@@ -11,8 +11,8 @@ import (
 
 func sqfaTuneCommand() *cli.Command {
 	// These flags of 'sqfa fit' make no sense for a choice on held-out rows.
-	unfit := slices.Concat(classFileFlags, flagNames(statsFlags()), []string{"auto", "start", "rough"})
-	flags := slices.DeleteFunc(sqfaFitCommand().Flags, func(f cli.Flag) bool { return slices.Contains(unfit, f.Names()[0]) })
+	excluded := slices.Concat(classFileFlags, flagNames(statsFlags()), []string{"auto", "start", "rough"})
+	flags := withoutFlags(sqfaFitCommand().Flags, excluded...)
 	for _, flag := range flags {
 		switch f := plainFlag(flag).(type) {
 		case *cli.IntFlag:
@@ -41,11 +41,11 @@ func sqfaTuneCommand() *cli.Command {
 			"Example:\n  lento generate disparity --per-class 100 -o disparity.npz\n  lento sqfa tune disparity.npz -o best.npz\n" +
 			"  lento sqfa tune eeg.npz --axes trial,channel,time --group-by run -o eeg_model.npz",
 		Flags:  flags,
-		Action: action(func(r *run) (result, error) { return fitRows(r, readTuneFlags) }),
+		Action: action(func(r *run) (result, error) { return fitRows(r, readSQFATuneFlags) }),
 	}
 }
 
-func readTuneFlags(r *run, o *lento.SQFA) error {
+func readSQFATuneFlags(r *run, o *lento.SQFA) error {
 	o.Tune = true
 	err := readSQFAFlags(r, o)
 	o.FlatPriors = r.String("priors") == "flat"

@@ -105,7 +105,7 @@ func (g *layerMeter) result() LayerEvaluation {
 func (m *Model) Evaluate(ctx context.Context, b backend.Backend, src dataset.Source) (e Evaluation, err error) {
 	meters, lost := make([]layerMeter, len(m.Layers)), 0
 	test := slowness.Test{Lag: m.Options.Lag, Features: m.Outputs(), Decoder: m.Decoder}
-	if l := m.Options.Labels; l != nil && l.Graph != "" {
+	if l := m.Options.Labels; l.HasGraph() {
 		test.Survey = l.Survey
 	}
 	top, err := test.Run(ctx, b, src, func(graph *moments.Graph, visit func(dataset.Block) error) error {

@@ -163,7 +163,7 @@ func (o Options) binding() map[string]any {
 
 // inRounds returns a new model for rows of this width, and the method that restores it from a file's map.
 func (o Options) inRounds(columns int) (*Model, rounds.Method, error) {
-	if o.Labels != nil && o.Labels.Graph != "" {
+	if o.Labels.HasGraph() {
 		return nil, rounds.Method{}, sfa.ErrGraph
 	}
 	m, err := newModel(columns, o)

@@ -129,7 +129,7 @@ type side struct {
 
 func (t *tuner) holdOut(ctx context.Context, src dataset.Source, bytes int64) error {
 	pairing := holdout.Pairing{Lag: t.m.Options.Lag, Features: t.m.Outputs()}
-	if l := t.m.Options.Labels; l != nil && l.Graph != "" {
+	if l := t.m.Options.Labels; l.HasGraph() {
 		pairing.Survey = l.Survey
 	}
 	all, err := holdout.Load(ctx, src, pairing.Lag, min(bytes, hostmem.Available()/4))

@@ -18,13 +18,13 @@ const (
 	driftCorrelation, driftLagShare = 0.3, 0.1
 	// driftAllowance is the factor by which a smoothed monitor lets a drifting feature stray further than the others.
 	driftAllowance = 10
-	// mostStretches bounds the memory of a [course].
+	// mostStretches bounds the memory of [stretchSums].
 	mostStretches = 128
 )
 
-// course follows the rows of a source, once, by their sums over stretches of equal length. That is enough to find their
+// stretchSums follows the rows of a source, once, by their sums over stretches of equal length. That is enough to find their
 // autocorrelation at long lags.
-type course struct {
+type stretchSums struct {
 	dataset.Source
 	rows, length int // all complete rows so far, and those of a stretch
 	// The rows are measured from the first, which is the origin.
@@ -32,7 +32,7 @@ type course struct {
 	sums            [][]float64
 }
 
-func (c *course) Scan(ctx context.Context, visit func(dataset.Block) error) error {
+func (c *stretchSums) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	return c.Source.Scan(ctx, func(b dataset.Block) error {
 		for row := range slices.Chunk(b.Data, c.Columns()) {
 			c.add(row)
@@ -41,7 +41,7 @@ func (c *course) Scan(ctx context.Context, visit func(dataset.Block) error) erro
 	})
 }
 
-func (c *course) add(row []float64) {
+func (c *stretchSums) add(row []float64) {
 	if c.rows == 0 {
 		c.origin, c.squares, c.length = slices.Clone(row), make([]float64, len(row)), 1
 	}
@@ -64,7 +64,7 @@ func (c *course) add(row []float64) {
 }
 
 // offset returns the mean of the rows, less the origin.
-func (c *course) offset() []float64 {
+func (c *stretchSums) offset() []float64 {
 	offset := make([]float64, len(c.origin))
 	for _, sums := range c.sums {
 		floats.AddScaled(offset, 1/float64(c.rows), sums)
@@ -73,7 +73,7 @@ func (c *course) offset() []float64 {
 }
 
 // centred returns a row for each whole stretch: its mean, less that of all rows.
-func (c *course) centred() *mat.Dense {
+func (c *stretchSums) centred() *mat.Dense {
 	offset := c.offset()
 	means := mat.NewDense(c.rows/c.length, len(offset), nil)
 	means.Apply(func(i, j int, _ float64) float64 { return c.sums[i][j]/float64(c.length) - offset[j] }, means)
@@ -81,7 +81,7 @@ func (c *course) centred() *mat.Dense {
 }
 
 // drifts takes the centred means of a signal over the stretches, and the signal's variance over the rows.
-func (c *course) drifts(means []float64, variance float64) bool {
+func (c *stretchSums) drifts(means []float64, variance float64) bool {
 	const chance = 4 // standard errors of the autocorrelation of white noise
 	least := max(driftCorrelation, chance/math.Sqrt(float64(c.rows)))
 	longest := int(math.Round(driftLagShare * float64(len(means))))
@@ -95,7 +95,7 @@ func (c *course) drifts(means []float64, variance float64) bool {
 }
 
 // driftingColumns reports for each of the first columns whether it drifts.
-func (c *course) driftingColumns(columns int) []bool {
+func (c *stretchSums) driftingColumns(columns int) []bool {
 	means, drifting := c.centred(), make([]bool, columns)
 	for j, offset := range c.offset()[:columns] {
 		drifting[j] = c.drifts(mat.Col(nil, j, means), c.squares[j]/float64(c.rows)-offset*offset)
@@ -103,9 +103,9 @@ func (c *course) driftingColumns(columns int) []bool {
 	return drifting
 }
 
-// findDrift takes the course of the training rows. It names the variables that drift, and in a smoothed monitor also finds
+// findDrift takes the sums of the training rows. It names the variables that drift, and in a smoothed monitor also finds
 // the features that do.
-func (m *Model) findDrift(c *course) {
+func (m *Model) findDrift(c *stretchSums) {
 	names := m.Names()
 	for j, drifts := range c.driftingColumns(m.Inputs()) {
 		if drifts && m.deviation[j] > 0 {
@@ -133,9 +133,9 @@ func (m *Model) findDrift(c *course) {
 	m.warn("%s too slowly for %d training rows to set a limit, so %s", driftOf(m.Drifting), m.Samples, effect)
 }
 
-// warnOfDriftSince takes the course of the calibration's rows. It names the variables, other than those that the fit named,
+// warnOfDriftSince takes the sums of the calibration's rows. It names the variables, other than those that the fit named,
 // which drift within these rows or have moved since the training.
-func (m *Model) warnOfDriftSince(c *course) {
+func (m *Model) warnOfDriftSince(c *stretchSums) {
 	const farthest = 3 // standard deviations of the training rows
 	var drifting []string
 	names, offset := m.Names(), c.offset()

@@ -73,7 +73,7 @@ func (m *Model) Calibrate(ctx context.Context, src dataset.Source, opt Calibrate
 	p := cmp.Or(opt.Confidence, m.Options.Confidence)
 	unlimited := *m
 	unlimited.Limits = Values{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)}
-	normal := &course{Source: model.Align(src, m.Data)}
+	normal := &stretchSums{Source: model.Align(src, m.Data)}
 	summary, err := unlimited.Run(ctx, normal, RunOptions{Backend: opt.Backend}, func(rows []Row) error {
 		for i := range rows {
 			for s, v := range rows[i].Values {

@@ -103,7 +103,7 @@ func (m *Model) fit(ctx context.Context, s *backend.Scope, src dataset.Source) e
 	if err := checkMemory(s, src.Columns(), m.Delays); err != nil {
 		return err
 	}
-	rows := &course{Source: dataset.Delay(m.Options.means(src), m.Delays)}
+	rows := &stretchSums{Source: dataset.Delay(m.Options.means(src), m.Delays)}
 	sums, err := moments.GatherTemporal(ctx, s, rows, 1, nil)
 	if err != nil {
 		return err

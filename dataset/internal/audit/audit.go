@@ -37,7 +37,7 @@ type Audit struct {
 	screen screen
 
 	columns []Column // nil if the order of the rows is of no interest
-	courses []course // of the columns that may yet be a clock or a run number
+	trends  []trend  // of the columns that may yet be a clock or a run number
 	wraps   []wrap
 	// turning lists the columns whose range was one turn when turningAt rows had been sampled.
 	turning   []int
@@ -55,9 +55,9 @@ func New(width int) *Audit {
 
 // FollowOrder has the audit also look at how each of the columns changes from row to row.
 func (a *Audit) FollowOrder(columns []Column) {
-	a.columns, a.courses, a.wraps = columns, make([]course, a.width), make([]wrap, a.width)
-	for j := range a.courses {
-		a.courses[j].column = j
+	a.columns, a.trends, a.wraps = columns, make([]trend, a.width), make([]wrap, a.width)
+	for j := range a.trends {
+		a.trends[j].column = j
 	}
 }
 
@@ -68,7 +68,7 @@ func (a *Audit) Add(r Rows) {
 	}
 	a.addToRanges(r)
 	if a.columns != nil {
-		a.addToCourses(r)
+		a.addToTrends(r)
 		a.addToWraps(r)
 	}
 	a.rows += len(r.Usable)

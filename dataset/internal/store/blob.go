@@ -144,7 +144,7 @@ func (b Blob) Section(offset, size int64) Blob {
 func Inflated[R io.Reader](b Blob, size int64, decompress func(io.Reader) (R, error)) Blob {
 	inflated := b.derive(size, func(s *Stream) error {
 		r, err := decompress(bufio.NewReaderSize(s.Reader, int(min(b.Most, 64<<10))))
-		s.Reader, s.At = &bounded{r: r, left: ndarray.MaxBytes}, nil
+		s.Reader, s.At = &limitedReader{r: r, left: ndarray.MaxBytes}, nil
 		s.rest = s.Reader
 		return err
 	})
@@ -155,12 +155,13 @@ func Inflated[R io.Reader](b Blob, size int64, decompress func(io.Reader) (R, er
 	return inflated
 }
 
-type bounded struct {
+// limitedReader fails once it has read more than a number of bytes.
+type limitedReader struct {
 	r    io.Reader
 	left int64
 }
 
-func (b *bounded) Read(p []byte) (int, error) {
+func (b *limitedReader) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
 	b.left -= int64(n)
 	if b.left < 0 {
@@ -172,7 +173,7 @@ func (b *bounded) Read(p []byte) (int, error) {
 // WithCRC returns b, with a checksum to verify.
 func (b Blob) WithCRC(sum uint32) Blob {
 	checked := b.derive(b.Size, func(s *Stream) error {
-		s.Reader = &summer{r: s.Reader, want: sum}
+		s.Reader = &crcReader{r: s.Reader, want: sum}
 		s.rest = s.Reader
 		return nil
 	})
@@ -180,12 +181,13 @@ func (b Blob) WithCRC(sum uint32) Blob {
 	return checked
 }
 
-type summer struct {
+// crcReader fails at the end of its data if the checksum is not the wanted one.
+type crcReader struct {
 	r         io.Reader
 	sum, want uint32
 }
 
-func (s *summer) Read(p []byte) (int, error) {
+func (s *crcReader) Read(p []byte) (int, error) {
 	n, err := s.r.Read(p)
 	s.sum = crc32.Update(s.sum, crc32.IEEETable, p[:n])
 	if errors.Is(err, io.EOF) && s.sum != s.want {

@@ -31,13 +31,14 @@ func (r *Rows) groupUnits() (units [][]int, warnings []string, err error) {
 	case 1:
 		return nil, []string{OneGroup}, nil
 	}
-	homes := r.homes(units)
-	confined := func(row int) bool { return homes[r.class[row]] == 1 }
-	class := slices.Index(homes, 1)
+	unitsPerClass := r.unitsPerClass(units)
+	confined := func(row int) bool { return unitsPerClass[r.class[row]] == 1 }
+	class := slices.Index(unitsPerClass, 1)
 	if class < 0 {
 		return units, nil, nil
 	}
-	cause := fmt.Sprintf("%d of %d classes, such as %q, lie within one group each", confinedClasses(homes), len(homes), r.classes[class])
+	cause := fmt.Sprintf("%d of %d classes, such as %q, lie within one group each",
+		confinedClasses(unitsPerClass), len(unitsPerClass), r.classes[class])
 	units = slices.DeleteFunc(units, func(unit []int) bool { return slices.ContainsFunc(unit, confined) })
 	if len(units) < 2 {
 		return nil, nil, option.Errorf("%s, so too few values of {group-by} can be held out", cause)
@@ -45,8 +46,8 @@ func (r *Rows) groupUnits() (units [][]int, warnings []string, err error) {
 	return units, []string{cause + ", so those groups are trained on and never tested"}, nil
 }
 
-// joinNamesakes returns the rows of the sequences, with those of one name together.
-func (r *Rows) joinNamesakes(sequences [][]int) (units [][]int) {
+// joinByName returns the rows of the sequences, with those of one name together.
+func (r *Rows) joinByName(sequences [][]int) (units [][]int) {
 	var index labels.Index
 	for i, rows := range sequences {
 		if r.names[i] == "" {
@@ -64,7 +65,7 @@ func (r *Rows) joinNamesakes(sequences [][]int) (units [][]int) {
 // Streamed is the two sides of one fold. Each scan of a side reads the whole source.
 type Streamed struct{ Train, Test source.Source }
 
-// OfGroups reads src once, and deals its groups into k folds of about equal size, or into one for each group if they are
+// OfGroups reads src once, and divides its groups among k folds of about equal size, or into one for each group if they are
 // fewer. It needs no labels, and holds no rows. Where a side leaves rows out, its next block is a start, so that no pair
 // crosses the gap. The result is nil if the rows have no groups. If they have only one, it is nil with a warning.
 func OfGroups(ctx context.Context, src source.Source, k int, seed uint64) (splits []Streamed, warnings []string, err error) {

@@ -69,7 +69,7 @@ func (r *Rows) Folds(k int, seed uint64) (splits []Split, warnings []string, err
 	if len(units) < 2 {
 		return nil, nil, errTooFew
 	}
-	fold := r.deal(units, min(k, len(units)), seed)
+	fold := r.assignFolds(units, min(k, len(units)), seed)
 	unitOf := make([]int, r.Rows())
 	for i, unit := range units {
 		for _, row := range unit {
@@ -119,11 +119,11 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 		from, to := r.sequence(i)
 		units = append(units, rows[from:to])
 	}
-	if named := r.joinNamesakes(units); 2*confinedClasses(r.homes(named)) < len(r.classes) {
+	if named := r.joinByName(units); 2*confinedClasses(r.unitsPerClass(named)) < len(r.classes) {
 		units = named
 	}
-	homes := r.homes(units)
-	confined := func(row int) bool { return homes[r.class[row]] == 1 }
+	unitsPerClass := r.unitsPerClass(units)
+	confined := func(row int) bool { return unitsPerClass[r.class[row]] == 1 }
 	first := slices.IndexFunc(rows, confined)
 	if first < 0 {
 		return units, nil
@@ -134,8 +134,8 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 			members[r.class[row]] = append(members[r.class[row]], row)
 		}
 	}
-	cause := fmt.Sprintf("%d of %d classes, such as %q, lie within one sequence each", len(members), len(homes), r.Labels[first])
-	if 2*len(members) < len(homes) {
+	cause := fmt.Sprintf("%d of %d classes, such as %q, lie within one sequence each", len(members), len(unitsPerClass), r.Labels[first])
+	if 2*len(members) < len(unitsPerClass) {
 		units = slices.DeleteFunc(units, func(unit []int) bool { return slices.ContainsFunc(unit, confined) })
 		return units, []string{cause + ", so those sequences are trained on and never tested"}
 	}
@@ -151,20 +151,20 @@ func (r *Rows) units(stretches int) (units [][]int, warnings []string) {
 		[]string{cause + ", so their rows are held out in consecutive stretches; another recording would be a harder test"}
 }
 
-// homes returns the number of units that hold each class.
-func (r *Rows) homes(units [][]int) []int {
-	homes := make([]int, len(r.classes))
+// unitsPerClass returns the number of units that hold each class.
+func (r *Rows) unitsPerClass(units [][]int) []int {
+	unitsPerClass := make([]int, len(r.classes))
 	for _, unit := range units {
 		for _, part := range r.countParts(unit) {
-			homes[part.class]++
+			unitsPerClass[part.class]++
 		}
 	}
-	return homes
+	return unitsPerClass
 }
 
 // confinedClasses counts the classes that lie within one unit.
-func confinedClasses(homes []int) int {
-	return len(slices.DeleteFunc(slices.Clone(homes), func(n int) bool { return n > 1 }))
+func confinedClasses(unitsPerClass []int) int {
+	return len(slices.DeleteFunc(slices.Clone(unitsPerClass), func(n int) bool { return n > 1 }))
 }
 
 // totals returns the number of rows of each class.
@@ -193,9 +193,9 @@ func (r *Rows) countParts(unit []int) (parts []part) {
 	return parts
 }
 
-// deal returns the fold of each row, or -1. The units go, the largest first and otherwise at random, to the fold that
+// assignFolds returns the fold of each row, or -1. The units go, the largest first and otherwise at random, to the fold that
 // most lacks its share of their classes, and of equal ones to the emptiest.
-func (r *Rows) deal(units [][]int, folds int, seed uint64) []int {
+func (r *Rows) assignFolds(units [][]int, folds int, seed uint64) []int {
 	rand.New(rand.NewPCG(seed, 0xf01d)).Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
 	slices.SortStableFunc(units, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 	q := len(r.classes)

@@ -38,20 +38,20 @@ type queue struct {
 }
 
 func newSplitter(src source.Source, lag, queues int) *splitter {
-	d := &splitter{src: src, lag: lag, asked: make(chan struct{}), batch: firstBatch * max(1, min(lag, 1<<40))}
-	for d.left = d.batch; len(d.queues) < queues; {
-		d.queues = append(d.queues, &queue{d, make(chan source.Block, queued), make(chan struct{})})
+	s := &splitter{src: src, lag: lag, asked: make(chan struct{}), batch: firstBatch * max(1, min(lag, 1<<40))}
+	for s.left = s.batch; len(s.queues) < queues; {
+		s.queues = append(s.queues, &queue{s, make(chan source.Block, queued), make(chan struct{})})
 	}
-	return d
+	return s
 }
 
-func (h *queue) Columns() int { return h.src.Columns() }
+func (q *queue) Columns() int { return q.src.Columns() }
 
-func (h *queue) Scan(ctx context.Context, visit func(source.Block) error) error {
-	h.ask.Do(func() { close(h.asked) })
+func (q *queue) Scan(ctx context.Context, visit func(source.Block) error) error {
+	q.ask.Do(func() { close(q.asked) })
 	for {
 		select {
-		case b, more := <-h.blocks:
+		case b, more := <-q.blocks:
 			if !more {
 				return nil
 			}
@@ -64,53 +64,53 @@ func (h *queue) Scan(ctx context.Context, visit func(source.Block) error) error 
 	}
 }
 
-func (h *queue) send(ctx context.Context, b source.Block) {
+func (q *queue) send(ctx context.Context, b source.Block) {
 	select {
-	case h.blocks <- b:
-	case <-h.done:
+	case q.blocks <- b:
+	case <-q.done:
 	case <-ctx.Done():
 	}
 }
 
 // run reads the source and fills the queues. It reads nothing if every backend finishes without asking for rows.
-func (d *splitter) run(ctx context.Context) error {
-	for _, h := range d.queues {
+func (s *splitter) run(ctx context.Context) error {
+	for _, q := range s.queues {
 		select {
-		case <-d.asked:
-		case <-h.done:
+		case <-s.asked:
+		case <-q.done:
 		}
 	}
 	select {
-	case <-d.asked:
+	case <-s.asked:
 	default:
 		return nil
 	}
-	err := d.src.Scan(ctx, func(b source.Block) error {
-		d.split(ctx, b)
+	err := s.src.Scan(ctx, func(b source.Block) error {
+		s.split(ctx, b)
 		return ctx.Err()
 	})
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err // the error cancels the context that the queues wait on
 	}
-	for _, h := range d.queues {
-		close(h.blocks)
+	for _, q := range s.queues {
+		close(q.blocks)
 	}
 	return nil
 }
 
-func (d *splitter) split(ctx context.Context, b source.Block) {
-	width := d.src.Columns()
+func (s *splitter) split(ctx context.Context, b source.Block) {
+	width := s.src.Columns()
 	for from, rows := 0, 0; from < b.Rows; from += rows {
 		part := source.Block{Start: b.Start && from == 0, Missing: b.Missing, Context: b.Context, Name: b.Name}
 		own, opens := !b.Missing && !b.Context, false
 		rows = b.Rows - from
 		if own {
-			opens = d.left == 0
+			opens = s.left == 0
 			if opens {
-				d.nextBatch(width)
+				s.nextBatch(width)
 			}
-			rows = min(rows, d.left)
-			d.left -= rows
+			rows = min(rows, s.left)
+			s.left -= rows
 		}
 		part.Rows = rows
 		if !b.Missing {
@@ -122,21 +122,21 @@ func (d *splitter) split(ctx context.Context, b source.Block) {
 		if b.LogWeights != nil {
 			part.LogWeights = slices.Clone(b.LogWeights[from : from+rows])
 		}
-		if d.contextLeft > 0 {
+		if s.contextLeft > 0 {
 			asContext := part
 			asContext.Context = true
-			d.contextLeft -= rows
-			d.queues[(d.turn-1)%len(d.queues)].send(ctx, asContext)
+			s.contextLeft -= rows
+			s.queues[(s.turn-1)%len(s.queues)].send(ctx, asContext)
 		}
 		part.Start = part.Start || opens
-		d.queues[d.turn%len(d.queues)].send(ctx, part)
+		s.queues[s.turn%len(s.queues)].send(ctx, part)
 	}
 }
 
-func (d *splitter) nextBatch(width int) {
-	d.turn++
-	if d.turn%len(d.queues) == 0 && (d.batch < fullEntries/width || d.batch/fullBatch < max(1, d.lag)) {
-		d.batch += d.batch / 4
+func (s *splitter) nextBatch(width int) {
+	s.turn++
+	if s.turn%len(s.queues) == 0 && (s.batch < fullEntries/width || s.batch/fullBatch < max(1, s.lag)) {
+		s.batch += s.batch / 4
 	}
-	d.left, d.contextLeft = d.batch, d.lag
+	s.left, s.contextLeft = s.batch, s.lag
 }

@@ -42,9 +42,6 @@ type Style struct {
 	Shape  Shape
 }
 
-// Styles is the number of series that [Series] tells apart.
-const Styles = 16
-
 // Series returns the style of series i. When the colours run out they come again, dashed and with another shape.
 func Series(i int) Style {
 	colors := [...]Color{Blue, Orange, Green, Vermilion, Purple, Sky, Ink, Grey}

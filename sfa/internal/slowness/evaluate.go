@@ -54,12 +54,12 @@ func (t Test) Run(ctx context.Context, b backend.Backend, src source.Source, pro
 			e.Warnings = append(e.Warnings, "the model was trained on a graph, but these deltas are in time order: "+why)
 		}
 	}
-	meter, spread := NewMeter(t.Features, max(t.Lag, 1), graph), newSpread(t.Features)
+	meter, variance := NewMeter(t.Features, max(t.Lag, 1), graph), newRunningVariance(t.Features)
 	// One reading serves the deltas, the score and the decoder.
-	scored := probed{t.Features, func(score func(source.Block) error) (err error) {
-		features := probed{t.Features, func(visit func(source.Block) error) error {
+	scored := funcSource{t.Features, func(score func(source.Block) error) (err error) {
+		features := funcSource{t.Features, func(visit func(source.Block) error) error {
 			return probe(graph, func(b source.Block) error {
-				spread.add(b)
+				variance.add(b)
 				return cmp.Or(meter.Add(b), score(b), visit(b))
 			})
 		}}
@@ -71,18 +71,21 @@ func (t Test) Run(ctx context.Context, b backend.Backend, src source.Source, pro
 		return err
 	}}
 	e.Score, err = Score(ctx, scored, max(t.Lag, 1), graph)
-	e.Delta, e.Variance, e.Pairs = meter.Deltas(), spread.variances(), meter.Pairs()
+	e.Delta, e.Variance, e.Pairs = meter.Deltas(), variance.variances(), meter.Pairs()
 	if err == nil && e.Pairs == 0 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("the data has no pair of rows at lag %d, so it has no deltas", t.Lag))
 	}
 	return e, err
 }
 
-type probed struct {
+// funcSource is a source whose scan is a function.
+type funcSource struct {
 	columns int
 	scan    func(visit func(source.Block) error) error
 }
 
-func (p probed) Columns() int { return p.columns }
+func (p funcSource) Columns() int { return p.columns }
 
-func (p probed) Scan(_ context.Context, visit func(source.Block) error) error { return p.scan(visit) }
+func (p funcSource) Scan(_ context.Context, visit func(source.Block) error) error {
+	return p.scan(visit)
+}

@@ -129,18 +129,18 @@ func (m *Meter) Deltas() []float64 {
 	return deltas
 }
 
-// spread measures the variance of each column, by Welford's method.
-type spread struct {
+// runningVariance measures the variance of each column, by Welford's method.
+type runningVariance struct {
 	rows        int
 	weights     moments.WeightSum
 	means, sums []float64
 }
 
-func newSpread(width int) *spread {
-	return &spread{means: make([]float64, width), sums: make([]float64, width)}
+func newRunningVariance(width int) *runningVariance {
+	return &runningVariance{means: make([]float64, width), sums: make([]float64, width)}
 }
 
-func (s *spread) add(b source.Block) {
+func (s *runningVariance) add(b source.Block) {
 	for i, n := 0, len(s.sums); i < b.Rows && !b.Missing; i++ {
 		s.rows++
 		weight := addWeight(&s.weights, logWeight(b, i), s.sums)
@@ -156,7 +156,7 @@ func (s *spread) add(b source.Block) {
 }
 
 // variances returns NaN for fewer than two rows.
-func (s *spread) variances() []float64 {
+func (s *runningVariance) variances() []float64 {
 	scale := math.NaN()
 	if s.rows > 1 {
 		scale = 1 / s.weights.Unbiased()

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// course follows the changes of one column, for as long as it may be a clock or a run number. A signal is ruled out as
+// trend follows the changes of one column, for as long as it may be a clock or a run number. A signal is ruled out as
 // both within a few rows, and then costs nothing more.
-type course struct {
+type trend struct {
 	column  int
 	value   float64
 	file    int // of the last change
@@ -37,10 +37,10 @@ type runs struct {
 	shortest, longest int       // of the runs that have ended
 }
 
-func (a *Audit) addToCourses(r Rows) {
+func (a *Audit) addToTrends(r Rows) {
 	last := r.Usable[len(r.Usable)-1]
-	kept := a.courses[:0]
-	for _, c := range a.courses {
+	kept := a.trends[:0]
+	for _, c := range a.trends {
 		if a.rows == 0 {
 			c.value, c.file = r.Data[r.Usable[0]*a.width+c.column], r.First.File
 		}
@@ -59,13 +59,13 @@ func (a *Audit) addToCourses(r Rows) {
 			kept = append(kept, c)
 		}
 	}
-	a.courses = kept
+	a.trends = kept
 }
 
-func (c *course) isRuledOut() bool { return c.line.ruledOut && c.runs.ruledOut }
+func (c *trend) isRuledOut() bool { return c.line.ruledOut && c.runs.ruledOut }
 
 // change notes that the column takes another value at the given usable row, which may be the first of a file.
-func (c *course) change(v float64, row int, beginsFile bool) {
+func (c *trend) change(v float64, row int, beginsFile bool) {
 	if !c.line.ruledOut {
 		c.line.add(v-c.value, row, c.changes, beginsFile)
 	}
@@ -120,7 +120,7 @@ func (a *Audit) Lines() (columns []int) {
 		mostUneven     = 1     // as the times of independent events are
 		slowestTick    = 8     // rows for each change
 	)
-	for _, c := range a.courses {
+	for _, c := range a.trends {
 		l, n := c.line, float64(c.changes)
 		if l.ruledOut || c.changes < leastRows-1 || slowestTick*c.changes < a.rows || 10*(c.since-l.firstRow) < 9*a.rows {
 			continue
@@ -139,7 +139,7 @@ func (a *Audit) Lines() (columns []int) {
 // twice looks the same, so it takes a name, or runs that count up and are many or of like length.
 func (a *Audit) RunNumbers() (columns []int) {
 	const many = 6
-	for _, c := range a.courses {
+	for _, c := range a.trends {
 		r, count, lastLength := c.runs, c.changes+1, a.rows-c.since
 		isAlike := count >= 3 && min(r.shortest, lastLength) >= 10 && max(r.longest, lastLength) <= 2*min(r.shortest, lastLength)
 		if !r.ruledOut && count > 1 && (a.columns[c.column].NamesRuns || !r.skips && (isAlike || count >= many)) {
