@@ -14,6 +14,7 @@ import (
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	tm "github.com/lento/lento/internal/test/testmath"
+	"github.com/lento/lento/model"
 	"github.com/lento/lento/sfa"
 	"github.com/lento/lento/sfa/hierarchy"
 	"github.com/lento/lento/sfa/monitor"
@@ -143,6 +144,39 @@ func TestFormatVersion1(t *testing.T) {
 			tm.Must(t, err)
 			f.check(t, "saved again", m)
 		})
+	}
+}
+
+// Version 2 added further missing values and a longest gap. NumPy computed the features from the file's members alone.
+func TestFormatVersion2(t *testing.T) {
+	m, err := sfa.Load(filepath.Join("testdata", "v2_sfa.npz"))
+	tm.Must(t, err)
+	features, err := m.Apply(mat.NewDense(1, 2, []float64{1.5, -2}))
+	tm.Must(t, err)
+	tm.Near(t, "features", features.RawRowView(0), []float64{1.0301335596372085, -1.004167439965327}, 1e-12)
+	if m.Data.MaxGap != 4 || !slices.Equal(m.Data.MoreMissing, []string{"-9999"}) {
+		t.Errorf("the model has the longest gap %v and the further missing values %q", m.Data.MaxGap, m.Data.MoreMissing)
+	}
+}
+
+func TestTemperatureTakesVersion3(t *testing.T) {
+	m, err := sqfa.Load(filepath.Join("testdata", "v3_sqfa.npz"))
+	tm.Must(t, err)
+	features, err := m.Apply(mat.NewDense(1, 3, []float64{0.5, -1, 2}))
+	tm.Must(t, err)
+	tm.Near(t, "features", features.RawRowView(0), []float64{1.136642706908318, -0.9114861131185659}, 1e-12)
+	if m.Options.Temperature != 4 {
+		t.Errorf("the temperature is %g, not 4", m.Options.Temperature)
+	}
+	for temperature, version := range map[float64]int{4: 3, 0: 1} {
+		path := filepath.Join(t.TempDir(), "again.npz")
+		m.Options.Temperature = temperature
+		tm.Must(t, m.Save(path))
+		meta, err := model.ReadMeta(path)
+		tm.Must(t, err)
+		if meta.FormatVersion != version {
+			t.Errorf("at the temperature %g the model is saved as version %d, not %d", temperature, meta.FormatVersion, version)
+		}
 	}
 }
 

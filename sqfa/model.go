@@ -94,9 +94,17 @@ func (m *Model) Transform(ctx context.Context, b backend.Backend, src dataset.So
 	return m.Map().Transform(ctx, b, model.Align(src, m.Data), visit)
 }
 
+// temperedVersion is the first format version of a model with a temperature. An earlier lento would ignore it, and give
+// sequences overconfident posteriors.
+const temperedVersion = 3
+
 func (m *Model) contents() model.Contents {
+	version := model.FormatVersion
+	if t := m.Options.Temperature; t != 0 && t != 1 {
+		version = temperedVersion
+	}
 	return model.Contents{
-		Kind: Kind, Options: &m.Options, Results: &m.Results, Data: &m.Data,
+		Kind: Kind, Version: version, Options: &m.Options, Results: &m.Results, Data: &m.Data,
 		Vectors: map[string]*[]float64{"mean": &m.Mean, "scale": &m.Scale, "decoder_targets": &m.Targets},
 		Matrices: map[string]**mat.Dense{
 			"filters": &m.Filters, "class_means": &m.ClassMeans, "class_moments": &m.ClassMoments, "class_distances": &m.Distances,

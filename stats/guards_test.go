@@ -210,6 +210,18 @@ func TestVersion1KeepsOpening(t *testing.T) {
 	}
 }
 
+// Version 2 added further missing values and a longest gap. SciPy computed the deltas from the rows that the file sums.
+func TestVersion2KeepsOpening(t *testing.T) {
+	f, err := stats.Load(filepath.Join("testdata", "gaps_v2.npz"))
+	tm.Must(t, err)
+	m, err := sfa.FitStatistics(t.Context(), f, nil, sfa.Options{})
+	tm.Must(t, err)
+	tm.Near(t, "deltas", m.Delta, []float64{0.300597594360063, 0.40367773694280096}, 1e-12)
+	if m.Data.MaxGap != 4 {
+		t.Errorf("the longest gap is %v, not 4", m.Data.MaxGap)
+	}
+}
+
 // Version 3 added angles and weights. SciPy computed the values from the rows that the file sums.
 func TestVersion3KeepsOpening(t *testing.T) {
 	f, err := stats.Load(filepath.Join("testdata", "weighted_v3.npz"))
