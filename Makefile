@@ -45,7 +45,7 @@ lint:
 	$(if $(GO_TAGS),$(GO_ENV) golangci-lint run --build-tags cuda ./gpu/...)
 	ruff check
 	ruff format --check
-	mypy bench/peers python/lento python/build_hook.py
+	mypy bench/peers python/lento python/build_backend.py
 
 # The peers run in an environment of their own, unless PYTHON names another interpreter.
 PYTHON ?= build/peers/bin/python

@@ -10,7 +10,7 @@ dist_dir = build/stage/$(dist_name)
 dist_env = GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) CGO_ENABLED=$(if $(filter linux_amd64,$*),1,0)
 dist_flags = -trimpath -ldflags '-s -w $(commit_flag) -X github.com/lento/lento/internal/base/version.release=$(VERSION)'
 
-.PHONY: dist dist-clean wheel wheel-clean wheel-tools
+.PHONY: dist dist-clean wheel wheel-clean
 
 dist: $(addprefix archive-,$(PLATFORMS))
 	cd $(dist_root) && sha256sum lento_* > SHA256SUMS
@@ -34,22 +34,12 @@ archive-%: program-% dist-clean
 	cd $(dir $(dist_dir)) && $(if $(filter windows_%,$*),zip -qr ../dist/$(dist_name).zip,\
 		tar --owner=0 --group=0 -czf ../dist/$(dist_name).tar.gz) $(dist_name)
 
-# Wheels are packed by hatchling: that of python3 if it has it, and otherwise one in an environment of its own.
-WHEEL_PYTHON ?= $(shell python3 -c 'import hatchling' 2>/dev/null && echo python3 || echo build/hatchling/bin/python)
+WHEEL_PYTHON ?= python3
 
 wheel: $(addprefix wheel-,$(PLATFORMS))
 
 wheel-clean:
 	rm -f $(dist_root)/*.whl
 
-build/hatchling/bin/python:
-	if command -v micromamba >/dev/null; then micromamba create -y -q -p $(CURDIR)/build/hatchling -c conda-forge hatchling; \
-	else python3 -m venv build/hatchling && build/hatchling/bin/pip install -q hatchling || { rm -rf build/hatchling; exit 1; }; fi
-
-wheel-%: program-% wheel-clean wheel-tools
-	$(dist_env) GO=$(GO) LENTO_VERSION=$(VERSION) LENTO_WHEEL_FROM=$(abspath $(dist_dir)) \
-		$(WHEEL_PYTHON) -m hatchling build -t wheel -d $(dist_root)
-
-# A prerequisite would have every run of make look for Python.
-wheel-tools:
-	$(if $(filter build/%,$(WHEEL_PYTHON)),$(MAKE) $(WHEEL_PYTHON))
+wheel-%: program-% wheel-clean
+	$(dist_env) GO=$(GO) LENTO_VERSION=$(VERSION) $(WHEEL_PYTHON) python/build_backend.py $(dist_dir) $(dist_root)
