@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -20,10 +21,18 @@ import (
 	tm "github.com/lento/lento/internal/test/testmath"
 )
 
-// The lists in testdata/release hold what released versions promise. Later versions may only add to them.
-var record = flag.Bool("record", false, "at a release, rewrite the lists in testdata/release")
+// Each release has a numbered folder in testdata/release, with lists of what it promises. Later versions may only add.
+var record = flag.Bool("record", false, "rewrite the lists of the latest release in testdata/release")
 
-func releaseList(name string) string { return filepath.Join("testdata", "release", name) }
+// releaseLists returns the paths of one list in all releases, and in the latest.
+func releaseLists(t *testing.T, name string) (all []string, latest string) {
+	folders, err := os.ReadDir(filepath.Join("testdata", "release"))
+	tm.Must(t, err)
+	for i := range folders {
+		all = append(all, filepath.Join("testdata", "release", strconv.Itoa(i+1), name))
+	}
+	return all, all[len(all)-1]
+}
 
 func readLines(t *testing.T, path string) []string {
 	text, err := os.ReadFile(path)
@@ -55,13 +64,16 @@ func flagLines(path string, commands []*cli.Command) (lines []string) {
 }
 
 func TestReleasedFlagsAndDefaultsRemain(t *testing.T) {
-	path, have := releaseList("flags.txt"), flagLines("", newApp(io.Discard, io.Discard).Commands)
+	lists, latest := releaseLists(t, "flags.txt")
+	have := flagLines("", newApp(io.Discard, io.Discard).Commands)
 	if *record {
-		writeLines(t, path, have)
+		writeLines(t, latest, have)
 	}
-	for _, released := range readLines(t, path) {
-		if !slices.Contains(have, released) {
-			t.Errorf("a release had %q, which is gone or has another default", released)
+	for _, path := range lists {
+		for _, released := range readLines(t, path) {
+			if !slices.Contains(have, released) {
+				t.Errorf("%s has %q, which is gone or has another default", path, released)
+			}
 		}
 	}
 }
@@ -89,43 +101,55 @@ func collectKeys(keys map[string]bool, path string, v any) {
 	}
 }
 
-// checkReleasedKeys runs the commands of a list, in order and in one folder. A line that begins with $ is a command, and
-// the lines below it are keys that it must print.
+// checkReleasedKeys runs the commands of the latest release's list, in order and in one folder. They include those of all
+// earlier ones. A line that begins with $ is a command, and the lines below it are keys that it must print.
 func checkReleasedKeys(t *testing.T, list string, env ...string) {
 	t.Parallel()
-	dir, path := t.TempDir(), releaseList(list)
+	dir := t.TempDir()
+	lists, latest := releaseLists(t, list)
 	table := "time,a,b,c,y\n"
 	for i := range 60 {
 		table += fmt.Sprintf("%d,%d,%d,%d,%c\n", i, i*i%17, i*i*i%23, (i*7%13)*(1+i/10%2), 'p'+i/10%2)
 	}
 	tm.Must(t, os.WriteFile(filepath.Join(dir, "table.csv"), []byte(table), 0o600))
 
-	var command string
-	var have map[string]bool
+	printed := map[string][]string{}
 	var recorded []string
-	for _, text := range readLines(t, path) {
-		if !strings.HasPrefix(text, "$ ") {
-			if !*record && !have[text] {
-				t.Errorf("%s printed %q in a release, and no longer does", command, text)
-			}
-			continue
+	for _, text := range readLines(t, latest) {
+		if command, ok := strings.CutPrefix(text, "$ "); ok {
+			printed[command] = printedKeys(t, dir, command, env)
+			recorded = append(append(recorded, text), printed[command]...)
 		}
-		command, have = text[2:], map[string]bool{}
-		var stderr strings.Builder
-		cmd := exec.CommandContext(t.Context(), "lento", append(strings.Fields(command), "--json")...)
-		cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, slices.Concat(os.Environ(), []string{"CUDA_VISIBLE_DEVICES=-1"}, env)
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%s: %v: %s", command, err, &stderr)
-		}
-		var printed any
-		tm.Must(t, json.Unmarshal(out, &printed))
-		collectKeys(have, "", printed)
-		recorded = append(append(recorded, text), slices.Sorted(maps.Keys(have))...)
 	}
 	if *record {
-		writeLines(t, path, recorded)
+		writeLines(t, latest, recorded)
 	}
+	for _, path := range lists {
+		var command string
+		for _, text := range readLines(t, path) {
+			if rest, ok := strings.CutPrefix(text, "$ "); ok {
+				command = rest
+			} else if !slices.Contains(printed[command], text) {
+				t.Errorf("%s: %s printed %q, and no longer does", path, command, text)
+			}
+		}
+	}
+}
+
+// printedKeys runs a command in dir, and returns the keys of its JSON.
+func printedKeys(t *testing.T, dir, command string, env []string) []string {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), "lento", append(strings.Fields(command), "--json")...)
+	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, slices.Concat(os.Environ(), []string{"CUDA_VISIBLE_DEVICES=-1"}, env)
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v: %s", command, err, &stderr)
+	}
+	var printed any
+	tm.Must(t, json.Unmarshal(out, &printed))
+	keys := map[string]bool{}
+	collectKeys(keys, "", printed)
+	return slices.Sorted(maps.Keys(keys))
 }
 
 func TestReleasedJSONKeysRemain(t *testing.T) { checkReleasedKeys(t, "keys.txt") }
