@@ -131,7 +131,8 @@ func (s *scorer) add(e Estimates) {
 			s.recalls[group].Right++
 		}
 		s.recalls[group].Rows++
-		if k := s.Features(); e.Data != nil {
+		k := s.Features()
+		if e.Data != nil {
 			s.addFeatures(group, e.Data[i*k:][:k])
 		}
 		if q == 2 && s.Method == KNN {

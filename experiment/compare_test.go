@@ -41,7 +41,8 @@ func TestCrossValidationOfNoiseGivesChance(t *testing.T) {
 	}
 	opt.Test, opt.Methods = src, []baseline.Method{baseline.SQFA}
 	c, err = Compare(t.Context(), src, opt)
-	if tm.Must(t, err); c.Methods[0].Gaussian.Accuracy < 0.7 {
+	tm.Must(t, err)
+	if c.Methods[0].Gaussian.Accuracy < 0.7 {
 		t.Errorf("the training rows themselves give only %g", c.Methods[0].Gaussian.Accuracy)
 	}
 }
@@ -52,7 +53,8 @@ type relabelled struct{ dataset.Source }
 func (r relabelled) Scan(ctx context.Context, visit func(dataset.Block) error) error {
 	rng, label := rand.New(rand.NewPCG(1, 1)), ""
 	return r.Source.Scan(ctx, func(b dataset.Block) error {
-		if b.Labels = nil; b.Start {
+		b.Labels = nil
+		if b.Start {
 			label = strconv.Itoa(rng.IntN(2))
 		}
 		for range b.Rows {
@@ -112,7 +114,8 @@ func TestAQuantityIsCutIntoBins(t *testing.T) {
 	}
 	opt.Grouping.Target = decode.TargetValue
 	c, err := Compare(t.Context(), dataset.FromLabelled(x, labels), opt)
-	if tm.Must(t, err); c.Methods[0].KNN.Rows != 300 || !(c.Methods[0].KNN.RMSE < 0.2) {
+	tm.Must(t, err)
+	if c.Methods[0].KNN.Rows != 300 || !(c.Methods[0].KNN.RMSE < 0.2) {
 		t.Errorf("%+v", c.Methods[0].KNN)
 	}
 }

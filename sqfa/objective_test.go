@@ -90,7 +90,8 @@ func TestObjectiveMatchesItsDefinitionAndFiniteDifferences(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		names := []string{AffineInvariant, LogEuclidean, FisherRao, Bhattacharyya, Hellinger, Mahalanobis, ""}
 		for _, name := range rapid.Permutation(names).Draw(rt, "distances")[:2] {
-			if checkObjective(t, rt, name); t.Failed() {
+			checkObjective(t, rt, name)
+			if t.Failed() {
 				rt.FailNow()
 			}
 		}

@@ -76,7 +76,8 @@ func TestOrthogonal(t *testing.T) {
 	for _, opt := range []sqfa.Options{{Noise: new(0.0)}, {Refine: true}, {Pairwise: true, LDA: 1, Filters: 4}} {
 		opt.Orthogonal = true
 		m := fit(t, opt, src)
-		if tm.NearMatrix(t, "F'F", tm.Product(m.Filters.T(), m.Filters), tm.Identity(4), 1e-12); m.Noise == 0 {
+		tm.NearMatrix(t, "F'F", tm.Product(m.Filters.T(), m.Filters), tm.Identity(4), 1e-12)
+		if m.Noise == 0 {
 			tm.Near(t, "objective", []float64{m.Objective}, []float64{fit(t, sqfa.Options{Noise: new(0.0)}, src).Objective}, 1e-6)
 		}
 	}
@@ -100,7 +101,8 @@ func TestNAdamReachesTheSameMaximum(t *testing.T) {
 	m := fit(t, sqfa.Options{Filters: 2, Optimizer: sqfa.NAdam, Steps: 500}, src)
 	tm.Near(t, "objective", []float64{m.Objective}, []float64{want}, 1e-3*want)
 	m, err := sqfa.Fit(t.Context(), src, sqfa.Options{Filters: 2, Optimizer: sqfa.NAdam, Steps: 3})
-	if tm.Must(t, err); m.Converged || m.Iterations != 3 || !strings.Contains(strings.Join(m.Warnings, ""), "--steps") {
+	tm.Must(t, err)
+	if m.Converged || m.Iterations != 3 || !strings.Contains(strings.Join(m.Warnings, ""), "--steps") {
 		t.Errorf("three steps gave %+v", m.Results)
 	}
 }
@@ -127,7 +129,8 @@ func TestRefiningLowersTheDecodersLoss(t *testing.T) {
 	descent, err := ama.NewDescent(s, loaded, space, m.Filters, ama.Options{Noise: m.Noise, Priors: opt.Priors})
 	tm.Must(t, err)
 	further, err := descent.Run(t.Context(), 500, nil)
-	if tm.Must(t, err); after >= before || further.Loss < after-1e-4 {
+	tm.Must(t, err)
+	if after >= before || further.Loss < after-1e-4 {
 		t.Errorf("the loss went from %g to %g, and can go on to %g", before, after, further.Loss)
 	}
 }

@@ -126,7 +126,8 @@ func TestArraysFitLikeTheirRows(t *testing.T) {
 		a := sqfa.Arrays{Covariances: opt.OAS, Means: mat.NewDense(3, 6, nil), Counts: []int{60, 70, 80}}
 		for i, x := range classes {
 			a.Means.SetRow(i, meanOf(x).RawRowView(0))
-			if a.Matrices = append(a.Matrices, second(x, 0)); a.Covariances {
+			a.Matrices = append(a.Matrices, second(x, 0))
+			if a.Covariances {
 				a.Matrices[i] = covariance(x, 0)
 			}
 		}

@@ -87,7 +87,8 @@ func TestUnmixRecoversTheSources(t *testing.T) {
 			}
 			found = append(found, floats.MaxIdx(column))
 		}
-		if slices.Sort(found); !slices.Equal(found, []int{0, 1, 2}[:classes]) {
+		slices.Sort(found)
+		if !slices.Equal(found, []int{0, 1, 2}[:classes]) {
 			t.Errorf("with %d classes, the features are the sources %v", classes, found)
 		}
 	}

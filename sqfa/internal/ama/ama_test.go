@@ -124,7 +124,8 @@ func TestFitFindsTheColumnsThatMatter(t *testing.T) {
 	}
 	for j := range 2 {
 		f := res.Filters.RawRowView(j)
-		if tm.Near(t, "a length", []float64{floats.Norm(f, 2)}, []float64{1}, 1e-14); floats.Norm(f[:2], 2) < 0.98 {
+		tm.Near(t, "a length", []float64{floats.Norm(f, 2)}, []float64{1}, 1e-14)
+		if floats.Norm(f[:2], 2) < 0.98 {
 			t.Errorf("filter %d is %v", j, f)
 		}
 	}
@@ -142,7 +143,8 @@ func TestDescentGoesOnWhereItStopped(t *testing.T) {
 	part, err := d.Run(t.Context(), 3, nil)
 	tm.Must(t, err)
 	rest, err := d.Run(t.Context(), 5, nil)
-	if tm.Must(t, err); part.Steps != 3 || part.Stopped || !mat.Equal(rest.Filters, whole.Filters) {
+	tm.Must(t, err)
+	if part.Steps != 3 || part.Stopped || !mat.Equal(rest.Filters, whole.Filters) {
 		t.Errorf("three steps gave %+v, two more %+v, and five at once %+v", part, rest, whole)
 	}
 }

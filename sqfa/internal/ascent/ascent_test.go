@@ -28,7 +28,8 @@ func TestClimberBacksOffFromUndefinedPoints(t *testing.T) {
 	for _, top := range []float64{100, 24.2, 0, -100} { // at 24.2 the run starts from 0
 		c, err := ascent.Maximize(t.Context(), valley(top), []float64{-1.2, 1}, 100, ascent.Options{FirstStep: 5, Tolerance: 1e-14, Scale: 1})
 		tm.Must(t, err)
-		if tm.Near(t, "the maximum", c.Best, []float64{1, 1}, 1e-5); !c.Converged {
+		tm.Near(t, "the maximum", c.Best, []float64{1, 1}, 1e-5)
+		if !c.Converged {
 			t.Errorf("with the top at %g it did not report convergence", top)
 		}
 	}
