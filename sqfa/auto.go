@@ -257,45 +257,6 @@ func (v *validator) scoredRule(setting Setting) decode.Rule {
 	return rule
 }
 
-// choice returns the trial to fit to all rows. If the best is no better than the luckiest of many guesses would be, it
-// returns the first instead, whose score no choice has flattered. Band-filtered trials are few, and the first setting
-// suits most of them, so tuning leaves it only for a clear gain.
-func (c *chooser) choice() (t Trial, isGuess bool) {
-	const luck, winnersLuck = 2.5, 1.5 // in standard errors
-	t = c.best(c.eligible)
-	if t.Failure != "" {
-		return t, false
-	}
-	first := c.trials[slices.IndexFunc(c.trials, func(t Trial) bool { return t.Failure == "" && c.eligible(t) })]
-	if (c.opt.Tune || c.unitCount < c.heldOut) && t.Accuracy < c.chance+luck*t.StandardError {
-		return first, true
-	}
-	switch {
-	case !c.opt.Tune:
-		return t, false
-	case c.equalMeans && c.loss(first) <= c.loss(t)+winnersLuck*t.StandardError:
-		return first, false
-	}
-	return c.simplestNear(t), false
-}
-
-func anyTrial(Trial) bool { return true }
-
-// eligible reports whether a trial may be chosen in the end.
-func (c *chooser) eligible(t Trial) bool {
-	return t.RefineSteps > 0 || !c.opt.Refine || t.Failure != ""
-}
-
-// best returns the wanted trial with the least score. A later one must win by more than rounding could give it.
-func (c *chooser) best(wanted func(Trial) bool) (best Trial) {
-	for _, t := range c.trials {
-		if wanted(t) && (best.Scaling == "" || t.Failure == "" && (best.Failure != "" || c.loss(t) < c.loss(best)-1e-6)) {
-			best = t
-		}
-	}
-	return best
-}
-
 // noise returns a share of the total variance to two digits, so that it can be typed again, or the noise of the options.
 func (c *chooser) noise(scaling string, share float64) float64 {
 	if c.opt.Noise != nil {

@@ -73,7 +73,7 @@ func fitTemperature(all []evidence, rows float64) float64 {
 // mostToCalibrate is the most values that a plain fit holds in memory to find its temperature.
 const mostToCalibrate = 1 << 25
 
-// calibrate gives the model of a plain fit the temperature that its setting earns on held-out sequences. The model keeps
+// calibrate gives the model of a plain fit the temperature that calibrates its setting on held-out sequences. The model keeps
 // the default if there are too few sequences for that, or too many rows.
 func (m *Model) calibrate(ctx context.Context, src dataset.Source, opt Options) error {
 	isWanted := opt.Temperature == 0 && opt.Decoder != decode.KNN && dataset.LayoutOf(src).HasTrials()

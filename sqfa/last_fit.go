@@ -14,7 +14,7 @@ import (
 // mostLastFits bounds the fits to all rows that fall short of their trials before the best of them is kept.
 const mostLastFits = 6
 
-// fitBest fits the chosen setting to all rows, and sees that the result is as good as its trial. A fit to all rows may end
+// fitBest fits the chosen setting to all rows, and checks that the result is as good as its trial. A fit to all rows may end
 // at another maximum than the folds did. If it falls short, the climb is cut short as the trial's was, and after that the
 // next best setting takes its place. If all fall short, the best of them is kept, with the score that it reached.
 func (c *chooser) fitBest(ctx context.Context) (*Model, error) {

@@ -119,7 +119,7 @@ func (p problem) runLBFGS(ctx context.Context, solutions []solution, opt ascent.
 	if p.rough {
 		first, most = roughEvaluations, roughEvaluations
 	}
-	// Where the objective is the same after any linear map of the data, only whitening's merits are left.
+	// An objective that no linear map of the data changes gains nothing from plain coordinates, so it starts in whitened ones.
 	if !p.metric.spanOnly() {
 		if err := p.ascend(ctx, solutions, plain(f), opt, first); err != nil {
 			return nil, err
@@ -179,7 +179,7 @@ func (p problem) whitened(s *backend.Scope, f filters.Objective) (coordinates, e
 	return coordinates{evaluate: w.Impose(f), point: point, filters: w.Filters, whitened: true}, err
 }
 
-// start returns a optimizer that goes on from the solution.
+// start returns an optimizer that goes on from the solution.
 func (c coordinates) start(from solution, opt ascent.Options) (*ascent.LBFGS, error) {
 	rows := from.filters.RawMatrix().Data
 	if from.memory.Moves != nil && !c.whitened {
@@ -214,7 +214,7 @@ func (p problem) ascend(ctx context.Context, solutions []solution, c coordinates
 		for i, a := range active {
 			a.Advance(values[i], gradients[i])
 		}
-		dropFollowers(optimizers, p.data.Columns(), p.rule.OneSphere && !c.whitened)
+		dropDuplicates(optimizers, p.data.Columns(), p.rule.OneSphere && !c.whitened)
 		active = slices.DeleteFunc(active, func(a *ascent.LBFGS) bool { return a.Stopped })
 	}
 	for i, done := range optimizers {

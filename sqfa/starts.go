@@ -92,9 +92,9 @@ func (found *candidates) basis(further [][]float64) *mat.Dense {
 	return stack(rows)
 }
 
-// promising returns orthonormal rows that span the principal components, and the directions in which the classes differ
+// searchSpace returns orthonormal rows that span the principal components, and the directions in which the classes differ
 // at several levels of noise. For narrow data they span everything.
-func (d *Statistics) promising(ctx context.Context, rows int, opt Options) (*mat.Dense, error) {
+func (d *Statistics) searchSpace(ctx context.Context, rows int, opt Options) (*mat.Dense, error) {
 	principal := max(fewestComponents, min(rows/rowsPerComponent, mostComponents), 3*opt.Filters)
 	n, others := d.Columns(), max(minDifferences, opt.Filters)
 	if d.inputs() <= principal+3*others || n <= principal {

@@ -22,8 +22,8 @@ type subspace struct {
 
 // candidatesToCompress is candidates for a search in a subspace.
 //
-// It takes many passes over the moments to find the directions in which classes differ. They are spared where the noise
-// drowns all that lies beyond the principal components: the subspace then consists of principal components alone.
+// It takes many passes over the moments to find the directions in which classes differ. Those are skipped where the
+// noise outweighs all that lies beyond the principal components. The subspace then consists of principal components alone.
 func (d *Statistics) candidatesToCompress(ctx context.Context, c metric, principal, others int) (found candidates, err error) {
 	components, err := linalg.Principal(ctx, d.s, d.Pooled, principal+others)
 	if err != nil {

@@ -234,34 +234,3 @@ func (c *chooser) openDecoders(withNeighbours bool) (decoders []Setting) {
 	}
 	return decoders
 }
-
-// loss is what the choice minimises. Tuning is for accuracy, and the Brier score steadies it where cases are few. The Brier
-// score alone would shun the nearest neighbour, whose posteriors are all 0 or 1.
-func (c *chooser) loss(t Trial) float64 {
-	if !c.opt.Tune {
-		return t.Brier
-	}
-	return 0.9*(1-t.Accuracy) + 0.1*t.Brier/2
-}
-
-// simplestNear returns the simplest trial whose loss is within a standard error of the best one's.
-func (c *chooser) simplestNear(best Trial) Trial {
-	margin := max(best.StandardError, 0.5/float64(len(c.units))) // a perfect score has no standard error
-	near := slices.DeleteFunc(slices.Clone(c.trials), func(t Trial) bool {
-		return t.Failure != "" || !c.eligible(t) || c.loss(t) > c.loss(best)+0.9*margin
-	})
-	return slices.MinFunc(near, func(a, b Trial) int {
-		return cmp.Or(slices.Compare(c.complexity(a), c.complexity(b)), cmp.Compare(c.loss(a), c.loss(b)))
-	})
-}
-
-// complexity orders settings by whether they are refined, then by their filters, and then by their decoders. On a table,
-// all the columns rank just after few filters, since nothing is learned of them.
-func (c *chooser) complexity(t Trial) []int {
-	filters := t.Filters
-	if t.Orthogonal && !c.bySequence {
-		filters = min(filters, fewFilters+1)
-	}
-	decoder := slices.Index([]decode.Method{decode.Pooled, decode.Gaussian, decode.KNN}, t.Decoder)
-	return []int{min(t.RefineSteps, 1), filters, decoder}
-}

@@ -19,7 +19,7 @@ import (
 const (
 	// The rows are split into autoFolds folds, of which as many are used as hold out enoughHeldOut rows or sequences.
 	autoFolds, enoughHeldOut = 5, 2000
-	// fewestToHoldOut is the fewest rows of a class that can spare one, and keep a covariance.
+	// fewestToHoldOut is the fewest rows of a class that still give a covariance when one is held out.
 	fewestToHoldOut = 3
 )
 
@@ -56,7 +56,7 @@ func newValidator(ctx context.Context, s *backend.Scope, src dataset.Source, opt
 	if err := v.checkRows(); err != nil {
 		return nil, err
 	}
-	if v.splits, v.warnings, err = v.rows.Sparing(fewestToHoldOut).Folds(autoFolds, opt.Seed); err != nil {
+	if v.splits, v.warnings, err = v.rows.WithoutTestingRare(fewestToHoldOut).Folds(autoFolds, opt.Seed); err != nil {
 		return nil, option.Errorf(v.name()+": %w", err)
 	}
 	v.bySequence = v.rows.HasTrials()
@@ -189,7 +189,7 @@ func (v *validator) newFold(ctx context.Context, data *Statistics, split folds.S
 func (v *validator) compress(ctx context.Context, d *Statistics) (
 	small *Statistics, basis *mat.Dense, project func(dataset.Source) dataset.Source, err error,
 ) {
-	if basis, err = d.promising(ctx, v.rows.Rows(), v.opt); err != nil {
+	if basis, err = d.searchSpace(ctx, v.rows.Rows(), v.opt); err != nil {
 		return nil, nil, nil, err
 	}
 	directions, err := d.span.expand(basis)

@@ -39,7 +39,7 @@ type Rows struct {
 	starts  []int    // the first row of each sequence
 	names   []string // of each sequence, which may be empty
 	groups  []string // of each row, spelled like the first of each. It is nil if there are none
-	fewest  int      // see Sparing
+	fewest  int      // see WithoutTestingRare
 }
 
 // Load reads src once. It refuses rows that would take more than a third of the available memory, which leaves room for
@@ -160,8 +160,9 @@ func (r *Rows) HasTrials() bool {
 	return r.Sequences() >= fewestForEachClass*len(r.classes) && r.Rows() >= 2*r.Sequences()
 }
 
-// Sparing returns the same rows, of which those of a class with fewer than so many are never held out on their own.
-func (r *Rows) Sparing(fewest int) *Rows {
+// WithoutTestingRare returns the same rows with a rule for splits of single rows: a class with fewer than so many rows is
+// only trained on.
+func (r *Rows) WithoutTestingRare(fewest int) *Rows {
 	other := *r
 	other.fewest = fewest
 	return &other

@@ -9,13 +9,13 @@ import (
 	"github.com/lento/lento/sqfa/internal/filters"
 )
 
-// dropFollowers ends each climb that is close behind another, both in its value and in its filters of n entries, since it
+// dropDuplicates ends each climb that is close behind another, both in its value and in its filters of n entries, since it
 // would only repeat the other's work. It is left without a value.
 //
 // Filters F and G are apart by half the squared Frobenius norm of FF' - GG'. Unless the climbs are on one sphere they are
 // made orthonormal first, and the measure is then the sum of the squared sines of the angles between their spans. On one
 // sphere the spans would mislead, because a filter that is of no use shrinks to nothing, in any direction.
-func dropFollowers(optimizers []*ascent.LBFGS, n int, oneSphere bool) {
+func dropDuplicates(optimizers []*ascent.LBFGS, n int, oneSphere bool) {
 	const closeValue, closeFilters = 0.02, 0.05
 	rows, own := make([][]float64, len(optimizers)), make([]float64, len(optimizers))
 	prepare := func(i int) {
