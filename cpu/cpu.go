@@ -170,7 +170,8 @@ func (d *device) Close() error {
 		d.Free(matrix{Buffer: b})
 	}
 	err := d.team.err
-	if d.team.err = earlier; earlier == nil {
+	d.team.err = earlier
+	if earlier == nil {
 		d.team.err = errors.New("the CPU backend is closed")
 	}
 	return err

@@ -73,7 +73,8 @@ func TestFailuresStick(t *testing.T) {
 		if _, err := backend.Values(s, good); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error that says %q", err, want)
 		}
-		if s.Release(); s.Usage().Live != 0 {
+		s.Release()
+		if s.Usage().Live != 0 {
 			t.Errorf("after %q, %d bytes are still held", want, s.Usage().Live)
 		}
 	}

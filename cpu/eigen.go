@@ -45,7 +45,8 @@ func (w *worker) tridiagonalise(a matrix) (d, e, tau []float64) {
 	for j := range n {
 		top := row(a, j)
 		w.simd.Reflect(top[j:], v[j:], z[j:], u[j:], y[j:], v[j], z[j], 0)
-		if d[j] = top[j]; j == n-1 {
+		d[j] = top[j]
+		if j == n-1 {
 			break
 		}
 		e[j], tau[j] = gonum.Implementation{}.Dlarfg(n-j-1, top[j+1], top[j+2:], 1)

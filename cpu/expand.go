@@ -13,7 +13,8 @@ const powerCost = 64
 func (w *worker) Power(dst, x matrix, p float64, signed bool) {
 	w.shareRange(x.Rows, 8, powerCost*x.Len()+rowCost*x.Rows, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
-			if out, in := row(dst, i), row(x, i); p == 2 && !signed {
+			out, in := row(dst, i), row(x, i)
+			if p == 2 && !signed {
 				w.simd.Product(out, in, in)
 			} else {
 				w.simd.Power(out, in, p, signed)

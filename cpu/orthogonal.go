@@ -86,7 +86,8 @@ func (w *worker) householder(x, a, v []float64, off *lanes, y []float64, m int) 
 	n, last := len(v)/width, (*lanes)(v[len(v)-width:])
 	scale := laneDots(v, v)
 	for lane, square := range scale {
-		if off[lane], scale[lane] = 0, 0; square > 1e-280 {
+		off[lane], scale[lane] = 0, 0
+		if square > 1e-280 {
 			off[lane] = -math.Copysign(math.Sqrt(square), last[lane])
 			scale[lane] = 1 / math.Sqrt(square-last[lane]*off[lane])
 			last[lane] -= off[lane]

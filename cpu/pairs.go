@@ -136,7 +136,8 @@ func (p *pairs) broadcast(dst []float64, class int) {
 func (p *pairs) settle(first, j int, t *lanes) (sum float64) {
 	for lane, base := range t {
 		i := first + lane
-		if t[lane] = 0; i >= j {
+		t[lane] = 0
+		if i >= j {
 			continue
 		}
 		value, slope := term(p.measure, p.Squared, base)

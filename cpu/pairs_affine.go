@@ -59,7 +59,8 @@ func factorLane(l []float64, a matrix, noise float64) bool {
 				v -= l[(i*m+k)*width] * l[(j*m+k)*width]
 			}
 			if i == j {
-				if v += noise; !(v > 0) || math.IsInf(v, 0) {
+				v += noise
+				if !(v > 0) || math.IsInf(v, 0) {
 					return false
 				}
 				scale = 1 / math.Sqrt(v)
@@ -102,7 +103,8 @@ func (p affinePairs) meet(w *worker, j int, grads, own []float64) (sum float64) 
 			w.turnByJacobi(x, p.schedule.Strict())
 			t = squares(j - i)
 		}
-		if sum += p.settle(i, j, &t); t != (lanes{1, 1, 1, 1}) {
+		sum += p.settle(i, j, &t)
+		if t != (lanes{1, 1, 1, 1}) {
 			for k := range weightI {
 				weightI[k] *= t[k%width]
 				weightJ[k] *= t[k%width]

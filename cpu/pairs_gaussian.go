@@ -31,7 +31,8 @@ func (p gaussianPairs) prepare(w *worker) bool {
 	for class := range p.classes {
 		a := p.lane(p.data, class)
 		p.eachEntry(p.Psi, class, func(at int, diagonal bool, _, upper *float64) {
-			if a[at] = *upper; diagonal {
+			a[at] = *upper
+			if diagonal {
 				a[at] += p.Noise
 			}
 		})
@@ -78,7 +79,8 @@ func (p gaussianPairs) meet(w *worker, j int, grads, own []float64) (sum float64
 		w.simd.Combine(a[border:], 1, classes[border:], -1, other[border:])
 		p.eliminate(w, a, pivots)
 		for lane := range min(width, j-i) {
-			if slopes[lane] = -a[corner+lane]; determinants {
+			slopes[lane] = -a[corner+lane]
+			if determinants {
 				slopes[lane] = slopes[lane]/8 + p.shapeTerm(i+lane, j, pivots[lane:])
 			}
 		}
@@ -117,7 +119,8 @@ func (p gaussianPairs) shapeTerm(i, j int, pivots []float64) float64 {
 	roots := func(class int) []float64 { return p.roots[class/width*width*p.m+class%width:] }
 	ofI, ofJ, ratio, log := roots(i), roots(j), 1.0, 0.0
 	for k := 0; k < p.m*width; k += width {
-		if ratio *= pivots[k] * ofI[k] * ofJ[k]; ratio > 1e100 {
+		ratio *= pivots[k] * ofI[k] * ofJ[k]
+		if ratio > 1e100 {
 			ratio, log = 1, log+math.Log(ratio)
 		}
 	}
