@@ -56,18 +56,18 @@ func (sc *scanner) refuse(b *batch, i int, format string, args ...any) error {
 	return nil
 }
 
-// learnPace takes the usual step of a live stream from its times so far: after each of the first, then ever more rarely.
-func (sc *scanner) learnPace(time string) {
+// learnSampling takes the usual step of a live stream from its times so far: after each of the first, then ever more rarely.
+func (sc *scanner) learnSampling(time string) {
 	const each = 16
-	if _, ok := new(pace).advance(time); !ok || len(sc.early) == paceRows {
+	if _, ok := new(sampling).advance(time); !ok || len(sc.early) == stepRows {
 		return
 	}
 	sc.early = append(sc.early, time)
 	if n := len(sc.early); n <= each || n&(n-1) == 0 {
-		last := sc.pace.lastText
-		sc.pace = usualPace(sc.early)
+		last := sc.sampling.lastText
+		sc.sampling = usualSampling(sc.early)
 		if last != "" {
-			sc.pace.advance(last)
+			sc.sampling.advance(last)
 		}
 	}
 }

@@ -104,13 +104,13 @@ func (sc *scanner) markTimes(b *batch) error {
 			continue
 		}
 		if text == "" || sc.states[i]&dropped != 0 {
-			sc.states[i], sc.pace.lastText = sc.states[i]|lacking, ""
+			sc.states[i], sc.sampling.lastText = sc.states[i]|lacking, ""
 			continue
 		}
 		if sc.part.isLive() {
-			sc.learnPace(text)
+			sc.learnSampling(text)
 		}
-		elapsed, ok := sc.pace.advance(text)
+		elapsed, ok := sc.sampling.advance(text)
 		if !ok {
 			if err := sc.refuse(b, i, ": {time} is %s, which is neither a number nor a date or time such as 2024-02-01 13:00:00",
 				table.Quote(text)); err != nil {
@@ -119,14 +119,14 @@ func (sc *scanner) markTimes(b *batch) error {
 			continue
 		}
 		timing := &sc.censusOf(i).timing
-		if sc.states[i]&begins != 0 && sc.pace.isOverlap(elapsed, 0) {
+		if sc.states[i]&begins != 0 && sc.sampling.isOverlap(elapsed, 0) {
 			sc.noteOverlap(timing, sc.row+i)
 		}
 		if sc.states[i]&begins != 0 || math.IsNaN(elapsed) {
 			continue
 		}
-		timing.noteStep(elapsed, &sc.pace, audit.Place{File: sc.partIndex, Row: sc.row + i})
-		if sc.pace.isJump(elapsed, maxGap) {
+		timing.noteStep(elapsed, &sc.sampling, audit.Place{File: sc.partIndex, Row: sc.row + i})
+		if sc.sampling.isJump(elapsed, maxGap) {
 			timing.jumps++
 			sc.states[i] |= begins
 		}

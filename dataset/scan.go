@@ -79,7 +79,7 @@ type scanner struct {
 	partIndex  int
 	row        int // the first of the current chunk
 	cutter     cutter
-	pace       pace
+	sampling   sampling
 	sequence   string
 	earlier    map[string]bool // values of Sequence
 	early      []string        // the first times of a live stream
@@ -118,9 +118,9 @@ func (sc *scanner) run(ctx context.Context) error {
 		}
 		if sc.isWatching {
 			sc.judgeTimes()
-			sc.pace = sc.watch.pace
+			sc.sampling = sc.watch.sampling
 		}
-		sc.census.timing.notePace(p.Name, sc.pace)
+		sc.census.timing.noteSampling(p.Name, sc.sampling)
 		sc.done += p.portion.size()
 	}
 	return sc.moveCursors(ctx, &part{})
@@ -153,7 +153,7 @@ func (sc *scanner) moveCursors(ctx context.Context, p *part) (err error) {
 }
 
 func (sc *scanner) readPart(ctx context.Context, p *part, req table.Request) error {
-	sc.part, sc.row, sc.cutter, sc.pace, sc.sequence = p, req.From, cutter{gap: true}, p.pace, ""
+	sc.part, sc.row, sc.cutter, sc.sampling, sc.sequence = p, req.From, cutter{gap: true}, p.sampling, ""
 	sc.earlier, sc.watch = nil, timeWatch{}
 	sc.isWatching = p.unusedTime != nil && sc.census.audit != nil
 	if sc.isWatching {

@@ -45,7 +45,7 @@ type part struct {
 	siblings []array.Variable // of its variable, in an archive
 	request  table.Request
 	keys     [roles]keySource
-	pace     pace
+	sampling sampling
 	codes    []float64 // the numbers that stand for missing values
 	// unusedTime holds a column of times that no option names, or those of a date and a time of day.
 	unusedTime []int
@@ -107,7 +107,7 @@ func (s *Set) open(ctx context.Context, names []string) error {
 		p.codes = s.opt.storedCodes(p)
 		s.warnings = append(s.warnings, p.Warnings...)
 	}
-	s.layout.Step = s.parts[0].pace.step
+	s.layout.Step = s.parts[0].sampling.step
 	s.findChannels(ctx)
 	if err := cmp.Or(s.findAngles(), s.findWeighting()); err != nil {
 		return err

@@ -227,7 +227,7 @@ func TestSharesOfOtherFormats(t *testing.T) {
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
 	}
-	// Which of these is the day shows only on 13 January, far below the rows that set the pace.
+	// Which of these is the day shows only on 13 January, far below the rows that set the time step.
 	dates := csv(t, series("t,a\n", 9000, func(i int) string {
 		if i >= 4200 {
 			day, minute := 1+(i-4200)/96, 15*((i-4200)%96)

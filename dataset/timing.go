@@ -27,7 +27,7 @@ type timing struct {
 	lost           float64     // usual steps in the gaps
 	first          audit.Place // of those gaps and restarts
 
-	paces []partPace // the first part's, and the first that differs from it
+	samplings []partSampling // the first part's, and the first that differs from it
 }
 
 // stepRun is consecutive steps that are all shorter than the usual one, or all longer.
@@ -35,18 +35,18 @@ type stepRun struct {
 	first   audit.Place
 	count   int
 	elapsed float64
-	usual   pace
+	usual   sampling
 }
 
-type partPace struct {
+type partSampling struct {
 	name string
-	pace
+	sampling
 }
 
-// notePace records the pace of a part that has been read.
-func (t *timing) notePace(name string, p pace) {
-	if p.step != 0 && (len(t.paces) == 0 || len(t.paces) == 1 && !isSameStep(t.paces[0].step, p.step)) {
-		t.paces = append(t.paces, partPace{name, p})
+// noteSampling records the sampling of a part that has been read.
+func (t *timing) noteSampling(name string, p sampling) {
+	if p.step != 0 && (len(t.samplings) == 0 || len(t.samplings) == 1 && !isSameStep(t.samplings[0].step, p.step)) {
+		t.samplings = append(t.samplings, partSampling{name, p})
 	}
 }
 
@@ -83,9 +83,9 @@ func (s *Set) findUnusedTime(p *part) {
 
 // timeWatch follows a part's unused times. It has them in full for the first rows, and then for one row in many.
 type timeWatch struct {
-	waiting  []timeSample // until there are enough to tell the pace
-	isKnown  bool         // the pace
-	pace     pace
+	waiting  []timeSample // until there are enough to tell the time step
+	isKnown  bool         // the sampling
+	sampling sampling
 	jitter   float64 // by how many usual steps a step differs from the usual one without being a gap
 	lastRow  int
 	isBroken bool // a sequence has ended since the last sample
@@ -133,22 +133,22 @@ func (sc *scanner) judgeTimes() {
 				head = append(head, sample.text)
 			}
 		}
-		w.pace, w.isKnown = usualPace(head), true
+		w.sampling, w.isKnown = usualSampling(head), true
 	}
 	for _, sample := range w.waiting {
-		elapsed, ok := w.pace.advance(sample.text)
+		elapsed, ok := w.sampling.advance(sample.text)
 		rows := float64(sample.row - w.lastRow)
 		w.lastRow = sample.row
-		if ok && sample.begins && w.pace.isOverlap(elapsed, rows-1) && (rows == 1 || w.jitter < 0.1) {
+		if ok && sample.begins && w.sampling.isOverlap(elapsed, rows-1) && (rows == 1 || w.jitter < 0.1) {
 			sc.noteOverlap(t, sample.row)
 		}
-		if !ok || sample.begins || math.IsNaN(elapsed) || w.pace.step == 0 {
+		if !ok || sample.begins || math.IsNaN(elapsed) || w.sampling.step == 0 {
 			continue
 		}
 		if rows == 1 {
-			t.noteStep(elapsed, &w.pace, audit.Place{File: sc.partIndex, Row: sample.row})
+			t.noteStep(elapsed, &w.sampling, audit.Place{File: sc.partIndex, Row: sample.row})
 		}
-		steps := elapsed / w.pace.step
+		steps := elapsed / w.sampling.step
 		excess, allowed := steps-rows, longGap+(rows-1)*w.jitter
 		switch {
 		case steps < -1, excess < -allowed:
@@ -173,7 +173,7 @@ func (sc *scanner) noteOverlap(t *timing, row int) {
 }
 
 // noteStep takes the time from the row before to the one at the given place.
-func (t *timing) noteStep(elapsed float64, usual *pace, at audit.Place) {
+func (t *timing) noteStep(elapsed float64, usual *sampling, at audit.Place) {
 	const tolerance, longRun = 1.25, 30 // jitter does not stay on one side for so many steps
 	t.steps++
 	if elapsed == 0 {
@@ -222,7 +222,7 @@ func (s *Set) timeWarnings(t *timing, rows int) (warnings []string) {
 		add("the time in %s %s, first by %s; without --time %s, pairs of rows cross such breaks",
 			first.Title(first.unusedTime[0]), what, s.rowTitle(t.first), s.columnFlag(first.unusedTime[0]))
 	}
-	return append(warnings, s.paceWarnings(t.paces)...)
+	return append(warnings, s.samplingWarnings(t.samplings)...)
 }
 
 // mayNameUnits reports whether p has a column that could tell apart the rows of one time. Without one, times that
@@ -234,9 +234,9 @@ func (s *Set) mayNameUnits(p *part) bool {
 	})
 }
 
-// paceWarnings compares the steps of the files with each other, and with the model's.
-func (s *Set) paceWarnings(paces []partPace) (warnings []string) {
-	if len(paces) == 0 || !s.opt.Paired && s.opt.Like != nil {
+// samplingWarnings compares the steps of the files with each other, and with the model's.
+func (s *Set) samplingWarnings(samplings []partSampling) (warnings []string) {
+	if len(samplings) == 0 || !s.opt.Paired && s.opt.Like != nil {
 		return nil
 	}
 	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
@@ -244,16 +244,16 @@ func (s *Set) paceWarnings(paces []partPace) (warnings []string) {
 	if s.opt.Like != nil {
 		trained = s.opt.Like.Step
 	}
-	if i := slices.IndexFunc(paces, func(p partPace) bool { return p.step < 0 }); i >= 0 && trained >= 0 {
+	if i := slices.IndexFunc(samplings, func(p partSampling) bool { return p.step < 0 }); i >= 0 && trained >= 0 {
 		where := ""
 		if len(s.parts) > 1 {
-			where = " in " + paces[i].name
+			where = " in " + samplings[i].name
 		}
 		add("time runs backwards%s, so delays and monitors take later rows for earlier ones; put the oldest row first", where)
 	} else if i < 0 && trained < 0 {
 		add("time ran backwards in the model's data, but here it runs forwards; fit the model with the oldest row first")
 	}
-	a, b := paces[0], paces[len(paces)-1]
+	a, b := samplings[0], samplings[len(samplings)-1]
 	if !isSameStep(math.Abs(a.step), math.Abs(b.step)) {
 		add("the time steps differ: %s in %s and %s in %s; the methods assume one step, so resample the files to it",
 			a.format(a.step), a.name, b.format(b.step), b.name)

@@ -68,7 +68,7 @@ func (s *Set) countKeyedRows(ctx context.Context) (err error) {
 func (s *Set) findWindow(ctx context.Context, p *part) (err error) {
 	rows := p.Rows
 	if t, isText := p.table.(*text.Table); isText && rows == 0 {
-		if size := t.PlainSize(); size > 0 && s.opt.rows == nil && !p.pace.undecided {
+		if size := t.PlainSize(); size > 0 && s.opt.rows == nil && !p.sampling.undecided {
 			p.request.Bytes = &table.Bytes{Before: s.opt.Before, After: s.opt.After}
 			p.request.Bytes.From, p.request.Bytes.To = p.portion.of(size)
 			return nil
@@ -85,7 +85,7 @@ func (s *Set) findWindow(ctx context.Context, p *part) (err error) {
 	}
 	window := s.window(p)
 	p.request.Partial = true
-	if !p.pace.undecided { // or else how the dates are read depends on all before them
+	if !p.sampling.undecided { // or else how the dates are read depends on all before them
 		p.request.From = window.from
 	}
 	p.request.Wanted = func(row int) bool { return window.has(row) && s.opt.rows.has(row) }

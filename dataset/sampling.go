@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// paceRows is how many times decide the usual step.
-	paceRows = 4096
+	// stepRows is how many times decide the usual step.
+	stepRows = 4096
 	// defaultMaxGap lies between one step and the two that a lost row leaves, and so allows for jitter.
 	defaultMaxGap = 1.5
 )
 
-// pace follows a part's times, and tells where they jump.
-type pace struct {
+// sampling follows a part's times, and tells where they jump.
+type sampling struct {
 	step      float64 // the usual one; negative if time runs backwards, 0 if it never moves
 	dayFirst  bool    // how to read 01/02/2024
 	compact   bool    // 20240201 is a date and not a number
@@ -36,7 +36,7 @@ type pace struct {
 
 // advance returns the time from the last text to this one, or NaN if this is the first. It reports false if the text
 // is no time.
-func (p *pace) advance(text string) (elapsed float64, ok bool) {
+func (p *sampling) advance(text string) (elapsed float64, ok bool) {
 	s, isStamp := stamp.Parse(text)
 	if p.compact {
 		s, isStamp = stamp.ParseCompact(text)
@@ -71,19 +71,19 @@ func (p *pace) advance(text string) (elapsed float64, ok bool) {
 
 // isJump reports whether so much time between two rows ends a sequence. A repeated time does not, since a clock may
 // tick more slowly than rows come.
-func (p *pace) isJump(elapsed, maxGap float64) bool {
+func (p *sampling) isJump(elapsed, maxGap float64) bool {
 	steps := elapsed / p.step
 	const rounding = 1e-6
 	return steps > maxGap*(1+rounding) || steps < 0
 }
 
 // isOverlap reports whether time went back, but not to its start, in the last step or in the rows that it passed over.
-func (p *pace) isOverlap(elapsed, passedOver float64) bool {
+func (p *sampling) isOverlap(elapsed, passedOver float64) bool {
 	return p.step > 0 && elapsed < 0.9*passedOver*p.step && p.last > p.earliest+1.1*passedOver*p.step
 }
 
 // format writes the length of a step for a message.
-func (p *pace) format(step float64) string {
+func (p *sampling) format(step float64) string {
 	text := strconv.FormatFloat(math.Abs(step), 'g', 6, 64)
 	if p.hasStamps {
 		return text + " s"
@@ -91,13 +91,13 @@ func (p *pace) format(step float64) string {
 	return text
 }
 
-// measure returns the pace of times when their dates are read one way, and how often they then jump.
-func measure(times []string, dayFirst bool) (p pace, jumps int) {
+// measure returns the sampling of times when their dates are read one way, and how often they then jump.
+func measure(times []string, dayFirst bool) (p sampling, jumps int) {
 	p.compact = !slices.ContainsFunc(times, func(text string) bool {
 		_, ok := stamp.ParseCompact(text)
 		return !ok && text != ""
 	})
-	walker := pace{dayFirst: dayFirst, compact: p.compact}
+	walker := sampling{dayFirst: dayFirst, compact: p.compact}
 	var steps []float64
 	for _, text := range times {
 		if elapsed, ok := walker.advance(text); ok && elapsed != 0 && !math.IsNaN(elapsed) {
@@ -128,7 +128,7 @@ func measure(times []string, dayFirst bool) (p pace, jumps int) {
 // findTiming takes the usual step from p's first times, and sees whether units are interleaved under them.
 func (s *Set) findTiming(ctx context.Context, p *part) error {
 	s.findUnusedTime(p)
-	if !p.keys[timeRole].exists() || p.isLive() { // see learnPace
+	if !p.keys[timeRole].exists() || p.isLive() { // see learnSampling
 		return nil
 	}
 	head, err := p.firstKeys(ctx, timeRole, clockRole, sequenceRole, whereRole)
@@ -137,21 +137,21 @@ func (s *Set) findTiming(ctx context.Context, p *part) error {
 	}
 	times := head[timeRole]
 	joinTimes(times, head[clockRole])
-	p.pace = usualPace(times)
+	p.sampling = usualSampling(times)
 	for _, text := range times {
 		if text == "" {
 			continue
 		}
 		when, _ := stamp.Parse(text)
-		p.pace.undecided = when.IsAmbiguous()
-		if !p.pace.undecided {
+		p.sampling.undecided = when.IsAmbiguous()
+		if !p.sampling.undecided {
 			break
 		}
 	}
 	return s.findUnits(p, head)
 }
 
-// firstKeys returns the keys of p's first paceRows rows, for those of the roles that are in use.
+// firstKeys returns the keys of p's first stepRows rows, for those of the roles that are in use.
 func (p *part) firstKeys(ctx context.Context, wanted ...role) (head [roles][]string, err error) {
 	req := table.Request{Wanted: func(int) bool { return false }, Surplus: p.request.Surplus}
 	var inColumns []role
@@ -159,7 +159,7 @@ func (p *part) firstKeys(ctx context.Context, wanted ...role) (head [roles][]str
 		if k := p.keys[r]; k.Column > 0 {
 			req.Keys, inColumns = append(req.Keys, k.Column-1), append(inColumns, r)
 		} else if k.vector != nil {
-			if head[r], err = k.vector.head(ctx, paceRows); err != nil {
+			if head[r], err = k.vector.head(ctx, stepRows); err != nil {
 				return head, err
 			}
 		}
@@ -170,12 +170,12 @@ func (p *part) firstKeys(ctx context.Context, wanted ...role) (head [roles][]str
 	var c table.Chunk
 	rows := 0
 	err = readTable(ctx, p.table, req, &c, func() error {
-		n := min(c.Rows, paceRows-rows)
+		n := min(c.Rows, stepRows-rows)
 		for k, r := range inColumns {
 			head[r] = append(head[r], c.Keys[k][:n]...)
 		}
 		rows += n
-		if rows == paceRows {
+		if rows == stepRows {
 			return io.EOF
 		}
 		return nil
@@ -183,8 +183,8 @@ func (p *part) firstKeys(ctx context.Context, wanted ...role) (head [roles][]str
 	return head, err
 }
 
-// usualPace returns the pace of times, with their dates read in the way that jumps least.
-func usualPace(times []string) pace {
+// usualSampling returns the sampling of times, with their dates read in the way that jumps least.
+func usualSampling(times []string) sampling {
 	monthFirst, monthJumps := measure(times, false)
 	if first, _ := stamp.Parse(cmp.Or(times...)); !first.MayBeDayFirst() {
 		return monthFirst
