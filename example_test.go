@@ -69,7 +69,7 @@ func ExampleTransform() {
 	}
 	ctx, method := context.Background(), lento.SFA{Options: sfa.Options{Features: 1}}
 	fitted := must(lento.Fit(ctx, lento.Matrices(x), method, lento.Settings{}))
-	transformed := must(lento.Transform(ctx, fitted.Model, lento.Matrices(x), lento.Settings{}))
+	transformed := must(lento.Transform(ctx, fitted.Model, lento.Matrices(x), lento.TransformOptions{}, lento.Settings{}))
 	fmt.Println(transformed.Features.Dims())
 	fmt.Printf("delta %.4f\n", fitted.Model.(*lento.SFAModel).Delta[0])
 	// Output:

@@ -86,7 +86,7 @@ func TestModelsOfTheMethodPackagesFindTheirColumnsByName(t *testing.T) {
 		tm.Must(t, set.Close())
 		tm.Near(t, m.Kind()+", on a set in another order", values(t, loaded, open(t, other, labelled)), want, 1e-12)
 		for _, data := range []lento.Data{lento.Files(other), {Source: open(t, other, labelled)}} {
-			tm.Near(t, m.Kind()+", as a job", must(lento.Transform(ctx, loaded, data, lento.Settings{})).Features.RawMatrix().Data, want, 1e-12)
+			tm.Near(t, m.Kind()+", as a job", must(lento.Transform(ctx, loaded, data, lento.TransformOptions{}, lento.Settings{})).Features.RawMatrix().Data, want, 1e-12)
 		}
 	}
 }
@@ -100,7 +100,7 @@ func TestNamedColumnsKeepTheOrderAskedFor(t *testing.T) {
 		copy(x.RawMatrix().Data[2*b.Offset:], b.Data)
 		return nil
 	}))
-	got := must(lento.Transform(t.Context(), m, data, lento.Settings{})).Features
+	got := must(lento.Transform(t.Context(), m, data, lento.TransformOptions{}, lento.Settings{})).Features
 	tm.Near(t, "features", got.RawMatrix().Data, must(m.Apply(x)).RawMatrix().Data, 1e-12)
 }
 
@@ -161,7 +161,7 @@ func TestRowsWithoutAResultKeepTheirPlaceInMemory(t *testing.T) {
 	if !slices.Equal(p.Labels, []string{"inner", "", "outer"}) || !math.IsNaN(p.Posteriors.At(1, 0)) || p.Posteriors.At(2, 1) < 0.9 {
 		t.Errorf("got %q, with the posteriors %v", p.Labels, p.Posteriors)
 	}
-	if f := must(lento.Transform(ctx, m, rows, lento.Settings{})).Features; !math.IsNaN(f.At(1, 0)) || math.IsNaN(f.At(2, 0)) {
+	if f := must(lento.Transform(ctx, m, rows, lento.TransformOptions{}, lento.Settings{})).Features; !math.IsNaN(f.At(1, 0)) || math.IsNaN(f.At(2, 0)) {
 		t.Errorf("got the features %v", f)
 	}
 }
@@ -194,7 +194,7 @@ func TestFaultyOptionsAreNamed(t *testing.T) {
 		"rounds of rows in memory": errorOf(lento.PlanRounds(ctx, rows, lento.SFA{}, none)),
 		"labels beside a source":   errorOf(lento.Fit(ctx, rows.WithLabels("y"), lento.SQFA{}, none)),
 		"another kind of model":    errorOf(lento.Calibrate(ctx, slow, rows, lento.CalibrateOptions{}, none)),
-		"the input as the output":  errorOf(lento.Transform(ctx, slow, lento.Files(path), lento.Settings{Output: path})),
+		"the input as the output":  errorOf(lento.Transform(ctx, slow, lento.Files(path), lento.TransformOptions{}, lento.Settings{Output: path})),
 	} {
 		if err == nil {
 			t.Errorf("%s is no error", name)

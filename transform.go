@@ -41,13 +41,7 @@ type Transformed struct {
 	Outcome
 }
 
-// Transform gives each row of the data its features. A row that a delay or a missing value leaves without a result is NaN.
-// If the settings name an output, a .npy or .csv file, the features stream there in bounded memory.
-func Transform(ctx context.Context, m Model, data Data, s Settings) (*Transformed, error) {
-	return TransformWith(ctx, m, data, TransformOptions{}, s)
-}
-
-// TransformOptions configures [TransformWith].
+// TransformOptions configures [Transform].
 type TransformOptions struct {
 	// BySequence gives one row for each trial or sequence: the logarithm of each feature's mean square.
 	BySequence bool
@@ -56,8 +50,9 @@ type TransformOptions struct {
 	NameSequences bool
 }
 
-// TransformWith is [Transform] with options.
-func TransformWith(ctx context.Context, m Model, data Data, opt TransformOptions, s Settings) (*Transformed, error) {
+// Transform gives each row of the data its features. A row that a delay or a missing value leaves without a result is NaN.
+// If the settings name an output, a .npy or .csv file, the features stream there in bounded memory.
+func Transform(ctx context.Context, m Model, data Data, opt TransformOptions, s Settings) (*Transformed, error) {
 	return runJob(ctx, s, func(j *job) (*Transformed, error) {
 		if opt.NameSequences && (j.Output == "" || strings.EqualFold(filepath.Ext(j.Output), ".npy")) {
 			return nil, option.Invalidf("{name-sequences} adds columns of text, so it needs an {output} that ends in .csv")

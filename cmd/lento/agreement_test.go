@@ -135,7 +135,7 @@ func checkApplied(t *testing.T, d twins, path string) (evaluated object) {
 	m, err := lento.Load(path)
 	tm.Must(t, err)
 	ours, theirs := filepath.Join(dir, "library.csv"), filepath.Join(dir, "command.csv")
-	transformed, err := lento.Transform(ctx, m, test, lento.Settings{Output: ours})
+	transformed, err := lento.Transform(ctx, m, test, lento.TransformOptions{}, lento.Settings{Output: ours})
 	tm.Must(t, err)
 	sameResult(t, transformed, "transform", path, d.test(), "-o", theirs)
 	if readText(t, ours) != readText(t, theirs) {
@@ -172,7 +172,7 @@ func checkApplied(t *testing.T, d twins, path string) (evaluated object) {
 	shownNear(t, page, `accuracy ([\d.]+)%, NLL ([\d.]+)`, 100*accuracy, float64(e.NLL))
 	shownNear(t, page, `accuracy ([\d.]+)%, NLL [^,]+, over (\d+) sequences`, 100*float64(e.BySequence.Accuracy), testSequences)
 	if e.Slowness != nil {
-		inMemory, err := lento.Transform(ctx, m, test, lento.Settings{})
+		inMemory, err := lento.Transform(ctx, m, test, lento.TransformOptions{}, lento.Settings{})
 		tm.Must(t, err)
 		tm.Near(t, "delta", evaluated.numbers("delta")[:1], []float64{d.delta(inMemory.Features)}, 1e-9)
 		shownNear(t, page, `(?s)<th>on this data.*?<td>1<td>([\d.]+)<td>([\d.]+)`, e.DeltaTrain[0], float64(e.Delta[0]))

@@ -34,7 +34,7 @@ func runTransform(r *run) (result, error) {
 		return result{}, err
 	}
 	opt := lento.TransformOptions{BySequence: r.Bool("by-sequence"), NameSequences: r.Bool("name-sequences")}
-	t, err := lento.TransformWith(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
+	t, err := lento.Transform(r.ctx, m, r.data(r.Args().Tail()), opt, r.settings)
 	if err != nil {
 		return result{}, err
 	}
