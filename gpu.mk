@@ -1,4 +1,4 @@
-# The GPU backend's kernels, emulator and build flags. docs/reference/gpu.md describes the targets.
+# The GPU backend's kernels, emulator and build flags. The READMEs of kernels, gpu and internal/test/emulator describe the targets.
 
 # A Makefile that includes this one keeps its own default goal.
 gpu_default_goal := $(.DEFAULT_GOAL)

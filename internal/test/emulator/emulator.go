@@ -2,7 +2,7 @@
 // nvcc made of them, on the CPU.
 //
 // A test that opens a GPU in its own process calls [Load] first. One that starts a program puts [Dir] on that program's
-// LD_LIBRARY_PATH. Variables named LENTO_EMULATOR_..., which docs/reference/gpu.md lists, shape the emulated machine. They are
+// LD_LIBRARY_PATH. Variables named LENTO_EMULATOR_..., which README.md lists, shape the emulated machine. They are
 // read again whenever package gpu lists or opens devices, so [testing.T.Setenv] serves.
 //
 // The C++ sources are in _native.

@@ -1,4 +1,4 @@
-// The emulator's environment variables, which docs/reference/gpu.md lists. Every cuInit reads them again.
+// The emulator's environment variables, which ../README.md lists. Every cuInit reads them again.
 #pragma once
 
 #include <stdio.h>
