@@ -28,7 +28,7 @@ func sfaTuneCommand() *cli.Command {
 			lagFlag(),
 			shortlistFlag("the paper's nine and pexp4, up to 1500 dimensions"),
 			&cli.StringSliceFlag{Name: "pca", DefaultText: "all, and 5, 10, 20 and so on",
-				Usage: "try `D` principal pcaText, or all for no PCA; may be repeated"},
+				Usage: "try `D` principal components, or all for no PCA; may be repeated"},
 		}, shared, ticaFlags())...),
 		Action: action(runSFATune),
 	}
