@@ -201,11 +201,11 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 	if err != nil {
 		return err
 	}
-	var rule decode.Rule
-	if fit.Choice != nil {
-		rule.Temperature = fit.Choice.Chosen.Temperature
+	temperature, err := c.temperature(ctx, fit, train, groups)
+	if err != nil {
+		return err
 	}
-	gaussian, err := knn.With(rule)
+	gaussian, err := knn.With(decode.Rule{Temperature: temperature})
 	if err != nil {
 		return err
 	}
@@ -259,6 +259,9 @@ func (c *comparer) keepModel(ctx context.Context, all *folds.Rows, groups *decod
 			return err
 		}
 	}
-	c.Model, err = fit.Model(ctx, c.opt.Backend, src)
+	if c.Model, err = fit.Model(ctx, c.opt.Backend, src); err != nil {
+		return err
+	}
+	c.Model.Options.Temperature, err = c.temperature(ctx, fit, all, groups)
 	return err
 }

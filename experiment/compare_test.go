@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
 	"github.com/lento/lento/internal/fitting/folds"
@@ -79,6 +81,45 @@ func TestNoFoldSplitsAnUtterance(t *testing.T) {
 	if whole, split := accuracy(rows), accuracy(unbroken(rows)); math.Abs(whole-0.5) > 0.06 || split < 0.7 {
 		t.Errorf("nearest neighbours get %.3f with whole utterances, and %.3f with split ones", whole, split)
 	}
+}
+
+// Forty trials of 50 rows differ a little in variance. The mean log likelihood of a trial's rows would leave every
+// posterior near a half, and the NLL near log 2.
+func TestPosteriorsOfTrialsAreCalibrated(t *testing.T) {
+	x, labels := tm.Noise(1, 2000, 3), make([]string, 2000)
+	for i := range labels {
+		class := i / 50 % 2
+		labels[i] = strconv.Itoa(class)
+		x.Set(i, class, 1.4*x.At(i, class))
+	}
+	opt := CompareOptions{Options: baseline.Options{Filters: 2}, Methods: []baseline.Method{baseline.PCA, baseline.SQFA}, Save: baseline.PCA}
+	c, err := Compare(t.Context(), inTrials{x, labels, 50}, opt)
+	tm.Must(t, err)
+	for _, o := range c.Methods {
+		if trials := o.Gaussian.Sequences; trials.Accuracy < 0.9 || trials.NLL > 0.25 {
+			t.Errorf("%s: trials have the accuracy %.3f and the NLL %.3f", o.Method, trials.Accuracy, trials.NLL)
+		}
+	}
+	if got := c.Model.Options.Temperature; got < 1.0/50 || got > 0.1 {
+		t.Errorf("the saved model has the temperature %g, though a trial's 50 rows are independent", got)
+	}
+}
+
+// inTrials is labelled rows in sequences of one length.
+type inTrials struct {
+	x      *mat.Dense
+	labels []string
+	length int
+}
+
+func (s inTrials) Columns() int { return s.x.RawMatrix().Cols }
+
+func (s inTrials) Scan(_ context.Context, visit func(dataset.Block) error) (err error) {
+	for from := 0; from < len(s.labels) && err == nil; from += s.length {
+		data := s.x.RawMatrix().Data[from*s.Columns():][:s.length*s.Columns()]
+		err = visit(dataset.Block{Start: true, Rows: s.length, Data: data, Labels: s.labels[from:][:s.length]})
+	}
+	return err
 }
 
 func TestOneFailureKeepsTheOthers(t *testing.T) {

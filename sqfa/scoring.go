@@ -12,6 +12,7 @@ import (
 	"github.com/lento/lento/backend"
 	"github.com/lento/lento/dataset"
 	"github.com/lento/lento/decode"
+	"github.com/lento/lento/internal/fitting/calibration"
 )
 
 // scorecard collects how one decoder does on the held-out cases, fold after fold. A case is a row, or a whole sequence.
@@ -20,7 +21,7 @@ type scorecard struct {
 	// right and brier hold each case's accuracy, 0 or 1, and its Brier score.
 	right, brier []float64
 	// pending holds the sequences that wait for a temperature, which needs those of all folds.
-	pending []evidence
+	pending []calibration.Evidence
 }
 
 // record adds a case. class is the true one, or -1 if the decoder lacks it.
@@ -44,7 +45,7 @@ func (c *scorecard) add(ctx context.Context, b backend.Backend, d *decode.Decode
 	}
 	predict := d.Predict
 	if bySequence && d.Method != decode.KNN {
-		c.pending, err = appendEvidence(ctx, c.pending, b, d, features)
+		c.pending, err = calibration.Append(ctx, c.pending, b, d, features)
 		return err
 	} else if bySequence {
 		predict = d.PredictSequences
@@ -84,10 +85,10 @@ func (v *validator) finish(c *scorecard, setting Setting) Trial {
 	if c.pending != nil {
 		t.Temperature = c.rule.Temperature
 		if t.Temperature == 0 {
-			t.Temperature = fitTemperature(c.pending, v.rowsPerCase())
+			t.Temperature = twoDigits(calibration.Temperature(c.pending, v.rowsPerCase()))
 		}
 		for _, e := range c.pending {
-			c.record(e.posterior(max(t.Temperature, 1/v.rowsPerCase())), e.class)
+			c.record(e.Posterior(max(t.Temperature, 1/v.rowsPerCase())), e.Class)
 		}
 		c.pending = nil
 	}
