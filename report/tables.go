@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lento/lento/decode"
 	"github.com/lento/lento/experiment"
 	"github.com/lento/lento/internal/base/digits"
 	"github.com/lento/lento/internal/base/plural"
@@ -60,42 +61,52 @@ func TimescalesTables(t *sfa.Timescales) []Table {
 
 // scoreColumn is a column of the table of a comparison.
 type scoreColumn struct {
-	decoder, name string
-	value         func(outcome) float64
+	isKNN bool
+	name  string
+	of    measure
 }
 
-var scoreColumns = []scoreColumn{
-	{"Gaussian", "accuracy", func(o outcome) float64 { return o.Gaussian.Accuracy }},
-	{"Gaussian", "by sequence", func(o outcome) float64 { return measure(accuracyOf).bySequence(o.Gaussian) }},
-	{"Gaussian", "balanced", func(o outcome) float64 { return o.Gaussian.BalancedAccuracy }},
-	{"Gaussian", "AUC", func(o outcome) float64 { return o.Gaussian.AUC }},
-	{"Gaussian", "NLL", func(o outcome) float64 { return o.Gaussian.NLL }},
-	{"Gaussian", "MSE", func(o outcome) float64 { return o.Gaussian.MSE }},
-	{"Gaussian", "MAE", func(o outcome) float64 { return o.Gaussian.MAE }},
-	{"kNN", "accuracy", func(o outcome) float64 { return o.KNN.Accuracy }},
-	{"kNN", "by sequence", func(o outcome) float64 { return measure(accuracyOf).bySequence(o.KNN) }},
-	{"kNN", "balanced", func(o outcome) float64 { return o.KNN.BalancedAccuracy }},
-	{"kNN", "AUC", func(o outcome) float64 { return o.KNN.AUC }},
-	{"kNN", "MSE", func(o outcome) float64 { return o.KNN.MSE }},
-	{"kNN", "MAE", func(o outcome) float64 { return o.KNN.MAE }},
-}
-
-// ComparisonTables lists the scores of each method, and says what they were measured on.
-func ComparisonTables(c *experiment.Comparison) []Table {
-	done := succeeded(c)
-	if len(done) == 0 {
-		return nil
+func (c scoreColumn) value(o outcome) float64 {
+	if c.isKNN {
+		return c.of(o.KNN)
 	}
-	columns := slices.DeleteFunc(slices.Clone(scoreColumns), func(c scoreColumn) bool { return digits.Undefined(c.value(done[0])) })
-	table := Table{Header: []string{"", "", ""}}
-	for i, column := range columns {
-		if i > 0 && column.decoder == columns[i-1].decoder {
-			column.decoder = ""
+	return c.of(o.Gaussian)
+}
+
+// scoreColumns returns the columns that an outcome has values for.
+func scoreColumns(o outcome, bySequence bool) (columns []scoreColumn) {
+	for _, isKNN := range []bool{false, true} {
+		for _, c := range []scoreColumn{
+			{isKNN, "accuracy", accuracyOf},
+			{isKNN, "balanced", func(m decode.Metrics) float64 { return m.BalancedAccuracy }},
+			{isKNN, "AUC", func(m decode.Metrics) float64 { return m.AUC }},
+			{isKNN, "NLL", func(m decode.Metrics) float64 { return m.NLL }},
+			{isKNN, "MSE", func(m decode.Metrics) float64 { return m.MSE }},
+			{isKNN, "MAE", func(m decode.Metrics) float64 { return m.MAE }},
+		} {
+			if bySequence {
+				c.of = c.of.bySequence
+			}
+			if !digits.Undefined(c.value(o)) {
+				columns = append(columns, c)
+			}
 		}
-		table.Header = append(table.Header, column.decoder)
+	}
+	return columns
+}
+
+// scoresTable lists the scores of each method in some columns.
+func scoresTable(title string, methods []outcome, columns []scoreColumn) Table {
+	table := Table{Title: title, Header: []string{"", "", ""}}
+	for i, column := range columns {
+		decoder := map[bool]string{false: "Gaussian", true: "kNN"}[column.isKNN]
+		if i > 0 && column.isKNN == columns[i-1].isKNN {
+			decoder = ""
+		}
+		table.Header = append(table.Header, decoder)
 	}
 	table.addRow(cells(columns, func(c scoreColumn) string { return c.name }, "method", "features", "seconds")...)
-	for _, o := range c.Methods {
+	for _, o := range methods {
 		if o.Err != nil {
 			dashes := slices.Repeat([]string{"-"}, 2+len(columns))
 			table.addRow(slices.Concat([]string{string(o.Method)}, dashes, []string{"failed: " + o.Err.Error()})...)
@@ -104,10 +115,24 @@ func ComparisonTables(c *experiment.Comparison) []Table {
 		value := func(c scoreColumn) float64 { return c.value(o) }
 		table.addRow(fixed(columns, value, string(o.Method), strconv.Itoa(o.Fits[0].Outputs()), fmt.Sprintf("%.3f", o.Seconds))...)
 	}
-	if c.Folds > 0 && !digits.Undefined(done[0].Gaussian.Accuracy) {
-		return []Table{table, foldsTable(done), comparisonRemarks(c, done)}
+	return table
+}
+
+// ComparisonTables lists the scores of each method, and says what they were measured on.
+func ComparisonTables(c *experiment.Comparison) []Table {
+	done := succeeded(c)
+	if len(done) == 0 {
+		return nil
 	}
-	return []Table{table, comparisonRemarks(c, done)}
+	tables := []Table{scoresTable("", c.Methods, scoreColumns(done[0], false))}
+	if columns := scoreColumns(done[0], true); columns != nil {
+		tables[0].Title = "Scores by row"
+		tables = append(tables, scoresTable("Scores by sequence", done, columns))
+	}
+	if c.Folds > 0 && !digits.Undefined(done[0].Gaussian.Accuracy) {
+		tables = append(tables, foldsTable(done))
+	}
+	return append(tables, comparisonRemarks(c, done))
 }
 
 func comparisonRemarks(c *experiment.Comparison, done []outcome) Table {
