@@ -20,6 +20,9 @@ type scorecard struct {
 	rule decode.Rule
 	// right and brier hold each case's accuracy, 0 or 1, and its Brier score.
 	right, brier []float64
+	// posteriors and classes hold those of each case.
+	posteriors [][]float64
+	classes    []int
 	// pending holds the sequences that wait for a temperature, which needs those of all folds.
 	pending []calibration.Evidence
 }
@@ -34,6 +37,7 @@ func (c *scorecard) record(posterior []float64, class int) {
 		right = 1
 	}
 	c.right, c.brier = append(c.right, right), append(c.brier, brier)
+	c.posteriors, c.classes = append(c.posteriors, slices.Clone(posterior)), append(c.classes, class)
 }
 
 // add scores the decoder on the held-out features of one fold.
@@ -93,7 +97,31 @@ func (v *validator) finish(c *scorecard, setting Setting) Trial {
 		c.pending = nil
 	}
 	t.Accuracy, t.Brier, t.StandardError = stat.Mean(c.right, nil), stat.Mean(c.brier, nil), v.standardError(c.right)
+	if _, isKnown := v.informative[setting]; !isKnown { // a later card is that of the fit to all rows
+		v.informative[setting] = v.tellsUnequalClasses(c)
+	}
 	return t
+}
+
+// tellsUnequalClasses reports whether the classes are of unequal sizes, and the card's posteriors clearly vary with them.
+// There, a useful decoder may be no more accurate than always guessing the commonest class.
+func (v *validator) tellsUnequalClasses(c *scorecard) bool {
+	const clearly = 3.5 // in standard errors
+	q, n := len(c.posteriors[0]), float64(len(c.classes))
+	shares, mean := make([]float64, q), make([]float64, q)
+	for i, posterior := range c.posteriors {
+		if len(posterior) != q || c.classes[i] < 0 {
+			return false
+		}
+		shares[c.classes[i]] += 1 / n
+		floats.AddScaled(mean, 1/n, posterior)
+	}
+	products, deviation := make([]float64, len(c.classes)), make([]float64, q) // their mean is a covariance
+	for i, posterior := range c.posteriors {
+		floats.SubTo(deviation, posterior, mean)
+		products[i] = deviation[c.classes[i]] - floats.Dot(deviation, shares)
+	}
+	return slices.Max(shares) >= unequalSizes*slices.Min(shares) && stat.Mean(products, nil) > clearly*v.standardError(products)
 }
 
 // standardError returns that of the mean of a value of each held-out case. Cases of one group vary together, so it is at

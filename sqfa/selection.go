@@ -10,7 +10,8 @@ import (
 // choice returns the trial to fit to all rows.
 //
 // The best of many trials is above chance even on random labels. If it is no higher than that explains, choice returns
-// the first trial, whose score has no selection bias, and sets isGuess.
+// the first trial, whose score has no selection bias, and sets isGuess. Accuracy says little of a rare class, so there the
+// trial with the best posteriors is taken, if those clearly tell the classes apart.
 //
 // Band-filtered recordings have few sequences, and the first setting suits most of them. There, tuning takes another only
 // for a clear gain.
@@ -22,6 +23,9 @@ func (c *chooser) choice() (t Trial, isGuess bool) {
 	}
 	first := c.trials[slices.IndexFunc(c.trials, func(t Trial) bool { return t.Failure == "" && c.eligible(t) })]
 	if (c.opt.Tune || c.unitCount < c.heldOut) && t.Accuracy < c.chance+aboveChance*t.StandardError {
+		if sharpest := c.leastBrier(); c.informative[sharpest.Setting] {
+			return sharpest, false
+		}
 		return first, true
 	}
 	switch {
@@ -31,6 +35,12 @@ func (c *chooser) choice() (t Trial, isGuess bool) {
 		return first, false
 	}
 	return c.simplestNear(t), false
+}
+
+// leastBrier returns the eligible trial with the least Brier score. There must be one.
+func (c *chooser) leastBrier() Trial {
+	scored := slices.DeleteFunc(slices.Clone(c.trials), func(t Trial) bool { return t.Failure != "" || !c.eligible(t) })
+	return slices.MinFunc(scored, func(a, b Trial) int { return cmp.Compare(a.Brier, b.Brier) })
 }
 
 func anyTrial(Trial) bool { return true }

@@ -23,6 +23,8 @@ const (
 	// mostToVary is the most filters with which the search goes on to other objectives and to refinement, unless the
 	// options ask for more. Its time grows with up to their cube.
 	mostToVary = 9
+	// unequalSizes is the ratio of the largest class to the smallest from which classes count as unequal.
+	unequalSizes = 1.5
 )
 
 // tune searches as Auto does, and goes on from there to other decoders, other numbers of filters and other priors.
@@ -183,14 +185,13 @@ func (c *chooser) tryNearby(ctx context.Context, setting Setting) error {
 
 // likelyPriors returns the priors to begin with, or nothing if the options hold others than flat ones.
 func (c *chooser) likelyPriors() string {
-	const unequal = 1.5 // the ratio of the largest class to the smallest
 	counts := c.folds[c.scalings()[0]][0].data.Counts
 	switch {
 	case c.opt.Priors.Empirical:
 		return EmpiricalPriors
 	case c.opt.Priors.Given != nil:
 		return ""
-	case c.opt.FlatPriors || float64(slices.Max(counts)) < unequal*float64(slices.Min(counts)):
+	case c.opt.FlatPriors || float64(slices.Max(counts)) < unequalSizes*float64(slices.Min(counts)):
 		return FlatPriors
 	}
 	return EmpiricalPriors

@@ -64,6 +64,23 @@ func TestTuneSaysWhenLabelsMeanNothing(t *testing.T) {
 	}
 }
 
+// No decoder is much more accurate here than one that always guesses the common class. The first setting misses the one
+// column that matters, since its variance is small.
+func TestTuneFindsARareClass(t *testing.T) {
+	draw := func(seed uint64) dataset.Source {
+		rare := tm.Noise(seed, 60, 6)
+		for i := range 60 {
+			rare.Set(i, 0, rare.At(i, 0)+1.3)
+		}
+		scale := func(j int) float64 { return map[bool]float64{true: 0.001, false: 1}[j == 0] }
+		return labelled(scaled(tm.Noise(seed+1, 700, 6), scale), scaled(rare, scale))
+	}
+	m := tune(t, draw(1))
+	if auc := testMetrics(t, m, draw(3)).AUC; auc < 0.75 || strings.Contains(strings.Join(m.Warnings, ""), "better than chance") {
+		t.Errorf("%+v has the AUC %.3f, where 0.82 is possible, and the warnings %q", m.Choice.Chosen, auc, m.Warnings)
+	}
+}
+
 // rhythms returns a class's rows of four mixed sources. The source with the class's number is the stronger by gain.
 func rhythms(seed uint64, rows, class int, gain float64) *mat.Dense {
 	sources := scaled(tm.Noise(seed, rows, 4), func(j int) float64 { return map[bool]float64{true: gain, false: 1}[j == class] })

@@ -38,6 +38,8 @@ type validator struct {
 	units      []int // for each held-out case, which of the unitCount independent parts of the data it is in
 	unitCount  int
 	chance     float64 // the share of the cases that the commonest class has
+	// informative holds, for each setting that was scored, the verdict of tellsUnequalClasses.
+	informative map[Setting]bool
 }
 
 // fold is one split of the rows under one scaling, in the space of the search.
@@ -49,7 +51,7 @@ type fold struct {
 }
 
 func newValidator(ctx context.Context, s *backend.Scope, src dataset.Source, opt Options) (v *validator, err error) {
-	v = &validator{s: s, opt: opt, folds: map[string][]*fold{}}
+	v = &validator{s: s, opt: opt, folds: map[string][]*fold{}, informative: map[Setting]bool{}}
 	if v.rows, err = folds.Load(ctx, src); err != nil {
 		return nil, err
 	}
