@@ -106,6 +106,14 @@ func TestEpisodes(t *testing.T) {
 	}
 }
 
+func TestAlarmsThatWaitToEndBlameNothing(t *testing.T) {
+	m := fit(t, monitor.Options{Smooth: 5, Slow: 2}, tm.Noise(1, 2000, 3))
+	_, s := run(t, m, dataset.FromMatrices(shifted(100, 1, [2]int{20, 24})), 0)
+	if tally := s.Tallies[monitor.T2]; tally.Alarms == 0 || math.Abs(tally.Contributions[1]-1) > 0.05 {
+		t.Errorf("%d alarms have the shares %v", tally.Alarms, tally.Contributions)
+	}
+}
+
 func TestDriftIsNamedAndAllowedFor(t *testing.T) {
 	// Column 1 warms up, column 2 swings with a period that divides a tenth of the rows, and column 3 drifts only later.
 	noise := tm.Noise(1, 1600, 4)

@@ -56,8 +56,9 @@ type Tally struct {
 	// First is the number of the first row after the onset that is an alarm, or 0. Less the onset, it is the delay.
 	First int
 	// Contributions holds each input's mean share of the statistic in the alarms after the onset. For the span, it is the
-	// share of those alarms that name the input.
+	// share of those alarms that name the input. An alarm that is only waiting to end says nothing of the cause, and is left out.
 	Contributions []float64
+	waiting       int // such alarms
 }
 
 // add counts a row, and reports whether it is an alarm after the onset.
@@ -139,7 +140,13 @@ func (s *Summary) add(rows []Row) {
 			s.Unreadable++
 		}
 		for k, v := range row.Values {
-			if t := &s.Tallies[k]; !math.IsNaN(v) && t.add(row.Number, s.Onset, row.Alarms[k]) && row.Contributions[k] != nil {
+			t := &s.Tallies[k]
+			if math.IsNaN(v) || !t.add(row.Number, s.Onset, row.Alarms[k]) {
+				continue
+			}
+			if v <= s.Limits[k] {
+				t.waiting++
+			} else if row.Contributions[k] != nil {
 				floats.AddScaled(t.Contributions, 1/v, row.Contributions[k])
 			}
 		}
@@ -173,7 +180,7 @@ func (s *Summary) plot(row *Point) {
 func (s *Summary) finish() {
 	s.endEpisode()
 	for _, t := range s.tallies() {
-		floats.Scale(1/float64(max(1, t.After.Alarms)), t.Contributions)
+		floats.Scale(1/float64(max(1, t.After.Alarms-t.waiting)), t.Contributions)
 	}
 	warn := func(format string, args ...any) { s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...)) }
 	if s.Onset > s.last {
