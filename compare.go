@@ -90,6 +90,9 @@ func Compare(ctx context.Context, data Data, opt CompareOptions, s Settings) (*C
 		}
 		if test != nil {
 			opt.Test = test.rows
+			if data.GroupBy != "" {
+				j.warn("--group-by only forms folds, so make sure that the test data holds no group of the training data")
+			}
 			if err := j.checkOutput(test.files()...); err != nil {
 				return nil, err
 			}

@@ -50,6 +50,15 @@ const maxConfusion = 4096
 
 // Evaluate reads labelled features once and measures the decoder on them, in bounded memory.
 func (d *Decoder) Evaluate(ctx context.Context, b backend.Backend, features dataset.Source) (Metrics, error) {
+	return d.evaluate(ctx, b, features, 2)
+}
+
+// EvaluateFold is [Decoder.Evaluate] for some of several sequences. It gives [Metrics.Sequences] even for a single one.
+func (d *Decoder) EvaluateFold(ctx context.Context, b backend.Backend, features dataset.Source) (Metrics, error) {
+	return d.evaluate(ctx, b, features, 1)
+}
+
+func (d *Decoder) evaluate(ctx context.Context, b backend.Backend, features dataset.Source, fewestSequences int) (Metrics, error) {
 	j, err := d.estimator()
 	if err != nil {
 		return Metrics{}, err
@@ -82,7 +91,7 @@ func (d *Decoder) Evaluate(ctx context.Context, b backend.Backend, features data
 	}
 	m := rows.metrics()
 	m.OnTraining = rows.sawTrainingRows()
-	if !mixed && bySequence.Rows > 1 && bySequence.Rows < rows.Rows {
+	if !mixed && bySequence.Rows >= fewestSequences && bySequence.Rows < rows.Rows {
 		m.Sequences = new(bySequence.metrics())
 		m.Sequences.OnTraining = m.OnTraining
 	}

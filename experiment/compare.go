@@ -222,7 +222,11 @@ func (c *comparer) score(ctx context.Context, o *Outcome, opt baseline.Options, 
 		sum     *decode.Metrics
 		folds   *[]decode.Metrics
 	}{{gaussian, &o.Gaussian, &o.GaussianFolds}, {knn, &o.KNN, &o.KNNFolds}} {
-		metrics, err := use.decoder.Evaluate(ctx, b, features)
+		evaluate := use.decoder.Evaluate
+		if c.Folds > 0 && train.Sequences() > 1 {
+			evaluate = use.decoder.EvaluateFold
+		}
+		metrics, err := evaluate(ctx, b, features)
 		if err != nil {
 			return err
 		}
