@@ -201,8 +201,8 @@ func timeTicks(points []monitor.Point) []chart.Tick {
 func (p *Page) contributions(s *monitor.Summary) {
 	const most = 8
 	var panels []chart.Panel
-	add := func(name, quantity string, t *monitor.Tally) {
-		if top := monitor.Largest(t.Contributions, most); len(top) > 0 {
+	add := func(name, quantity string, t *monitor.Tally, contributions []float64) {
+		if top := monitor.Largest(contributions, most); len(top) > 0 {
 			names := append(each(top, func(c monitor.Contribution) string { return s.Names[c.Input] }),
 				make([]string, min(most, len(s.Names))-len(top))...)
 			shares := each(top, func(c monitor.Contribution) float64 { return 100 * c.Value })
@@ -212,9 +212,9 @@ func (p *Page) contributions(s *monitor.Summary) {
 		}
 	}
 	for _, k := range monitor.Statistics {
-		add(k.String(), "% of the statistic", &s.Tallies[k])
+		add(k.String(), "share, %", &s.Tallies[k], s.Tallies[k].PositiveShares())
 	}
-	add("span", "% of the alarms", &s.Span)
+	add("span", "% of the alarms", &s.Span, s.Span.Contributions)
 	if panels == nil {
 		p.note("There is no alarm to find the variables of.")
 		return

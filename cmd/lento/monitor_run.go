@@ -124,10 +124,12 @@ func monitorRunTable(w io.Writer, ran *lento.MonitorRun) {
 	line(w, "rows\t%d\nmissing rows\t%d\nunscored\t%d\nepisodes\t%d", s.Rows, s.Missing, s.Unscored, s.EpisodeCount)
 	line(w, "\nstatistic\tlimit\talarms\t%s\tvariables", heads)
 	for _, k := range monitor.Statistics {
-		line(w, "%s\t%s\t%s", k, digits.Fixed(s.Limits[k]), tallyCells(&s.Tallies[k], s.Onset, ran.Contributions[k]))
+		t := &s.Tallies[k]
+		top := monitor.Largest(t.PositiveShares(), len(ran.Contributions[k]))
+		line(w, "%s\t%s\t%s", k, digits.Fixed(s.Limits[k]), tallyCells(s, t, top))
 	}
 	if ran.Model.Rank < ran.Model.Dim {
-		line(w, "span\t-\t%s", tallyCells(&s.Span, s.Onset, ran.Span.Contributions))
+		line(w, "span\t-\t%s", tallyCells(s, &s.Span, monitor.Largest(s.Span.Contributions, len(ran.Span.Contributions))))
 	}
 	if len(s.Episodes) > 0 {
 		const mostListed = 10
@@ -136,21 +138,21 @@ func monitorRunTable(w io.Writer, ran *lento.MonitorRun) {
 	}
 }
 
-func tallyCells(t *monitor.Tally, onset int, contributions []lento.Contribution) string {
+func tallyCells(s *monitor.Summary, t *monitor.Tally, contributions []monitor.Contribution) string {
 	rate, delay := "-", "-"
 	if t.After.Rows > 0 {
 		rate = fmt.Sprintf("%.2f%%", 100*t.After.Rate())
 	}
 	if t.First > 0 {
-		delay = fmt.Sprint(t.First - onset)
+		delay = fmt.Sprint(t.First - s.Onset)
 	}
 	cells := fmt.Sprintf("%d\t%s\t", t.Alarms, rate)
-	if onset > 0 {
+	if s.Onset > 0 {
 		cells += fmt.Sprintf("%d of %d\t%s\t", t.Before.Alarms, t.Before.Rows, delay)
 	}
 	var variables []string
 	for _, c := range contributions {
-		variables = append(variables, fmt.Sprintf("%s (%.0f%%)", c.Name, 100*float64(c.Share)))
+		variables = append(variables, fmt.Sprintf("%s (%.0f%%)", s.Names[c.Input], 100*c.Value))
 	}
 	return cells + cmp.Or(strings.Join(variables, ", "), "-")
 }

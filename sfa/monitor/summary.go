@@ -177,6 +177,19 @@ func (s *Summary) plot(row *Point) {
 	s.Chart = append(s.Chart, *row)
 }
 
+// PositiveShares returns the Contributions with the negative ones set to 0, and the others scaled so that they add up to 1.
+// Unlike the signed shares, none exceeds 1.
+func (t *Tally) PositiveShares() []float64 {
+	shares := make([]float64, len(t.Contributions))
+	for j, share := range t.Contributions {
+		shares[j] = max(share, 0)
+	}
+	if total := floats.Sum(shares); total > 0 {
+		floats.Scale(1/total, shares)
+	}
+	return shares
+}
+
 func (s *Summary) finish() {
 	s.endEpisode()
 	for _, t := range s.tallies() {
