@@ -73,8 +73,9 @@ func (c scoreColumn) value(o outcome) float64 {
 	return c.of(o.Gaussian)
 }
 
-// scoreColumns returns the columns that an outcome has values for.
+// scoreColumns returns the columns that an outcome has values for. The errors of two classes would only repeat the accuracy.
 func scoreColumns(o outcome, bySequence bool) (columns []scoreColumn) {
+	hasTwoClasses := finite(o.Gaussian.AUC)
 	for _, isKNN := range []bool{false, true} {
 		for _, c := range []scoreColumn{
 			{isKNN, "accuracy", accuracyOf},
@@ -87,7 +88,8 @@ func scoreColumns(o outcome, bySequence bool) (columns []scoreColumn) {
 			if bySequence {
 				c.of = c.of.bySequence
 			}
-			if !digits.Undefined(c.value(o)) {
+			isError := c.name == "MSE" || c.name == "MAE"
+			if !digits.Undefined(c.value(o)) && (!isError || !hasTwoClasses) {
 				columns = append(columns, c)
 			}
 		}

@@ -51,7 +51,7 @@ func runEvaluate(r *run) (result, error) {
 			line(w, "")
 		}
 		if e.Decoded != nil {
-			decodedTable(w, e.Decoded)
+			decodedTable(w, e.Decoded, r.IsSet("class-values"))
 		}
 	}}, nil
 }
@@ -81,21 +81,24 @@ func slownessTable(w io.Writer, s *lento.Slowness) {
 
 // scoreRows lists the rows of evaluate's table. One whose score does not apply is left out, unless it is always shown.
 var scoreRows = []struct {
-	name   string
-	of     func(lento.Scores) lento.Score
-	always bool
+	name    string
+	of      func(lento.Scores) lento.Score
+	always  bool
+	isError bool // in the units of the labels
 }{
 	{name: "accuracy", of: func(s lento.Scores) lento.Score { return s.Accuracy }},
 	{name: "balanced accuracy", of: func(s lento.Scores) lento.Score { return s.BalancedAccuracy }},
 	{name: "auc", of: func(s lento.Scores) lento.Score { return s.AUC }},
 	{name: "nll", of: func(s lento.Scores) lento.Score { return lento.Score(s.NLL) }, always: true},
-	{name: "mse", of: func(s lento.Scores) lento.Score { return s.MSE }},
-	{name: "rmse", of: func(s lento.Scores) lento.Score { return s.RMSE }},
-	{name: "mae", of: func(s lento.Scores) lento.Score { return s.MAE }},
-	{name: "median error", of: func(s lento.Scores) lento.Score { return s.MedianError }},
+	{name: "mse", of: func(s lento.Scores) lento.Score { return s.MSE }, isError: true},
+	{name: "rmse", of: func(s lento.Scores) lento.Score { return s.RMSE }, isError: true},
+	{name: "mae", of: func(s lento.Scores) lento.Score { return s.MAE }, isError: true},
+	{name: "median error", of: func(s lento.Scores) lento.Score { return s.MedianError }, isError: true},
 }
 
-func decodedTable(w io.Writer, d *lento.Decoded) {
+// decodedTable leaves out the errors for two classes, where they only repeat the accuracy, unless values were given.
+func decodedTable(w io.Writer, d *lento.Decoded, hasClassValues bool) {
+	hasTwoClasses := !math.IsNaN(float64(d.AUC))
 	if d.TrainingData {
 		line(w, "These scores are on the training data, so new data will score worse.")
 	}
@@ -107,6 +110,7 @@ func decodedTable(w io.Writer, d *lento.Decoded) {
 	for _, row := range scoreRows {
 		switch score := row.of(d.Scores); {
 		case math.IsNaN(float64(score)) && !row.always:
+		case row.isError && hasTwoClasses && !hasClassValues:
 		case d.BySequence == nil:
 			line(w, "%s\t%v", row.name, score)
 		default:
