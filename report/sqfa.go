@@ -77,6 +77,9 @@ func (p *Page) describeFilters(m *sqfa.Model, in *inputs, g *decode.Groups) {
 	if m.Method == "" {
 		outcome = map[bool]string{true: "; converged", false: "; not converged"}[m.Converged] + " after " + count(m.Iterations, "step")
 	}
+	if m.Method == "" && !m.Converged && m.Options.Rough {
+		outcome = "; stopped on purpose after " + count(m.Iterations, "step")
+	}
 	if r := m.Refinement; r != nil && m.Method == "" {
 		outcome += ", and then refined for " + count(r.Steps, "step")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/lento/lento"
@@ -15,7 +16,7 @@ import (
 
 func sqfaTable(w io.Writer, m *lento.SQFAModel, showDistances bool) {
 	if m.Choice != nil {
-		choiceTable(w, m.Choice)
+		choiceTable(w, m.Choice, m.Options.Tune)
 	}
 	if m.Method != "" {
 		line(w, "method\t%s", m.Method)
@@ -30,7 +31,7 @@ func sqfaTable(w io.Writer, m *lento.SQFAModel, showDistances bool) {
 	line(w, "classes\t%d\nsamples\t%s", m.Classes, samples)
 	line(w, "filters\t%d\nnoise\t%.6g\ndistance\t%s", m.Options.Filters, m.Noise, distance)
 	line(w, "objective\t%.9g\nfor each pair\t%.6g", m.Objective, m.Objective/float64(m.Classes*(m.Classes-1)/2))
-	line(w, "converged\t%t", m.Converged)
+	line(w, "converged\t%s", convergence(m.Model))
 	if o := m.Options; o.Tune && o.Decoder == decode.KNN {
 		line(w, "decoder\t%s, with %s", o.Decoder, plural.Count(o.Neighbours, "neighbour"))
 	} else if o.Tune && m.Choice != nil {
@@ -51,7 +52,17 @@ func sqfaTable(w io.Writer, m *lento.SQFAModel, showDistances bool) {
 	}
 }
 
-func choiceTable(w io.Writer, c *sqfa.Choice) {
+func convergence(m *sqfa.Model) string {
+	switch {
+	case m.Converged || !m.Options.Rough:
+		return fmt.Sprint(m.Converged)
+	case m.Choice != nil:
+		return "false, as intended: the fit stops as early as the trials that were scored"
+	}
+	return "false, since --rough stops early"
+}
+
+func choiceTable(w io.Writer, c *sqfa.Choice, isTuned bool) {
 	cases, bySequence := fmt.Sprint(c.HeldOut, " held-out rows"), ""
 	if c.HeldOutSequences > 0 {
 		cases, bySequence = fmt.Sprint(c.HeldOutSequences, " held-out sequences, each scored as a whole"), ", by sequence"
@@ -61,6 +72,9 @@ func choiceTable(w io.Writer, c *sqfa.Choice) {
 	printTables(w, []report.Table{table})
 	if len(table.Rows) < len(c.Trials) {
 		line(w, "These are the best of their kinds, among %d settings.", len(c.Trials))
+	}
+	if isTuned && slices.ContainsFunc(c.Trials, func(t sqfa.Trial) bool { return t.Accuracy > c.Chosen.Accuracy }) {
+		line(w, "The highest accuracy is not chosen: a lead that could be chance does not beat a simpler or a standard setting.")
 	}
 	line(w, "\nheld-out accuracy\t%.4f%s", c.Chosen.Accuracy, bySequence)
 	if c.Chosen.StandardError > 0 {
