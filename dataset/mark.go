@@ -128,6 +128,9 @@ func (sc *scanner) markTimes(b *batch) error {
 		timing.noteStep(elapsed, &sc.sampling, audit.Place{File: sc.partIndex, Row: sc.row + i})
 		if sc.sampling.isJump(elapsed, maxGap) {
 			timing.jumps++
+			if !sc.sampling.isJump(elapsed, 2) {
+				timing.skips++
+			}
 			sc.states[i] |= begins
 		}
 	}

@@ -144,3 +144,14 @@ func TestAStepThatChangesWithinAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestRoundedTimesGetARemedy(t *testing.T) {
+	file := csv(t, series("t,a\n", 200, func(i int) string { return fmt.Sprintf("%d,%d", i*21/20, i*i%7) }))
+	s, _ := read(t, Options{Time: "t", Paired: true}, file)
+	wantWarning(t, s, "skips one step at 9 of 200 rows...--max-gap 2")
+	s, c := read(t, Options{Time: "t", Paired: true, MaxGap: 2}, file)
+	wantWarning(t, s, "")
+	if c.sequences != 1 {
+		t.Errorf("got %d sequences, want 1", c.sequences)
+	}
+}

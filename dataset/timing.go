@@ -13,6 +13,7 @@ import (
 // timing is what a scan learns about the times: those of [Options.Time], or else those of a column that was left out.
 type timing struct {
 	jumps   int // that ended a sequence
+	skips   int // those jumps that are no longer than two usual steps
 	repeats int // rows with the time of the row before
 	steps   int // rows whose time was compared with that of the row before
 
@@ -200,6 +201,9 @@ func (s *Set) timeWarnings(t *timing, rows int) (warnings []string) {
 	if 5*t.jumps > rows {
 		add("--time jumps at %d of %d rows, and each jump ends a sequence; the methods assume even steps, "+
 			"and --max-gap allows longer ones", t.jumps, rows)
+	} else if s.opt.Paired && t.skips >= 5 && 50*t.skips > rows {
+		add("--time skips one step at %d of %d rows, and each skip ends a sequence; if the times are merely rounded, "+
+			"or a lost row does no harm, give --max-gap 2", t.skips, rows)
 	}
 	if c := t.change; c.count > 0 && s.opt.Paired {
 		add("the time step is mostly %s, but %s from %s; the methods assume one step, so resample the rows, or select some with --rows",
