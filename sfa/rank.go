@@ -1,6 +1,8 @@
 package sfa
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lento/lento/backend"
@@ -45,6 +47,11 @@ func (m *Model) warnOfRank() {
 	case 2*m.Rank >= pairs:
 		m.warn("%s for %s of rows overfit: this many can make a perfect slow cosine out of anything, even noise; "+
 			"use more rows, --pca or a smaller expansion", plural.Count(m.Rank, "dimension"), plural.Count(pairs, "pair"))
+	case m.Options.TICA != nil && m.Rank >= 10 && 10*m.Rank >= pairs:
+		// The eigenvalues of white noise follow the Kesten-McKay law, which has this edge.
+		share := float64(m.Rank) / float64(pairs)
+		m.warn("with %d dimensions for %d pairs of rows, even noise reaches an eigenvalue near %.1f, so the timescales may be far too long; "+
+			"use more rows, fewer columns or --pca", m.Rank, pairs, math.Sqrt(share*(2-share)))
 	case 2*m.Rank < min(m.Dim, 2*DefaultFeatures) && len(m.Warnings) == 0:
 		m.warn("only %d of %d dimensions are independent; if that is a surprise, look for a row of extreme values, "+
 			"such as a code that needs --missing, or for a huge drift that the columns share", m.Rank, m.Dim)
