@@ -103,11 +103,21 @@ class Data:
         return by_trial.swapaxes(1, 2) if has_time_last(axes) else by_trial
 
 
+def _is_ragged(X: Any) -> bool:
+    holds_objects = isinstance(X, list | tuple) or (getattr(X, "ndim", None) == 1 and X.dtype == object)
+    return holds_objects and len({len(item) for item in X if isinstance(item, list | tuple | np.ndarray)}) > 1
+
+
 def _as_array(X: Any, name: str, least_rows: int) -> Array:
     if hasattr(X, "get_data") and hasattr(X, "event_id"):  # MNE's Epochs
         X = X.get_data()
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
+    if _is_ragged(X):
+        raise LentoError(
+            f"the items of {name} differ in length; if each is a sequence of single values, "
+            "give it a column, as in [x.reshape(-1, 1) for x in X]"
+        )
     if getattr(X, "ndim", 2) > 2:
         least_rows = 1  # one trial has many rows
     array: Array = check_array(X, ensure_all_finite=False, allow_nd=True, ensure_min_samples=least_rows)

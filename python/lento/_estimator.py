@@ -15,7 +15,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._data import MNE_AXES, Data
+from ._data import MNE_AXES, Data, is_path
 from ._job import Job, Outcome
 from ._labels import as_labels
 from ._messages import LentoError, LentoWarning, warn
@@ -106,7 +106,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         A list of sequences gives a list, and trials x channels x time gives trials x features x time.
         With output="FILE.npy" the features go there, and the result maps that file.
         """
-        return self._features(self._new_data(X, options), options)
+        features = self._features(self._new_data(X, options), options)
+        container = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if container != "default" and (isinstance(features, list) or features.ndim > 2):
+            raise LentoError(
+                f"the features of several sequences do not fit one {container} frame; "
+                'transform one sequence at a time, or call set_output(transform="default")'
+            )
+        return features
 
     def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Any:
         """Fit, and then transform the same data."""
@@ -128,6 +135,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         Without a path it returns the page, which a notebook shows.
         """
         check_is_fitted(self)
+        if path is not None and not is_path(path):
+            raise LentoError(
+                'report takes a path first: report("report.html", X, y), or report(X=X, y=y) in a notebook'
+            )
         data = Data() if X is None else self._new_data(X, options)
         outcome = self._apply("report", data, {"y": as_labels(y), "output": path or "/dev/stdout", **options})
         return None if path else Report(outcome.output.decode())

@@ -179,3 +179,16 @@ def test_rows_count_from_zero(series) -> None:
     assert_allclose(two_stretches.delta_values_, lento.SFA(2).fit([series[:50], series[70:200]]).delta_values_)
     with pytest.raises(lento.LentoError, match="`rows` takes"):
         lento.SFA().fit(series, rows=slice(-100, None))
+
+
+def test_sequences_in_the_wrong_form_get_a_remedy(series) -> None:
+    sequences = [series[:200], series[200:]]
+    with pytest.raises(lento.LentoError, match=r"differ in length.*reshape\(-1, 1\)"):
+        lento.TICA(1).fit([x[:, 0] for x in sequences])
+    tica = lento.TICA(1).set_output(transform="pandas").fit(sequences)
+    with pytest.raises(lento.LentoError, match="one sequence at a time"):
+        tica.transform(sequences)
+    assert tica.transform(sequences[0]).shape == (200, 1)
+    assert len(tica.set_output(transform="default").transform(sequences)) == 2
+    with pytest.raises(lento.LentoError, match="takes a path first"):
+        tica.report(series)
