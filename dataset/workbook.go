@@ -67,7 +67,11 @@ func (f *file) chooseSheet(book *xlsx.Workbook) (xlsx.Sheet, error) {
 	case len(candidates) == 0:
 		return xlsx.Sheet{}, errors.New("no visible sheet has any cells; " + sheets)
 	case len(candidates) > 1:
-		return xlsx.Sheet{}, fmt.Errorf("%w, as in %s:%s; %s", errWhichSheet, f.name, candidates[0].Name, sheets)
+		example := f.name + ":" + candidates[0].Name
+		if strings.ContainsAny(example, " ()&;") {
+			example = `"` + example + `"` // for the shell
+		}
+		return xlsx.Sheet{}, fmt.Errorf("%w, as in %s; %s", errWhichSheet, example, sheets)
 	default:
 		return candidates[0], nil
 	}
