@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,10 +31,17 @@ func selectColumnsFor(marked string, info *table.Info, value string) ([]int, err
 	taken := make([]bool, info.Width)
 	for fields := strings.Split(value, ","); len(fields) > 0; {
 		r, used := firstSpan(info, fields)
+		var named []int
+		for j := r.from; j < r.to; j++ {
+			named = append(named, j)
+		}
 		if used == 0 {
+			named, used = matchingColumns(info, fields[0]), 1
+		}
+		if named == nil {
 			return nil, option.Errorf("%s: "+marked+" names %s, but %s", info.Name, table.Quote(fields[0]), listColumns(info))
 		}
-		for j := r.from; j < r.to; j++ {
+		for _, j := range named {
 			if taken[j] {
 				return nil, option.Errorf("%s: "+marked+" names %s twice", info.Name, info.Title(j))
 			}
@@ -83,6 +91,24 @@ func firstSpan(info *table.Info, fields []string) (r span, used int) {
 		}
 	}
 	return span{}, 0
+}
+
+// matchingColumns returns the columns whose names fit a pattern with the wildcards * and ?.
+func matchingColumns(info *table.Info, pattern string) (columns []int) {
+	if !info.Named || !strings.ContainsAny(pattern, "*?") {
+		return nil
+	}
+	expression := strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.TrimSpace(pattern)))
+	matcher, err := regexp.Compile("^" + expression + "$")
+	if err != nil {
+		return nil // a pattern that is not UTF-8 fits no name
+	}
+	for j, c := range info.Columns {
+		if matcher.MatchString(c.Name) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
 }
 
 // listSpan returns the columns NAME[1], NAME[2] and so on, which a column of lists becomes.

@@ -148,6 +148,7 @@ func TestTextFaultsAreErrorsWithTheirPlace(t *testing.T) {
 		"open quote":        {"a,b\n1,2\n4,\"5\n7,8\n", "line 3...never closed"},
 		"ambiguous comma":   {"a;b\n1,234;2\n5,678;6\n", "line 2, column 1...--decimal"},
 		"mixed marks":       {"a;b\n1,5;2,5\n3.5;6\n", "line 3, column 1...--decimal"},
+		"total in numbers":  {"a,b\n4,1\n2,5\nMean,3\n", "line 4...total...--rows 1-2"},
 		"total":             {"who,a\nann,1\nbob,5\nTotal,6\n", "line 4...total...--rows 1-2"},
 		"header only":       {"a,b\n", "no row of data"},
 		"empty":             {"", "empty"},
@@ -217,4 +218,12 @@ func TestAnIndexIsNoInputOfAModel(t *testing.T) {
 	frame := csv(t, ",a,b\n0,.5,3\n1,4,2\n")
 	wantRows(t, "0.5 3, 4 2", Options{Like: &Layout{Width: 3, Columns: []int{1, 2}}}, frame)
 	wantError(t, "row index...--columns", Options{Like: &Layout{Width: 3}}, frame)
+}
+
+func TestWildcardsSelectColumns(t *testing.T) {
+	file := csv(t, "d_1,phi,d_2 (m/s),d*,x[1]\n1,2,3,4,5\n")
+	wantRows(t, "2 1 3", Options{Columns: "phi,d_*"}, file)
+	wantRows(t, "1 5", Options{Columns: "d_?,x[*]"}, file)
+	wantRows(t, "4", Options{Columns: "d*"}, file) // a name comes before a pattern
+	wantError(t, `names "e*", but the 5 columns`, Options{Columns: "e*"}, file)
 }

@@ -31,7 +31,7 @@ var dataOptions = []struct {
 		func(o *dataset.Options) *string { return &o.RowWeights }, nil},
 	{"log-weights", "weight each row by the exponential of `L`, such as a bias in units of kT",
 		func(o *dataset.Options) *string { return &o.LogWeights }, nil},
-	{"columns", "use the columns in `LIST`, by number or name: 1-22,42-52",
+	{"columns", "use the columns in `LIST`, by number, name or pattern: 1-22,phi,'d_*'",
 		func(o *dataset.Options) *string { return &o.Columns }, nil},
 	{"angles", "replace each column in `LIST`, or all, by its sine and cosine: phi,psi",
 		func(o *dataset.Options) *string { return &o.Angles }, nil},

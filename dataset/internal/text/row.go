@@ -141,6 +141,8 @@ func (r *reader) notNumber(line []byte, j int, text []byte) error {
 	switch {
 	case len(split(line, r.delimiter, r.least)) < r.least:
 		return r.ragged(line)
+	case r.totals == 1 && r.totalRow == r.row && r.row > 0:
+		remedy = "if the row is a total, leave it out with {rows} 1-" + strconv.Itoa(r.row)
 	case isAnyNumber(text):
 		remedy = "its decimal or thousands mark is not that of the other rows; see {decimal}"
 	case r.row == 0 && !r.Named:
