@@ -28,6 +28,18 @@ func GatherClasses(ctx context.Context, s *backend.Scope, src source.Source) ([]
 	return classes, err
 }
 
+// ColumnsOf returns the statistics of each column over the rows of all the classes, of which there is at least one.
+func ColumnsOf(classes []Class) (Columns, error) {
+	s := backend.NewScope(classes[0].b)
+	defer s.Release()
+	all := New(s, classes[0].Scatter.Cols)
+	all.diagonal = true
+	for _, class := range classes {
+		all.Merge(class.Moments)
+	}
+	return all.Columns()
+}
+
 var errNoLabels = errors.New("the rows have no labels")
 
 type checkLabels struct{ source.Source }

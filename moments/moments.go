@@ -141,6 +141,13 @@ func (m *Moments) mergePaired(other *Moments, pairs, otherPairs int) (own, other
 	m.fromOrigin(mean)
 	s.Combine(mean, 1, mean, 1, other.offset)
 	m.shiftMean(mean, own*a.Scatter.Sum, others*b.Scatter.Sum, 1)
+	if m.diagonal {
+		squares := m.Scatter.Diagonal()
+		s.Multiply(mean, mean, mean)
+		s.Combine(squares, own, squares, others, other.Scatter.Diagonal())
+		s.Combine(squares, 1, squares, 1, mean.T())
+		return own, others
+	}
 	s.Combine(m.Scatter, own, m.Scatter, others, other.Scatter)
 	s.Gram(mean, backend.Sum{To: m.Scatter, Weight: 1})
 	return own, others

@@ -100,14 +100,7 @@ func fromClasses(b backend.Backend, classes []moments.Class, opt Options, served
 	if err := checkClasses(labels, counts); err != nil {
 		return nil, err
 	}
-	temp := backend.NewScope(b)
-	defer temp.Release()
-	n := classes[0].Scatter.Rows
-	all := moments.New(temp, n)
-	for _, class := range classes {
-		all.Merge(class.Moments)
-	}
-	columns, err := all.Columns()
+	columns, err := moments.ColumnsOf(classes)
 	if err != nil {
 		return nil, err
 	}
