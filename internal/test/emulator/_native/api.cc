@@ -260,7 +260,7 @@ int cuMemAlloc_v2(void **p, size_t bytes) {
   return call(__func__, kQueues, [&] {
     if (bytes == 0) return kInvalidValue;
     if (settings.occupied + current->used + bytes > settings.memory || !(*p = allocate(bytes))) return kOutOfMemory;
-    if (!current->idle) memset(*p, 0xff, bytes);
+    if (!settings.idle) memset(*p, 0xff, bytes);
     current->used += current->device[uintptr_t(*p)] = bytes;
     return kSuccess;
   });
