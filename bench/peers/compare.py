@@ -107,7 +107,10 @@ class Suite:
             "sfa-linear": ["sfa", *fit],
             "hsfa": ["hsfa", *fit, "--network=overlap"],
         }.get(w.name, ["sqfa", *fit, "--noise=0.001", "--filters", w.name.removeprefix("sqfa-")])
-        out, seconds, megabytes = execute([str(program or self.args.lento), *self.lento[1:], *command])
+        command = [str(program or self.args.lento), *self.lento[1:], *command]
+        if self.args.warm:
+            execute(command)
+        out, seconds, megabytes = execute(command)
         runs.seconds.append(seconds)
         runs.megabytes = max(runs.megabytes, megabytes)
         table = [v for e in out.get("expansions", []) for v in (*e["p"], e["ov_labels"], e["oamp"]) if v is not None]
@@ -120,7 +123,7 @@ class Suite:
             if self.args.release:
                 self.time_lento(w, rows, runs, self.args.release)
             return "" if self.args.release else "--release names no program"
-        inner = "3" if self.args.gpu or w.name == "syrk" else "1"
+        inner = "3" if self.args.gpu or self.args.warm or w.name == "syrk" else "1"
         inner = "1" if w.name == LARGE else inner
         goal = [str(own.results[0] + SAME_LOSS)] if w.name == "ama" else []
         try:
@@ -224,6 +227,7 @@ def main() -> int:
     parser.add_argument("--gpu", type=Path, help="compare the GPU column of this output of lento bench with PyTorch")
     parser.add_argument("--release", type=Path, help="the program of the first release, to time SQFA against")
     parser.add_argument("--no-scaling", action="store_true", help="leave out the runs on ten times the rows")
+    parser.add_argument("--warm", action="store_true", help="time every program straight after an untimed run of it")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     args = parser.parse_args()
     chosen = [
