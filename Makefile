@@ -60,16 +60,14 @@ build/first-release/lento:
 	git archive 1a1a71f | tar -x -C $(@D)
 	$(GO) -C $(@D) build -o lento ./cmd/lento
 
+# A script that misses a target does not keep the later ones from running.
 bench: build/lento build/first-release/lento emulator-fast $(filter build/peers/%,$(PYTHON))
 	build/lento bench
-	@echo
-	$(PYTHON) bench/peers/compare.py build/lento --release build/first-release/lento --json build/peers.json $(BENCH_FLAGS)
-	@echo
-	$(PYTHON) bench/peers/limits.py build/lento $(BENCH_FLAGS)
-	@echo
-	PYTHONPATH=python:$$PYTHONPATH $(PYTHON) bench/peers/from_python.py build/lento $(BENCH_FLAGS)
-	@echo
-	$(PYTHON) bench/peers/classifiers.py build/lento $(BENCH_FLAGS)
+	status=0; \
+	for script in 'compare.py --release build/first-release/lento --json build/peers.json' limits.py from_python.py classifiers.py; do \
+		echo; PYTHONPATH=python:$$PYTHONPATH $(PYTHON) bench/peers/$$script build/lento $(BENCH_FLAGS) || status=1; \
+	done; \
+	exit $$status
 
 docs:
 	$(GO) test ./cmd/lento -run TestCommandsPage -update
