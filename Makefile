@@ -60,10 +60,10 @@ build/first-release/lento:
 	git archive 1a1a71f | tar -x -C $(@D)
 	$(GO) -C $(@D) build -o lento ./cmd/lento
 
-# A script that misses a target does not keep the later ones from running.
+# OpenBLAS chooses its own kernels, since older ones would slow the peers. Every script runs, even if one misses a target.
 bench: build/lento build/first-release/lento emulator-fast $(filter build/peers/%,$(PYTHON))
 	build/lento bench
-	status=0; \
+	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; status=0; \
 	for script in 'compare.py --release build/first-release/lento --json build/peers.json' limits.py from_python.py classifiers.py; do \
 		echo; PYTHONPATH=python:$$PYTHONPATH $(PYTHON) bench/peers/$$script build/lento $(BENCH_FLAGS) || status=1; \
 	done; \
