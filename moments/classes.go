@@ -28,8 +28,11 @@ func GatherClasses(ctx context.Context, s *backend.Scope, src source.Source) ([]
 	return classes, err
 }
 
-// ColumnsOf returns the statistics of each column over the rows of all the classes, of which there is at least one.
+// ColumnsOf returns the statistics of each column over the rows of all the classes.
 func ColumnsOf(classes []Class) (Columns, error) {
+	if len(classes) == 0 {
+		return Columns{}, ErrNoRows
+	}
 	s := backend.NewScope(classes[0].b)
 	defer s.Release()
 	all := New(s, classes[0].Scatter.Cols)

@@ -1,6 +1,7 @@
 package moments_test
 
 import (
+	"errors"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -30,6 +31,9 @@ func TestColumnsOfClasses(t *testing.T) {
 		class, err := moments.Gather(t.Context(), s, dataset.FromMatrices(x.Slice(rows[0], rows[1], 0, 4)))
 		tm.Must(t, err)
 		classes = append(classes, moments.Class{Moments: class})
+	}
+	if _, err := moments.ColumnsOf(nil); !errors.Is(err, moments.ErrNoRows) {
+		t.Errorf("no classes give the error %v", err)
 	}
 	got, err := moments.ColumnsOf(classes)
 	tm.Must(t, err)

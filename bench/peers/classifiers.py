@@ -135,7 +135,6 @@ def main() -> int:
     parser.add_argument("lento", type=Path, help="the program")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of eeg and labelled")
     parser.add_argument("--only", default="", help="run the checks whose names begin with this: tune-eeg, tune-glass")
-    parser.add_argument("--no-scaling", action="store_true", help="changes nothing here; make bench passes it to all")
     args, _ = parser.parse_known_args()  # make bench gives every script the same flags
     with tempfile.TemporaryDirectory() as folder:
         suite = Suite(args.lento, Path(folder))
